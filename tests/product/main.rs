@@ -1,0 +1,2 @@
+//! Tests of the product as its users meet it. They share one executable, so that they link once.
+#![allow(clippy::unwrap_used)]
