@@ -3,6 +3,8 @@
 //! Frames pass one way through the modules, and each module imports only from those before it. See
 //! `docs/architecture.md`.
 
+pub mod cpu_time;
 pub mod scene;
 pub mod source;
+pub mod toml_file;
 pub mod walker;

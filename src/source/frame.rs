@@ -65,4 +65,11 @@ impl Frame {
     pub fn pixels_mut(&mut self) -> &mut [u16] {
         self.depth_mm.as_slice_mut().expect("frames are in standard layout")
     }
+
+    /// The median of the readings, if there are any.
+    pub fn median_depth_m(&self) -> Option<f32> {
+        let mut readings: Vec<u16> = self.pixels().iter().copied().filter(|&depth| depth > 0).collect();
+        let middle = readings.len().checked_sub(1)? / 2;
+        Some(f32::from(*readings.select_nth_unstable(middle).1) / 1000.0)
+    }
 }

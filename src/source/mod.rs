@@ -1,5 +1,22 @@
 //! Depth frames, and the places they come from.
+//!
+//! [`Recording`] reads every format, and a [`FrameWriter`] writes one. See `docs/recordings.md`.
 
+pub mod disparity;
+mod error;
+mod fakenect;
+mod folder;
 mod frame;
+mod frame_files;
+mod image;
+mod index;
+mod recording;
+mod settings;
+mod writer;
 
+pub use error::{Fault, SourceError};
+pub use fakenect::FakenectWriter;
+pub use folder::PngFolderWriter;
 pub use frame::{Frame, Intrinsics};
+pub use recording::{Format, Recording};
+pub use writer::FrameWriter;

@@ -1,2 +1,5 @@
 //! Tests of the product as its users meet it. They share one executable, so that they link once.
 #![allow(clippy::unwrap_used)]
+
+mod real_data;
+mod support;

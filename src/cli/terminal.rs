@@ -1,0 +1,83 @@
+//! Logs and progress bars, which share standard error.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::sync::LazyLock;
+
+use console::style;
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use tracing::level_filters::LevelFilter;
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::registry::LookupSpan;
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Sends logs to standard error. `RUST_LOG` overrides the level.
+pub fn init(verbose: u8, quiet: bool) {
+    if quiet {
+        BARS.set_draw_target(ProgressDrawTarget::hidden());
+    }
+    let level = match verbose {
+        _ if quiet => LevelFilter::ERROR,
+        0 => LevelFilter::INFO,
+        1 => LevelFilter::DEBUG,
+        _ => LevelFilter::TRACE,
+    };
+    let filter = EnvFilter::builder().with_default_directive(level.into()).from_env_lossy();
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(false).log_internal_errors(false);
+    logs.with_writer(|| Stderr).event_format(Plain).init();
+}
+
+/// A bar over `total` things, or a counter if the total is unknown. It shows only on a terminal, and clears when dropped.
+pub fn progress(doing: &str, total: Option<usize>, things: &str) -> ProgressBar {
+    let template = match total {
+        Some(_) => "{prefix:.bold} {bar:32.cyan/dim} {pos}/{len} {msg}, {eta} left",
+        None => "{prefix:.bold} {pos} {msg}",
+    };
+    let look = ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("━╸─");
+    let bar = ProgressBar::with_draw_target(total.map(|total| total as u64), ProgressDrawTarget::hidden());
+    let bar = bar.with_style(look).with_prefix(printable(doing)).with_message(things.to_owned());
+    BARS.add(bar.with_finish(ProgressFinish::AndClear))
+}
+
+/// Lifts the progress bars while `print` writes to the terminal.
+pub fn above_progress<T>(print: impl FnOnce() -> T) -> T {
+    BARS.suspend(print)
+}
+
+/// Replaces the control characters with which a name or a file could drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+struct Stderr;
+
+impl Write for Stderr {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        above_progress(|| io::stderr().write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// `warning: ...`, as other commands write it.
+struct Plain;
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static> FormatEvent<S, N> for Plain {
+    fn format_event(&self, context: &FmtContext<S, N>, mut out: Writer, event: &Event) -> fmt::Result {
+        let label = match *event.metadata().level() {
+            Level::ERROR => style("error: ").red().bold(),
+            Level::WARN => style("warning: ").yellow().bold(),
+            Level::INFO => style(""),
+            _ => style("debug: ").dim(),
+        };
+        let mut message = String::new();
+        context.format_fields(Writer::new(&mut message), event)?;
+        writeln!(out, "{}{}", label.for_stderr(), printable(&message))
+    }
+}

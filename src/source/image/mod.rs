@@ -1,0 +1,88 @@
+//! Single depth images: 16-bit greyscale PNG and PGM.
+
+mod pgm;
+pub(super) mod png;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::{Fault, Frame};
+
+/// Twice the side of the largest depth camera's image.
+pub(super) const MAX_SIDE: usize = 4096;
+/// The largest image stored plainly, with room for metadata.
+const MAX_FILE_BYTES: u64 = (2 * MAX_SIDE * MAX_SIDE + (1 << 20)) as u64;
+const HEADER_BYTES: u64 = 4096;
+
+/// The order of the two bytes of a PGM's sample.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum ByteOrder {
+    /// As the standard has it.
+    Big,
+    /// As fakenect has it.
+    Little,
+}
+
+/// Decodes image files, keeping its buffers from one to the next.
+#[derive(Default)]
+pub(super) struct Decoder {
+    file: Vec<u8>,
+    png: png::Decoder,
+}
+
+impl Decoder {
+    /// Fills `frame` with the file's stored values.
+    pub fn decode(&mut self, path: &Path, order: ByteOrder, frame: &mut Frame) -> Result<(), Fault> {
+        read(path, MAX_FILE_BYTES, &mut self.file)?;
+        expect_size(declared_size(&self.file)?, frame)?;
+        if self.file.starts_with(pgm::MAGIC) {
+            pgm::decode(&self.file, order, frame.pixels_mut())
+        } else {
+            self.png.decode(&self.file, frame)
+        }
+    }
+}
+
+/// The width and height of a depth image, from its header alone.
+pub(super) fn size(path: &Path) -> Result<(usize, usize), Fault> {
+    let mut header = Vec::new();
+    read(path, HEADER_BYTES, &mut header)?;
+    declared_size(&header)
+}
+
+/// Whether the name is that of a PNG or PGM file.
+pub(super) fn is_image_name(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png") || ending.eq_ignore_ascii_case("pgm"))
+}
+
+/// Refuses a size before any memory is set aside for it.
+pub(super) fn checked_size(width: usize, height: usize) -> Result<(usize, usize), Fault> {
+    let possible = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
+    if possible { Ok((width, height)) } else { Err(Fault::ImpossibleSize(width, height)) }
+}
+
+/// Refuses an image that does not fit `frame`.
+pub(super) fn expect_size(found: (usize, usize), frame: &Frame) -> Result<(), Fault> {
+    let expected = (frame.intrinsics.width, frame.intrinsics.height);
+    if found == expected { Ok(()) } else { Err(Fault::WrongSize { found, expected }) }
+}
+
+/// Opens a file, unless it is a pipe or a device, which could block or never end.
+pub(super) fn open_ordinary(path: &Path) -> Result<File, Fault> {
+    if path.metadata()?.is_file() { Ok(File::open(path)?) } else { Err(Fault::NotAFile) }
+}
+
+fn read(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> Result<(), Fault> {
+    bytes.clear();
+    open_ordinary(path)?.take(limit).read_to_end(bytes)?;
+    Ok(())
+}
+
+fn declared_size(file: &[u8]) -> Result<(usize, usize), Fault> {
+    match file {
+        [b'P', b'5', ..] => pgm::size(file),
+        [b'P', b'3' | b'6', ..] | [0xff, 0xd8, ..] => Err(Fault::Colour),
+        _ => png::size(file),
+    }
+}

@@ -1,0 +1,80 @@
+//! `recording.toml`: what bare depth images do not say about themselves.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{Intrinsics, SourceError};
+use crate::toml_file::TomlFile;
+
+pub(super) const FILE_NAME: &str = "recording.toml";
+pub(super) const MILLIMETRES: f32 = 1000.0;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Keys {
+    fx: Option<Spanned<f64>>,
+    fy: Option<Spanned<f64>>,
+    cx: Option<Spanned<f64>>,
+    cy: Option<Spanned<f64>>,
+    units_per_metre: Option<Spanned<f64>>,
+    fps: Option<Spanned<f64>>,
+}
+
+/// Checked settings, with defaults filled in.
+pub(super) struct Settings {
+    pub intrinsics: Intrinsics,
+    /// The default depends on the format.
+    pub units_per_metre: Option<f32>,
+    pub fps: f64,
+}
+
+impl Settings {
+    /// The settings in `folder`, for images of this size.
+    pub fn read(folder: &Path, (width, height): (usize, usize)) -> Result<Self, SourceError> {
+        let path = folder.join(FILE_NAME);
+        let file = if path.is_file() { TomlFile::read(&path)? } else { TomlFile::new(&path, "") };
+        let keys: Keys = file.parse()?;
+        let checked = |key: Option<Spanned<f64>>, range: RangeInclusive<f64>, meaning: &str| match key {
+            Some(key) if !range.contains(key.get_ref()) => {
+                let (least, most) = range.into_inner();
+                Err(file.error_at(key.span(), format!("this is {meaning}; give a value from {least} to {most}")))
+            }
+            key => Ok(key.map(Spanned::into_inner)),
+        };
+        let pixels = |key, range, what| {
+            let meaning = format!("{what} in pixels of a {width}x{height} image");
+            checked(key, range, &meaning).map(|value| value.map(|value| value as f32))
+        };
+        let nominal = Intrinsics::kinect(width, height);
+        let fx = pixels(keys.fx, focal_range(width), "a focal length")?;
+        let fy = pixels(keys.fy, focal_range(width), "a focal length")?;
+        let intrinsics = Intrinsics {
+            fx: fx.or(fy).unwrap_or(nominal.fx),
+            fy: fy.or(fx).unwrap_or(nominal.fy),
+            cx: pixels(keys.cx, 0.0..=width as f64, "the optical axis's column")?.unwrap_or(nominal.cx),
+            cy: pixels(keys.cy, 0.0..=height as f64, "the optical axis's row")?.unwrap_or(nominal.cy),
+            ..nominal
+        };
+        let units = checked(keys.units_per_metre, 1.0..=100_000.0, "the stored value of one metre")?;
+        let fps = checked(keys.fps, 0.1..=1000.0, "the number of frames a second")?;
+        Ok(Self { intrinsics, units_per_metre: units.map(|units| units as f32), fps: fps.unwrap_or(30.0) })
+    }
+}
+
+/// Focal lengths that give a field of view from about 6 to 136 degrees.
+pub(super) fn focal_range(width: usize) -> RangeInclusive<f64> {
+    width as f64 / 5.0..=width as f64 * 10.0
+}
+
+/// The file that describes millimetre images from this camera.
+pub(super) fn to_toml(Intrinsics { fx, fy, cx, cy, .. }: Intrinsics) -> String {
+    format!("fx = {fx:?}\nfy = {fy:?}\ncx = {cx:?}\ncy = {cy:?}\nunits_per_metre = {MILLIMETRES}\n")
+}
+
+/// Rounds a reading to millimetres. One that is negative or not finite is no reading.
+pub(super) fn to_millimetres(reading: f32, units_per_metre: f32) -> u16 {
+    if reading.is_finite() { (reading * (MILLIMETRES / units_per_metre) + 0.5) as u16 } else { 0 }
+}

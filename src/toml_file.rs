@@ -1,0 +1,118 @@
+//! Reads the TOML files that people write, with errors that show the line and suggest the key they meant.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+/// Room for a config of some hundred thousand subjects.
+const MAX_BYTES: u64 = 32 << 20;
+const MAX_SHOWN_CHARS: usize = 160;
+
+/// Why a TOML file was refused.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum TomlError {
+    #[error("{}: cannot be read: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{}: is larger than {} MiB; check that this is the right file", path.display(), MAX_BYTES >> 20)]
+    TooLarge { path: PathBuf },
+    #[error("{}: is not UTF-8 text; save it as UTF-8", path.display())]
+    NotUtf8 { path: PathBuf },
+    #[error("{}, line {line}: {message}\n  {line} | {shown}", path.display())]
+    Invalid { path: PathBuf, line: usize, shown: String, message: String },
+}
+
+/// The text of a TOML file, kept so that a value refused after parsing can still be shown on its line.
+#[derive(Debug, Clone)]
+pub struct TomlFile {
+    path: PathBuf,
+    text: String,
+}
+
+impl TomlFile {
+    /// Reads the file at `path`.
+    pub fn read(path: &Path) -> Result<Self, TomlError> {
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|cause| TomlError::Unreadable { path: path.into(), cause })?;
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(TomlError::TooLarge { path: path.into() });
+        }
+        let text = String::from_utf8(bytes).map_err(|_| TomlError::NotUtf8 { path: path.into() })?;
+        Ok(Self::new(path, &text))
+    }
+
+    /// Takes `text` as the contents of `path`.
+    pub fn new(path: &Path, text: &str) -> Self {
+        Self { path: path.into(), text: text.trim_start_matches('\u{feff}').into() }
+    }
+
+    /// Parses the file. Give `T` `#[serde(deny_unknown_fields)]`, so that a mistyped key is an error.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, TomlError> {
+        toml::from_str(&self.text).map_err(|error| {
+            let message = with_suggestion(error.message()).unwrap_or_else(|| error.message().trim().into());
+            self.error_at(error.span().unwrap_or_default(), message)
+        })
+    }
+
+    /// An error on the line where `span` starts. [`toml::Spanned`] gives a value's span.
+    pub fn error_at(&self, span: Range<usize>, message: impl Into<String>) -> TomlError {
+        let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+        let shown = self.text.lines().nth(line).unwrap_or_default().trim().chars().take(MAX_SHOWN_CHARS).collect();
+        TomlError::Invalid { path: self.path.clone(), line: line + 1, shown, message: message.into() }
+    }
+}
+
+/// The one of `known` that is spelt most like `word`.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word: String = word.to_lowercase().chars().take(MAX_SHOWN_CHARS).collect();
+    let likeness = |name: &str| strsim::jaro_winkler(&word, name) + strsim::normalized_damerau_levenshtein(&word, name);
+    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// Rewords serde's "unknown field `a`, expected one of `b`, `c`", which is the only place it lists the known names.
+fn with_suggestion(message: &str) -> Option<String> {
+    let (noun, rest) = [("key", "unknown field `"), ("value", "unknown variant `")]
+        .into_iter()
+        .find_map(|(noun, prefix)| Some((noun, message.strip_prefix(prefix)?)))?;
+    let (word, expected) = rest.rsplit_once("`, expected ")?;
+    let known: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
+    let best = nearest(word, known.iter().copied())?;
+    Some(format!("unknown {noun} `{word}`; did you mean `{best}`? The known {noun}s are: {}", known.join(", ")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Door {
+        state_dir: Option<String>,
+        fps: Option<u8>,
+    }
+
+    fn parse(text: &str) -> Result<Door, String> {
+        TomlFile::new(Path::new("door.toml"), text).parse().map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_mistyped_key_shows_its_line_and_the_nearest_key() {
+        let message = parse("fps = 3\r\n\r\nstatedir = 'x'\r\n").unwrap_err();
+        assert!(
+            message.starts_with("door.toml, line 3: unknown key `statedir`; did you mean `state_dir`?"),
+            "{message}"
+        );
+        assert!(message.ends_with("3 | statedir = 'x'"), "{message}");
+    }
+
+    #[test]
+    fn a_byte_order_mark_and_crlf_change_nothing() {
+        let door = parse("\u{feff}fps = 3\r\nstate_dir = 'x'\r\n").unwrap();
+        assert_eq!((door.fps, door.state_dir.as_deref()), (Some(3), Some("x")));
+    }
+}
