@@ -3,7 +3,9 @@
 //! Frames pass one way through the modules, and each module imports only from those before it. See
 //! `docs/architecture.md`.
 
+pub mod config;
 pub mod cpu_time;
+pub mod gallery;
 pub mod scene;
 pub mod source;
 pub mod toml_file;

@@ -1,0 +1,128 @@
+//! The configuration file: one file here per section. `docs/configuration.md` is the reference.
+
+mod http;
+mod pattern;
+mod source;
+mod store;
+mod subject;
+mod text;
+mod time;
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+pub use http::Http;
+pub use pattern::Pattern;
+pub use source::{Source, SourceKind};
+pub use store::{Log, Store};
+pub use subject::Subject;
+pub use text::{Label, TextError};
+pub use time::{TimeError, parse_time};
+
+use crate::toml_file::{TomlError, TomlFile};
+
+/// Why a configuration cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The file is unreadable, or one of its lines is wrong.
+    #[error(transparent)]
+    File(#[from] TomlError),
+    /// Values that are out of range or do not go together.
+    #[error("{}: {problem}", path.display())]
+    Invalid {
+        /// The configuration file.
+        path: PathBuf,
+        /// The key, what is wrong with it, and what to do.
+        problem: String,
+    },
+}
+
+/// A checked configuration, with its paths made absolute.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The file that this came from, which is the origin of its subjects. Empty for the defaults.
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// The folder of the store, its key and the daemon's socket.
+    pub state_dir: PathBuf,
+    /// Where the daemon's frames come from.
+    pub source: Source,
+    /// Where the store's key is.
+    pub store: Store,
+    /// What the passage log keeps.
+    pub log: Log,
+    /// The API and console.
+    pub http: Http,
+    /// The people to enrol.
+    #[serde(rename = "subject")]
+    pub subjects: Vec<Subject>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            path: PathBuf::new(),
+            state_dir: "state".into(),
+            source: Source::default(),
+            store: Store::default(),
+            log: Log::default(),
+            http: Http::default(),
+            subjects: Vec::new(),
+        }
+    }
+}
+
+impl Config {
+    /// Reads and checks a file.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let invalid = |problem| Error::Invalid { path: path.to_owned(), problem };
+        let file = TomlFile::read(path)?;
+        let mut config: Self = file.parse()?;
+        subject::check_ids(&config.subjects, &file)?;
+        config.path = locate(path).map_err(|error| invalid(error.to_string()))?;
+        config.check().map_err(invalid)?;
+        config.resolve_paths();
+        Ok(config)
+    }
+
+    /// The folder that relative paths start from.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// What no single value can tell. A section with rules of its own adds a line here.
+    fn check(&self) -> Result<(), String> {
+        if self.state_dir.as_os_str().is_empty() {
+            return Err("`state_dir` is empty; name a folder, or leave the key out".into());
+        }
+        self.source.check()?;
+        self.log.check()
+    }
+
+    /// A section with paths adds a line here.
+    fn resolve_paths(&mut self) {
+        let folder = self.folder().to_owned();
+        for path in [&mut self.state_dir].into_iter().chain(&mut self.store.key_file) {
+            *path = folder.join(&path);
+        }
+        let enrolments = self.subjects.iter_mut().flat_map(|subject| &mut subject.recordings);
+        for pattern in enrolments.chain(&mut self.source.recordings) {
+            pattern.start_from(&folder);
+        }
+    }
+}
+
+/// One spelling for a file however it was reached. A link to the file itself is kept: it is the link that people edit
+/// beside, and that stays put when its target is replaced.
+fn locate(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),
+        _ => Ok(path),
+    }
+}
+
+#[cfg(test)]
+mod tests;

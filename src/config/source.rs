@@ -1,0 +1,37 @@
+//! `[source]`: where the daemon's frames come from.
+
+use serde::Deserialize;
+
+use super::Pattern;
+
+/// The kinds of source.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SourceKind {
+    /// A sensor on this computer.
+    #[default]
+    Kinect,
+    /// Recordings, played at their own pace.
+    Replay,
+}
+
+/// The `[source]` section.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Source {
+    /// A sensor or recordings.
+    pub kind: SourceKind,
+    /// What a replay plays, in order.
+    pub recordings: Vec<Pattern>,
+    /// Whether a replay starts again when it ends.
+    pub repeat: bool,
+}
+
+impl Source {
+    pub(super) fn check(&self) -> Result<(), String> {
+        if self.kind == SourceKind::Replay && self.recordings.is_empty() {
+            return Err("[source] has kind = \"replay\" but nothing to play; list `recordings`".into());
+        }
+        Ok(())
+    }
+}

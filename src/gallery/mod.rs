@@ -1,0 +1,15 @@
+//! Who is enrolled: the sealed store, and the ways into and out of it. See `docs/gallery.md` and `docs/store.md`.
+
+mod error;
+mod key;
+mod packed;
+mod store;
+mod subject;
+
+pub use error::Error;
+pub use key::{Key, KeySource};
+pub use packed::PackedWalk;
+pub use store::{Actor, AuditEntry, Change, Erasure, Store};
+pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,74 @@
+//! The trail of changes. It names people by keyed hash, so it outlives their erasure without naming them.
+
+use jiff::Timestamp;
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Store};
+use crate::config::Label;
+use crate::gallery::{Result, Uid};
+
+/// The way in that a change came by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Actor {
+    /// A config's `[[subject]]` entries.
+    Config,
+    /// A `gaitd` command.
+    Command,
+    /// The HTTP API or the console.
+    Api,
+    /// The daemon, of its own accord.
+    Daemon,
+}
+
+impl Actor {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Config => "config",
+            Self::Command => "command",
+            Self::Api => "api",
+            Self::Daemon => "daemon",
+        }
+    }
+}
+
+/// One change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AuditEntry {
+    /// When it was made.
+    pub time: Timestamp,
+    /// `config`, `command`, `api` or `daemon`.
+    pub actor: String,
+    /// What was done.
+    pub action: String,
+    /// The keyed hash of the id that it concerned.
+    pub tag: Option<String>,
+    /// That id, while someone is enrolled under it.
+    pub subject: Option<Label>,
+}
+
+impl Change<'_> {
+    pub(super) fn audit(&self, action: &str, id: Option<&str>) -> Result<()> {
+        let (now, tag) = (Timestamp::now().as_millisecond(), id.map(|id| self.secrets.tag(id)));
+        let entry = params![Uid::generate().0, now, self.actor.name(), action, tag];
+        self.db.execute("INSERT INTO audit VALUES (?, ?, ?, ?, ?)", entry)?;
+        Ok(())
+    }
+}
+
+impl Store {
+    /// The latest changes, newest first: all of them, or those to one id, even an erased one.
+    pub fn audit_trail(&self, id: Option<&str>, limit: usize) -> Result<Vec<AuditEntry>> {
+        let filter = if id.is_some() { "tag IN (SELECT value FROM json_each(?1))" } else { "?1 IS NULL" };
+        let mut select = self.db.prepare_cached(&format!(
+            "SELECT time_ms, actor, action, tag FROM audit WHERE {filter} ORDER BY time_ms DESC, rowid DESC LIMIT ?2"
+        ))?;
+        let entries = select.query_and_then(params![id.map(|id| self.secrets.tags(id)), limit], |row| {
+            let (time_ms, actor, action, tag): (i64, _, _, Option<String>) = row.try_into()?;
+            let subject = self.select_subjects("WHERE tag = ?", [&tag])?.pop().map(|subject| subject.id);
+            let time = Timestamp::from_millisecond(time_ms).unwrap_or_default();
+            Ok(AuditEntry { time, actor, action, tag, subject })
+        })?;
+        entries.collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! Changes to the gallery, each made whole or not at all.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use jiff::Timestamp;
+use rusqlite::{Transaction, TransactionBehavior, params};
+use serde::{Deserialize, Serialize};
+
+use super::{Actor, Secrets, Store, seal, subject_context, walk_context};
+use crate::gallery::{Error, PackedWalk, Result, Subject, Uid};
+
+/// A change under way. Reads through it see what it has done so far.
+pub struct Change<'a> {
+    store: &'a Store,
+    pub(super) actor: Actor,
+}
+
+/// What an erasure removed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Erasure {
+    /// Walks deleted.
+    pub walks: usize,
+    /// Logged passages that no longer say who it was.
+    pub passages: usize,
+}
+
+impl Store {
+    /// Runs `work` as one transaction.
+    pub fn change<T>(&mut self, actor: Actor, work: impl FnOnce(&Change<'_>) -> Result<T>) -> Result<T> {
+        let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        // This also proves that the key is still the store's, before anything is sealed with it.
+        self.secrets = Secrets::read(&self.db, &self.key)?;
+        let outcome = work(&Change { store: self, actor })?;
+        transaction.commit()?;
+        Ok(outcome)
+    }
+
+    /// Stops admitting a subject, or starts again. Reloading a config does not undo it.
+    pub fn set_enabled(&mut self, actor: Actor, id: &str, enabled: bool) -> Result<Subject> {
+        self.change(actor, |change| {
+            let mut subject = change.subject(id)?;
+            if enabled && (!subject.enabled || subject.retired.is_some()) {
+                let (standing, origin) = (subject.standing(Timestamp::now()), &subject.origin);
+                return Err(Error::Refused(format!("\"{id}\" is {standing} by {origin}; change that there")));
+            }
+            if subject.suspended == enabled {
+                subject.suspended = !enabled;
+                change.put(&subject, &HashMap::new(), if enabled { "enabled" } else { "disabled" })?;
+            }
+            Ok(subject)
+        })
+    }
+
+    /// Removes a subject's record, walks and name in the log, from the disk as well as from view, and leaves a
+    /// tombstone. Erasing them again finishes an erasure that was cut short.
+    pub fn erase(&mut self, actor: Actor, id: &str) -> Result<Erasure> {
+        let erasure = self.change(actor, |change| match change.find(id)? {
+            Some(subject) => change.erase(&subject),
+            None if change.is_erased(id)? => Ok(Erasure::default()),
+            None => Err(Error::NoSuchSubject(id.to_owned())),
+        })?;
+        self.scrub().map(|()| erasure)
+    }
+}
+
+impl Change<'_> {
+    /// Stores a subject, with those of their walks that are in `fresh`, and deletes walks that they no longer list.
+    /// `action` is for the audit trail, and must not name anyone.
+    pub fn put(&self, subject: &Subject, fresh: &HashMap<Uid, PackedWalk>, action: &str) -> Result<()> {
+        let Subject { uid, id, walks, .. } = subject;
+        if self.is_erased(id)? || self.is_buried(uid)? {
+            return Err(Error::erased(id));
+        }
+        let record = seal(&self.key, &subject_context(&uid.0), subject);
+        let upsert = "INSERT INTO subjects (uid, tag, sealed) VALUES (?1, ?2, ?3)
+                      ON CONFLICT (uid) DO UPDATE SET sealed = ?3";
+        self.db.execute(upsert, params![uid.0, self.secrets.tag(id), record])?;
+
+        let listed = walks.iter().map(|walk| walk.uid.0.as_str()).collect::<serde_json::Value>().to_string();
+        let unlisted = "DELETE FROM walks WHERE subject = ? AND uid NOT IN (SELECT value FROM json_each(?))";
+        self.db.execute(unlisted, [&uid.0, &listed])?;
+        for (walk, packed) in walks.iter().filter_map(|walk| fresh.get_key_value(&walk.uid)) {
+            let sealed = self.key.seal(&walk_context(uid, walk), &packed.0);
+            self.db.execute("REPLACE INTO walks VALUES (?, ?, ?)", params![walk.0, uid.0, sealed])?;
+        }
+        let stored = self.count_walks(uid)?;
+        if stored != walks.len() || stored < Subject::MIN_WALKS {
+            return Err(Error::Refused(format!("\"{id}\" would be left with {stored} of {} walks", walks.len())));
+        }
+        self.audit(action, Some(id))
+    }
+
+    /// Lets an erased id be enrolled afresh. What was erased stays so, even if a backup holds it.
+    pub fn readmit(&self, id: &str) -> Result<()> {
+        let lift = "UPDATE tombstones SET lifted = 1 WHERE NOT lifted AND tag IN (SELECT value FROM json_each(?))";
+        match self.db.execute(lift, [self.secrets.tags(id)])? {
+            0 => Ok(()),
+            _ => self.audit("readmitted", Some(id)),
+        }
+    }
+
+    pub(super) fn erase(&self, subject: &Subject) -> Result<Erasure> {
+        let Subject { uid, id, walks, .. } = subject;
+        let passages = 0;
+        self.db.execute("DELETE FROM subjects WHERE uid = ?", [&uid.0])?;
+        let tombstone = params![uid.0, self.secrets.tag(id), Timestamp::now().as_millisecond()];
+        self.db.execute("REPLACE INTO tombstones VALUES (?, ?, ?, 0)", tombstone)?;
+        self.audit("erased", Some(id))?;
+        Ok(Erasure { walks: walks.len(), passages })
+    }
+}
+
+impl Store {
+    /// Whether this very enrolment was erased.
+    pub(super) fn is_buried(&self, subject: &Uid) -> Result<bool> {
+        Ok(self.db.prepare_cached("SELECT 1 FROM tombstones WHERE uid = ?")?.exists([&subject.0])?)
+    }
+
+    pub(super) fn count_walks(&self, subject: &Uid) -> Result<usize> {
+        Ok(self.db.query_row("SELECT count(*) FROM walks WHERE subject = ?", [&subject.0], |row| row.get(0))?)
+    }
+}
+
+impl Deref for Change<'_> {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        self.store
+    }
+}

@@ -1,0 +1,71 @@
+//! Sealing everything again with a new key.
+
+use rusqlite::params;
+
+use super::{Actor, Secrets, Store, schema};
+use crate::gallery::key::{remove_if_present, rename_durably};
+use crate::gallery::{Error, Key, KeySource, Result};
+
+impl Store {
+    /// Replaces the key with `new`, or with a random one, so that the old key opens nothing on disk. The key's file
+    /// is replaced too, unless it is a systemd credential.
+    pub fn rotate_key(&mut self, actor: Actor, new: Option<Key>) -> Result<()> {
+        let _lock = self.lock_folder()?;
+        self.settle_rotation()?;
+        let new = match (&self.source, new) {
+            (KeySource::Credential(_), new) => new.ok_or(Error::CredentialKey)?,
+            (KeySource::File(_), new) => {
+                let new = new.unwrap_or_else(Key::generate);
+                new.write(&self.source.next_path())?;
+                new
+            }
+        };
+        self.change(actor, |change| change.audit("key rotated", None).and_then(|()| change.reseal(&new)))?;
+        self.key = new;
+        self.settle_rotation()?;
+        self.scrub()
+    }
+
+    /// Finishes a rotation that got as far as its commit, and forgets one that did not. Needs the folder's lock.
+    pub(super) fn settle_rotation(&self) -> Result<()> {
+        let next = self.source.next_path();
+        if !next.exists() {
+            return Ok(());
+        }
+        // Only the key that opens the store now can say that the other is not needed.
+        Secrets::read(&self.db, &self.key)?;
+        if Key::read(&next)? == self.key { rename_durably(&next, self.source.path()) } else { remove_if_present(&next) }
+    }
+
+    /// Needs a transaction.
+    pub(super) fn reseal(&self, new: &Key) -> Result<()> {
+        for (table, context) in schema::SEALED {
+            let mut update = self.db.prepare(&format!("UPDATE {table} SET sealed = ? WHERE rowid = ?"))?;
+            self.each_sealed(table, context, |rowid, context, plain| {
+                let plain = plain.ok_or_else(|| Error::Damaged(context.to_owned()))?;
+                update.execute(params![new.seal(context, &plain), rowid])?;
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Visits a table's sealed values with their row, their context and, if they open, their content.
+    pub(super) fn each_sealed(
+        &self,
+        table: &str,
+        context: &str,
+        mut visit: impl FnMut(i64, &str, Option<Vec<u8>>) -> Result<()>,
+    ) -> Result<()> {
+        // One row a query, since SQLite leaves open what a query sees of changes made while it runs.
+        let next = format!("SELECT rowid, {context}, sealed FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1");
+        let mut next = self.db.prepare(&next)?;
+        let mut last = i64::MIN;
+        loop {
+            let row = next.query_map([last], |row| row.try_into())?.next().transpose()?;
+            let Some((rowid, context, sealed)): Option<(i64, String, Vec<u8>)> = row else { return Ok(()) };
+            visit(rowid, &context, self.key.open(&context, &sealed))?;
+            last = rowid;
+        }
+    }
+}

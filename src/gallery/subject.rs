@@ -1,0 +1,186 @@
+//! What is stored about a person. These types are the store's format: see `docs/store.md` before changing them.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Label;
+
+/// A random name for a stored thing, the same in every copy of it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Uid(pub(super) String);
+
+impl Uid {
+    pub(super) fn generate() -> Self {
+        Self(format!("{:032x}", rand::random::<u128>()))
+    }
+}
+
+impl fmt::Display for Uid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What enrolled a subject, and so what may change them.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Origin {
+    /// A `[[subject]]` entry.
+    Config {
+        /// The file that holds it.
+        path: String,
+    },
+    /// Walks taken at this door.
+    Live,
+    /// A copy from another door.
+    Door {
+        /// That door's name.
+        name: String,
+    },
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Config { path } => f.write_str(path),
+            Self::Live => f.write_str("live enrolment"),
+            Self::Door { name } => write!(f, "the door {name}"),
+        }
+    }
+}
+
+/// A recording as it was when it was processed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Footage {
+    /// From the config's folder if it is inside it, so that a site can be moved whole.
+    #[serde(serialize_with = "lossy")]
+    pub path: PathBuf,
+    /// Changes when the recording does, or the settings that it was processed with.
+    pub fingerprint: String,
+}
+
+fn lossy<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+/// One walk of an enrolment. Its surfaces are stored apart, under its uid.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredWalk {
+    /// Names the surfaces.
+    pub uid: Uid,
+    /// When it was enrolled.
+    pub enrolled: Timestamp,
+    /// The recording that it came from. `None` for a walk taken live.
+    pub footage: Option<Footage>,
+}
+
+impl StoredWalk {
+    /// A walk enrolled now.
+    pub fn new(footage: Option<Footage>) -> Self {
+        Self { uid: Uid::generate(), enrolled: Timestamp::now(), footage }
+    }
+}
+
+/// A recording that gave no walk, remembered so that it is not processed again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Refusal {
+    /// The recording.
+    pub footage: Footage,
+    /// Why it gave none.
+    pub reason: String,
+}
+
+/// Whether a subject is recognised and admitted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// Recognised and admitted.
+    Active,
+    /// Recognised but not admitted, by their config entry or by an operator.
+    Disabled,
+    /// Recognised but no longer admitted.
+    Expired,
+    /// Taken out of their config: not recognised, and due for erasure.
+    Retired,
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Active => "active",
+            Self::Disabled => "disabled",
+            Self::Expired => "expired",
+            Self::Retired => "retired",
+        })
+    }
+}
+
+/// An enrolled person.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    /// Names this enrolment. Someone enrolled under the id of an erased subject has another.
+    pub uid: Uid,
+    /// What events call them.
+    pub id: Label,
+    /// What people call them.
+    pub name: Option<Label>,
+    /// Where the record of their consent is kept.
+    pub consent: Option<Label>,
+    /// What enrolled them.
+    pub origin: Origin,
+    /// When that was.
+    pub enrolled: Timestamp,
+    /// What their origin says.
+    pub enabled: bool,
+    /// Disabled by an operator, which no reload of a config undoes.
+    pub suspended: bool,
+    /// From this moment they are not admitted.
+    pub expires: Option<Timestamp>,
+    /// When they were taken out of their config.
+    pub retired: Option<Timestamp>,
+    /// Their walks.
+    pub walks: Vec<StoredWalk>,
+    /// Their recordings that gave no walk.
+    pub refusals: Vec<Refusal>,
+}
+
+impl Subject {
+    /// The fewest walks that enrol someone: it takes two to see how much a person varies.
+    pub const MIN_WALKS: usize = 2;
+    /// The number of walks to ask for.
+    pub const RECOMMENDED_WALKS: usize = 4;
+
+    /// Someone enrolled now, as yet with no walks.
+    pub fn new(id: Label, origin: Origin) -> Self {
+        Self {
+            uid: Uid::generate(),
+            id,
+            name: None,
+            consent: None,
+            origin,
+            enrolled: Timestamp::now(),
+            enabled: true,
+            suspended: false,
+            expires: None,
+            retired: None,
+            walks: Vec::new(),
+            refusals: Vec::new(),
+        }
+    }
+
+    /// Whether they are recognised and admitted at the time `now`.
+    pub fn standing(&self, now: Timestamp) -> Standing {
+        if self.retired.is_some() {
+            Standing::Retired
+        } else if self.suspended || !self.enabled {
+            Standing::Disabled
+        } else if self.expires.is_some_and(|expires| expires <= now) {
+            Standing::Expired
+        } else {
+            Standing::Active
+        }
+    }
+}
