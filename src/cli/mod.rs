@@ -1,7 +1,10 @@
 //! The command line: one file per command, each with its `Args` and a `run`.
 
+mod capture;
+mod completions;
 mod convert;
 mod inspect;
+mod manual;
 mod output;
 mod table;
 mod terminal;
@@ -27,6 +30,11 @@ struct Cli {
 enum Command {
     Inspect(inspect::Args),
     Convert(convert::Args),
+    Completions(completions::Args),
+    #[command(hide = true)]
+    Manual(manual::Args),
+    #[command(hide = true)]
+    Capture(capture::Args),
 }
 
 impl Command {
@@ -34,6 +42,9 @@ impl Command {
         match self {
             Self::Inspect(args) => inspect::run(&args),
             Self::Convert(args) => convert::run(&args),
+            Self::Completions(args) => completions::run(&args),
+            Self::Manual(args) => manual::run(&args),
+            Self::Capture(args) => capture::run(&args),
         }
     }
 }

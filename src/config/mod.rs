@@ -20,6 +20,7 @@ pub use subject::Subject;
 pub use text::{Label, TextError};
 pub use time::{TimeError, parse_time};
 
+use crate::source::kinect::KinectSettings;
 use crate::toml_file::{TomlError, TomlFile};
 
 /// Why a configuration cannot be used.
@@ -47,8 +48,12 @@ pub struct Config {
     pub path: PathBuf,
     /// The folder of the store, its key and the daemon's socket.
     pub state_dir: PathBuf,
+    /// This door's name in events. Without one it is the computer's.
+    pub door: Option<Label>,
     /// Where the daemon's frames come from.
     pub source: Source,
+    /// Which Kinect is used, and how.
+    pub kinect: KinectSettings,
     /// Where the store's key is.
     pub store: Store,
     /// What the passage log keeps.
@@ -65,7 +70,9 @@ impl Default for Config {
         Self {
             path: PathBuf::new(),
             state_dir: "state".into(),
+            door: None,
             source: Source::default(),
+            kinect: KinectSettings::default(),
             store: Store::default(),
             log: Log::default(),
             http: Http::default(),
@@ -98,13 +105,14 @@ impl Config {
             return Err("`state_dir` is empty; name a folder, or leave the key out".into());
         }
         self.source.check()?;
+        self.kinect.check().map_err(|problem| format!("[kinect]: {problem}"))?;
         self.log.check()
     }
 
     /// A section with paths adds a line here.
     fn resolve_paths(&mut self) {
         let folder = self.folder().to_owned();
-        for path in [&mut self.state_dir].into_iter().chain(&mut self.store.key_file) {
+        for path in [&mut self.state_dir].into_iter().chain(&mut self.store.key_file).chain(&mut self.kinect.library) {
             *path = folder.join(&path);
         }
         let enrolments = self.subjects.iter_mut().flat_map(|subject| &mut subject.recordings);

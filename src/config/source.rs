@@ -16,7 +16,7 @@ pub enum SourceKind {
 }
 
 /// The `[source]` section.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Source {
     /// A sensor or recordings.
@@ -25,6 +25,14 @@ pub struct Source {
     pub recordings: Vec<Pattern>,
     /// Whether a replay starts again when it ends.
     pub repeat: bool,
+    /// Whether a replay keeps to the recorded times, rather than running at full speed.
+    pub paced: bool,
+}
+
+impl Default for Source {
+    fn default() -> Self {
+        Self { kind: SourceKind::default(), recordings: Vec::new(), repeat: false, paced: true }
+    }
 }
 
 impl Source {

@@ -1,5 +1,7 @@
 //! The Kinect v1's raw 11-bit readings, and their conversion to millimetres.
 
+use serde::{Deserialize, Serialize};
+
 use super::Intrinsics;
 
 /// Columns in the Kinect's depth image.
@@ -13,8 +15,24 @@ pub const NO_READING: u16 = 2047;
 /// From here up the depth passes 10 m and then diverges, so these are no reading either.
 const FIRST_UNUSABLE: usize = 1055;
 
+/// When a frame was taken, by the host's clock and by the Kinect's.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stamp {
+    pub host_s: f64,
+    pub ticks: u32,
+}
+
+impl Stamp {
+    /// The device's clock is the steadier, but it wraps and restarts, so the host's bridges any break.
+    pub fn seconds_since(self, earlier: Self) -> f64 {
+        let device_s = f64::from(self.ticks.wrapping_sub(earlier.ticks).cast_signed()) / TICKS_PER_S;
+        let host_s = self.host_s - earlier.host_s;
+        if device_s > 0.0 && (device_s < 1.0 || host_s <= 0.0) { device_s } else { host_s }
+    }
+}
+
 /// The constants that a Kinect reports about itself, under libfreenect's names.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Calibration {
     /// C: a quarter of the raw value at the reference plane.
     pub const_shift: f64,

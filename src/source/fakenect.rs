@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::disparity::{Calibration, DepthTable, HEIGHT, NO_READING, TICKS_PER_S, WIDTH};
+use super::disparity::{Calibration, DepthTable, HEIGHT, NO_READING, Stamp, TICKS_PER_S, WIDTH};
 use super::error::At;
 use super::frame_files::{Coding, FrameFiles, Listing, set_path};
 use super::image::open_ordinary;
@@ -66,27 +66,9 @@ fn is_depth(line: &str) -> bool {
 }
 
 /// The two clocks in a name of the form `d-UNIXSECONDS-TICKS.pgm`.
-#[derive(Clone, Copy)]
-struct Stamp {
-    host_s: f64,
-    ticks: u32,
-}
-
-impl Stamp {
-    fn parse(name: &str) -> Option<Self> {
-        let (host_s, ticks) = name.strip_prefix("d-")?.rsplit_once('.')?.0.split_once('-')?;
-        Some(Self {
-            host_s: host_s.parse().ok().filter(|seconds: &f64| seconds.is_finite())?,
-            ticks: ticks.parse().ok()?,
-        })
-    }
-
-    /// The device's clock is the steadier, but it wraps and restarts, so the host's bridges any break.
-    fn seconds_since(self, earlier: Self) -> f64 {
-        let device_s = f64::from(self.ticks.wrapping_sub(earlier.ticks).cast_signed()) / TICKS_PER_S;
-        let host_s = self.host_s - earlier.host_s;
-        if device_s > 0.0 && (device_s < 1.0 || host_s <= 0.0) { device_s } else { host_s }
-    }
+fn parse_stamp(name: &str) -> Option<Stamp> {
+    let (host_s, ticks) = name.strip_prefix("d-")?.rsplit_once('.')?.0.split_once('-')?;
+    Some(Stamp { host_s: host_s.parse().ok().filter(|seconds: &f64| seconds.is_finite())?, ticks: ticks.parse().ok()? })
 }
 
 struct Dump {
@@ -103,7 +85,7 @@ impl Listing for Dump {
             if !is_depth(name) {
                 continue;
             }
-            let Some(stamp) = Stamp::parse(name) else {
+            let Some(stamp) = parse_stamp(name) else {
                 return Ok(Next::Damaged(self.index.error(Fault::BadLine("d-SECONDS-TICKS.pgm"))));
             };
             let time_s = self.previous.map_or(0.0, |(earlier, time_s)| time_s + stamp.seconds_since(earlier));

@@ -10,6 +10,7 @@ mod frame;
 mod frame_files;
 mod image;
 mod index;
+pub mod kinect;
 mod recording;
 mod settings;
 mod writer;
