@@ -17,6 +17,8 @@ use super::{Error, Result};
 use crate::config::Config;
 
 const NONCE_BYTES: usize = 24;
+/// What sealing adds: the nonce and the authentication tag.
+pub(super) const SEAL_BYTES: usize = NONCE_BYTES + 16;
 /// The name in a unit's `LoadCredential=` or `LoadCredentialEncrypted=`.
 const CREDENTIAL: &str = "store-key";
 

@@ -3,13 +3,17 @@
 mod error;
 mod key;
 mod packed;
+mod passage;
+mod passphrase;
 mod store;
 mod subject;
 
 pub use error::Error;
 pub use key::{Key, KeySource};
 pub use packed::PackedWalk;
-pub use store::{Actor, AuditEntry, Change, Erasure, Store};
+pub use passage::{LoggedCandidate, LoggedMeasures, LoggedPassage, PassageCsv};
+pub use passphrase::Passphrase;
+pub use store::{Actor, AuditEntry, Change, Erasure, PassageQuery, Restoration, Store};
 pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -9,7 +9,10 @@
 //! 6. The log names people by serial number, which is never reused, so erasing a subject unnames them throughout.
 
 mod audit;
+mod backup;
 mod change;
+mod check;
+mod log;
 mod open;
 mod rotate;
 mod schema;
@@ -22,7 +25,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use audit::{Actor, AuditEntry};
+pub use backup::Restoration;
 pub use change::{Change, Erasure};
+pub use log::PassageQuery;
 
 use super::{Error, Key, KeySource, PackedWalk, Result, Subject, Uid};
 
@@ -88,6 +93,11 @@ impl Store {
         &self.path
     }
 
+    /// The state folder.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().expect("the store is a file in a folder")
+    }
+
     /// Everyone stored, retired or not, in order of id.
     pub fn subjects(&self) -> Result<Vec<Subject>> {
         let mut subjects = self.select_subjects("", [])?;
@@ -130,6 +140,7 @@ impl Store {
 
     /// Overwrites what has been deleted. SQLite zeroes it in the newest copy of each page; this drops the older ones.
     fn scrub(&self) -> Result<()> {
+        super::key::remove_if_present(&self.scratch_path())?;
         let blocked = self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
         if blocked { Err(Error::NotScrubbed) } else { Ok(()) }
     }

@@ -29,6 +29,7 @@ impl Store {
         let mut store = Self::unlock(connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, path, source)?;
         store.prepare_for_changes()?;
         store.settle_rotation()?;
+        remove_if_present(&store.scratch_path())?;
         Ok(store)
     }
 
@@ -95,7 +96,7 @@ impl Store {
 
     /// Keeps other processes from opening the store while its key or its scratch files are in flux.
     pub(super) fn lock_folder(&self) -> Result<File> {
-        lock(self.path.parent().expect("the store is a file in a folder"), File::lock)
+        lock(self.folder(), File::lock)
     }
 }
 

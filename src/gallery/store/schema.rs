@@ -17,8 +17,9 @@ pub const SEALED: &[(&str, &str)] = &[
     ("secrets", "'secrets'"),
     ("subjects", "'subject/' || uid"),
     ("walks", "'walk/' || subject || '/' || uid"),
-    ("passages", "'passage/' || id"),
+    ("passages", PASSAGE_CONTEXT),
 ];
+pub const PASSAGE_CONTEXT: &str = "'passage/' || id";
 
 /// Lays out an empty file.
 pub fn create(db: &mut Connection) -> Result<()> {

@@ -1,0 +1,274 @@
+//! Backups, which are copies of the store under a passphrase, and restoring from them.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::path::PathBuf;
+
+use rusqlite::types::Value;
+use rusqlite::{OpenFlags, params_from_iter};
+use serde::{Deserialize, Serialize};
+
+use super::log::Serial;
+use super::open::connect;
+use super::{Actor, Change, Secrets, Store, schema};
+use crate::config::Label;
+use crate::gallery::key::{create_private, remove_if_present};
+use crate::gallery::passphrase::Envelope;
+use crate::gallery::{Error, Key, LoggedPassage, Passphrase, Result, Subject};
+
+/// What a restore did.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Restoration {
+    /// Subjects brought back, or whose damaged data was replaced.
+    pub restored: Vec<Label>,
+    /// Subjects that the store already had, left as they were.
+    pub kept: Vec<Label>,
+    /// Subjects left out or removed, because the store or the backup records their erasure.
+    pub erased: Vec<Label>,
+    /// Subjects enrolled here under an id that the backup records as erased. They are now disabled.
+    pub disabled: Vec<Label>,
+    /// Passages added to the log.
+    pub passages: usize,
+}
+
+/// A working copy of a store, removed when dropped.
+struct Scratch {
+    path: PathBuf,
+    file: File,
+    _lock: File,
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // One that stays is removed when the store is next opened or scrubbed.
+        let _ = remove_if_present(&self.path);
+    }
+}
+
+impl Store {
+    /// Makes a backup, as an open file that has no name.
+    pub fn backup(&mut self, actor: Actor, passphrase: &Passphrase) -> Result<File> {
+        let envelope = Envelope::new(passphrase);
+        let scratch = self.scratch()?;
+        self.db.execute("VACUUM INTO CAST(? AS TEXT)", [scratch.path.as_os_str().as_encoded_bytes()])?;
+        // The backup then needs no other key, and tells nothing about the store's.
+        let mut copy = self.open_scratch(&scratch, self.key.clone())?;
+        copy.change(actor, |copy| copy.reseal(&envelope.key))?;
+        drop(copy);
+
+        let write = || {
+            let mut backup = tempfile::tempfile_in(self.folder())?;
+            envelope.seal(File::open(&scratch.path)?, &mut backup)?;
+            backup.rewind().map(|()| backup)
+        };
+        let backup = write().map_err(Error::io(self.folder()))?;
+        self.change(actor, |change| change.audit("backed up", None))?;
+        Ok(backup)
+    }
+
+    /// Adds from a backup whatever this store lacks, as one change. It undoes nothing done since, erasures least of all.
+    pub fn restore(&mut self, actor: Actor, passphrase: &Passphrase, mut input: impl Read) -> Result<Restoration> {
+        let envelope = Envelope::read(passphrase, &mut input)?;
+        let mut scratch = self.scratch()?;
+        envelope.open(input, |chunk| scratch.file.write_all(chunk).map_err(Error::io(&scratch.path)))?;
+        let backup = self.open_scratch(&scratch, envelope.key)?;
+
+        // The backup's tombstones can be read only with its id keys. Knowing more keys does no harm, so they go first.
+        self.change(actor, |change| {
+            let mut id_keys = change.secrets.id_keys.clone();
+            id_keys.extend(backup.secrets.id_keys.iter().filter(|key| !change.secrets.id_keys.contains(key)).cloned());
+            Secrets { id_keys }.write(&change.db, &change.key)
+        })?;
+        let restoration = self.change(actor, |change| change.merge(&backup))?;
+        drop((backup, scratch));
+        self.scrub().map(|()| restoration)
+    }
+
+    pub(super) fn scratch_path(&self) -> PathBuf {
+        self.path.with_added_extension("scratch")
+    }
+
+    fn scratch(&self) -> Result<Scratch> {
+        let (_lock, path) = (self.lock_folder()?, self.scratch_path());
+        Ok(Scratch { file: create_private(&path)?, path, _lock })
+    }
+
+    fn open_scratch(&self, scratch: &Scratch, key: Key) -> Result<Self> {
+        let mut db = connect(&scratch.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        schema::version(&db, "the backup".as_ref())?;
+        db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")?;
+        schema::migrate(&mut db, schema::MIGRATIONS)?;
+        Self::with_key(db, scratch.path.clone(), self.source.clone(), key)
+    }
+}
+
+impl Change<'_> {
+    fn merge(&self, backup: &Store) -> Result<Restoration> {
+        let mut restoration = Restoration::default();
+        self.copy_rows(backup, "tombstones", "INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?, ?)")?;
+        self.copy_rows(backup, "audit", "INSERT OR IGNORE INTO audit VALUES (?, ?, ?, ?, ?)")?;
+        let theirs = backup.subjects()?;
+        for subject in &theirs {
+            let list = if self.is_buried(&subject.uid)? || self.is_erased(&subject.id)? {
+                &mut restoration.erased
+            } else if self.restore_subject(backup, subject)? {
+                &mut restoration.restored
+            } else {
+                &mut restoration.kept
+            };
+            list.push(subject.id.clone());
+        }
+        for mut subject in self.subjects()? {
+            if self.is_buried(&subject.uid)? {
+                self.erase(&subject)?;
+                restoration.erased.push(subject.id);
+            } else if self.is_erased(&subject.id)? {
+                // Either a leftover config entry has brought someone back, or this is a namesake. Only a person can say.
+                self.readmit(&subject.id)?;
+                subject.suspended = true;
+                self.put(&subject, &HashMap::new(), "disabled")?;
+                restoration.disabled.push(subject.id);
+            }
+        }
+        restoration.passages = self.restore_passages(backup, &theirs)?;
+        self.audit("restored a backup", None)?;
+        Ok(restoration)
+    }
+
+    fn copy_rows(&self, backup: &Store, table: &str, insert: &str) -> Result<()> {
+        let mut select = backup.db.prepare(&format!("SELECT * FROM {table} ORDER BY rowid"))?;
+        let (columns, mut insert) = (select.column_count(), self.db.prepare(insert)?);
+        let mut rows = select.query([])?;
+        while let Some(row) = rows.next()? {
+            let values: Vec<Value> = (0..columns).map(|column| row.get(column)).collect::<Result<_, _>>()?;
+            insert.execute(params_from_iter(values))?;
+        }
+        Ok(())
+    }
+
+    /// Whether anything of theirs was missing or damaged, and has been put back.
+    fn restore_subject(&self, backup: &Store, theirs: &Subject) -> Result<bool> {
+        let ours = match self.find(&theirs.id) {
+            Ok(Some(ours)) if ours.uid != theirs.uid => return Ok(false),
+            Ok(ours) => ours,
+            Err(Error::Damaged(_)) => None,
+            Err(other) => return Err(other),
+        };
+        let subject = ours.as_ref().unwrap_or(theirs);
+        let mut lost = HashMap::new();
+        for walk in theirs.walks.iter().filter(|walk| subject.walks.contains(walk)) {
+            if self.walk(subject, &walk.uid).is_err() {
+                lost.insert(walk.uid.clone(), backup.walk(theirs, &walk.uid)?);
+            }
+        }
+        let wanting = ours.is_none() || !lost.is_empty();
+        if wanting {
+            self.put(subject, &lost, "restored")?;
+        }
+        Ok(wanting)
+    }
+
+    fn restore_passages(&self, backup: &Store, theirs: &[Subject]) -> Result<usize> {
+        // By enrolment, not by id, which may have passed to someone else.
+        let mut serials = HashMap::new();
+        for subject in theirs {
+            if self.find(&subject.id)?.is_some_and(|ours| ours.uid == subject.uid) {
+                serials.extend(backup.serial(&subject.id)?.zip(self.serial(&subject.id)?));
+            }
+        }
+        let mut added = 0;
+        backup.each_sealed("passages", schema::PASSAGE_CONTEXT, |_, context, plain| {
+            let passage = plain.and_then(|plain| serde_json::from_slice(&plain).ok());
+            let passage: LoggedPassage<Serial> = passage.ok_or_else(|| Error::Damaged(context.into()))?;
+            let passage = passage.rename(|serial| Ok::<_, Error>(serials.get(&serial).copied()))?;
+            added += usize::from(self.insert_passage(&passage)?);
+            Ok(())
+        })?;
+        Ok(added)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gallery::PassageQuery;
+    use crate::gallery::store::log::tests::passage;
+    use crate::gallery::store::tests::{enrol, files, site};
+
+    fn words() -> Passphrase {
+        String::from("seven wet stairs").try_into().unwrap()
+    }
+
+    fn backup_of(store: &mut Store) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        store.backup(Actor::Command, &words()).unwrap().read_to_end(&mut bytes).unwrap();
+        bytes
+    }
+
+    fn ids(ids: &[Label]) -> String {
+        ids.join(" ")
+    }
+
+    #[test]
+    fn a_backup_restores_whole_under_another_key() {
+        let ((_old, old), (_new, new)) = (site(), site());
+        let mut old = Store::open(&old).unwrap();
+        let _ = ["eve", "ada", "bob"].map(|id| enrol(&mut old, id).unwrap());
+        old.log([passage(0, Some("bob")), passage(1, None)]).unwrap();
+        old.erase(Actor::Command, "eve").unwrap();
+        let backup = backup_of(&mut old);
+
+        let mut store = Store::open(&new).unwrap();
+        let wrong = String::from("seven dry stairs").try_into().unwrap();
+        assert!(store.restore(Actor::Command, &wrong, &backup[..]).unwrap_err().to_string().contains("passphrase"));
+        assert_eq!(ids(&store.restore(Actor::Command, &words(), &backup[..]).unwrap().restored), "ada bob");
+        assert_eq!(store.subjects().unwrap(), old.subjects().unwrap());
+        assert_eq!(store.passages(&PassageQuery::default()).unwrap(), old.passages(&PassageQuery::default()).unwrap());
+        assert!(store.is_erased("eve").unwrap());
+        assert_eq!(store.audit_trail(Some("eve"), 9).unwrap().len(), 2);
+        assert_eq!(store.check().unwrap(), [""; 0]);
+        assert!(!files(&new).contains_key(&store.scratch_path()));
+    }
+
+    #[test]
+    fn a_restore_mends_damage_and_undoes_nothing() {
+        let (_folder, config) = site();
+        let mut store = Store::open(&config).unwrap();
+        let [_, _, cy, _] = ["ada", "bob", "cy", "dee"].map(|id| enrol(&mut store, id).unwrap());
+        store.log([passage(0, Some("dee"))]).unwrap();
+        let backup = backup_of(&mut store);
+        store.erase(Actor::Command, "ada").unwrap();
+        store.set_enabled(Actor::Command, "bob", false).unwrap();
+        store.db.execute("UPDATE walks SET sealed = x'00' WHERE uid = ?", [&cy.walks[0].uid.0]).unwrap();
+        store.erase(Actor::Command, "dee").unwrap();
+        store.change(Actor::Command, |change| change.readmit("dee")).unwrap();
+        enrol(&mut store, "dee").unwrap();
+        store.prune(jiff::Timestamp::MAX).unwrap();
+        let before = store.subjects().unwrap();
+        assert!(!store.check().unwrap().is_empty());
+
+        let Restoration { restored, kept, erased, passages, .. } =
+            store.restore(Actor::Command, &words(), &backup[..]).unwrap();
+        assert_eq!([ids(&restored), ids(&kept), ids(&erased)], ["cy", "bob", "ada dee"]);
+        assert_eq!(store.subjects().unwrap(), before);
+        assert_eq!((passages, &store.passages(&PassageQuery::default()).unwrap()[0].subject), (1, &None));
+        assert_eq!(store.check().unwrap(), [""; 0]);
+    }
+
+    #[test]
+    fn an_erasure_in_a_newer_backup_wins() {
+        let ((_one, one), (_two, two)) = (site(), site());
+        let (mut one, mut two) = (Store::open(&one).unwrap(), Store::open(&two).unwrap());
+        enrol(&mut one, "ada").unwrap();
+        two.restore(Actor::Command, &words(), &backup_of(&mut one)[..]).unwrap();
+        for store in [&mut one, &mut two] {
+            enrol(store, "bob").unwrap();
+        }
+        let _ = ["ada", "bob"].map(|id| one.erase(Actor::Command, id).unwrap());
+        let restoration = two.restore(Actor::Command, &words(), &backup_of(&mut one)[..]).unwrap();
+        assert_eq!([ids(&restoration.erased), ids(&restoration.disabled)], ["ada", "bob"]);
+        let left: Vec<_> = two.subjects().unwrap().into_iter().map(|s| (s.id.to_string(), s.suspended)).collect();
+        assert_eq!(left, [("bob".into(), true)]);
+    }
+}

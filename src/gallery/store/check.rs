@@ -1,0 +1,49 @@
+//! Checking the store's invariants.
+
+use super::{Store, schema};
+use crate::gallery::{Error, Result, Subject};
+
+impl Store {
+    /// Reads everything, and says what breaks an invariant.
+    pub fn check(&self) -> Result<Vec<String>> {
+        let mut problems = self.texts("SELECT 'SQLite: ' || integrity_check FROM pragma_integrity_check(20)")?;
+        problems.retain(|line| line != "SQLite: ok");
+        let orphans = r#"SELECT DISTINCT "table" || ' refers to a subject who is gone' FROM pragma_foreign_key_check"#;
+        problems.extend(self.texts(orphans)?);
+        for (table, context) in schema::SEALED {
+            let mut damaged = 0;
+            self.each_sealed(table, context, |_, _, plain| {
+                damaged += usize::from(plain.is_none());
+                Ok(())
+            })?;
+            if damaged > 0 {
+                problems.push(format!("{table}: {damaged} damaged"));
+            }
+        }
+        for uid in self.texts("SELECT uid FROM subjects")? {
+            match self.select_subjects("WHERE uid = ?", [uid]) {
+                Ok(found) => problems.extend(self.check_subject(&found[0])?),
+                Err(Error::Damaged(record)) => problems.push(format!("{record} cannot be read")),
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(problems)
+    }
+
+    fn check_subject(&self, subject: &Subject) -> Result<Vec<String>> {
+        let Subject { uid, id, walks, .. } = subject;
+        let opens = |walk| self.walk(subject, walk).and_then(|packed| packed.unpack()).is_ok();
+        let faults = [
+            (!walks.iter().all(|walk| opens(&walk.uid)), "has a walk that is missing or damaged"),
+            (self.count_walks(uid)? > walks.len(), "has a walk that their record does not list"),
+            (walks.len() < Subject::MIN_WALKS, "has too few walks"),
+            (self.find(id)?.is_none_or(|found| found.uid != *uid), "is filed under another id"),
+            (self.is_erased(id)? || self.is_buried(uid)?, "was erased, yet is stored"),
+        ];
+        Ok(faults.iter().filter(|(found, _)| *found).map(|(_, fault)| format!("\"{id}\" {fault}")).collect())
+    }
+
+    fn texts(&self, sql: &str) -> Result<Vec<String>> {
+        Ok(self.db.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+}

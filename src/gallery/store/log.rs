@@ -1,0 +1,314 @@
+//! The passage log.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use jiff::Timestamp;
+use rusqlite::types::Value;
+use rusqlite::{OptionalExtension, params, params_from_iter};
+use serde::{Deserialize, Serialize};
+
+use super::{Actor, Change, Store, seal, unseal};
+use crate::config::Label;
+use crate::gallery::{Error, LoggedPassage, Result};
+
+/// A subject's row number: see invariant 6.
+pub(super) type Serial = i64;
+
+const VERDICTS: [&str; 4] = ["identified", "unknown", "ambiguous", "not_acquired"];
+/// Rows deleted in one transaction, so that pruning a large log does not hold up other changes.
+const PRUNE_BATCH: usize = 5000;
+
+/// Which passages to read. They come newest first, or oldest first when `after` is given.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PassageQuery {
+    /// Only this subject's.
+    pub subject: Option<Label>,
+    /// Only those with this verdict.
+    pub verdict: Option<String>,
+    /// Only those at or after this time.
+    pub since: Option<Timestamp>,
+    /// Only those before this time.
+    pub until: Option<Timestamp>,
+    /// Only those older than the passage with this id: the next page.
+    pub before: Option<String>,
+    /// Only those newer than the passage with this id.
+    pub after: Option<String>,
+    /// At most this many, up to [`Self::MAX_LIMIT`].
+    pub limit: usize,
+}
+
+impl PassageQuery {
+    /// The largest page.
+    pub const MAX_LIMIT: usize = 1000;
+
+    fn check(&self) -> Result<()> {
+        if self.limit > Self::MAX_LIMIT {
+            let problem = format!("a page holds at most {} passages; use `before` for the next", Self::MAX_LIMIT);
+            return Err(Error::Refused(problem));
+        }
+        match self.verdict.as_deref().filter(|verdict| !VERDICTS.contains(verdict)) {
+            Some(other) => Err(Error::Refused(format!("{other:?} is not one of the verdicts {}", VERDICTS.join(", ")))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Default for PassageQuery {
+    fn default() -> Self {
+        Self { subject: None, verdict: None, since: None, until: None, before: None, after: None, limit: 100 }
+    }
+}
+
+fn context(id: &str) -> String {
+    format!("passage/{id}")
+}
+
+impl Store {
+    /// Logs passages. One that is there already is left as it is, and someone erased meanwhile goes unnamed.
+    pub fn log(&mut self, passages: impl IntoIterator<Item = LoggedPassage>) -> Result<()> {
+        self.change(Actor::Daemon, |change| {
+            let mut serials = HashMap::new();
+            passages.into_iter().try_for_each(|passage| {
+                let passage = passage.rename(|id| remembered(&mut serials, id, |id| change.serial(id)))?;
+                change.insert_passage(&passage).map(drop)
+            })
+        })
+    }
+
+    /// Adds to a logged passage an alert that came after its verdict.
+    pub fn log_alert(&mut self, passage: &str, alert: &str) -> Result<()> {
+        self.change(Actor::Daemon, |change| {
+            let Some(mut passage) = change.select_passages("WHERE id = ?", [passage])?.pop() else { return Ok(()) };
+            if !passage.alerts.iter().any(|raised| raised == alert) {
+                passage.alerts.push(alert.to_owned());
+            }
+            change.update_passage(&passage)
+        })
+    }
+
+    /// Deletes some of the passages from before `cutoff`, and says whether more are left.
+    pub fn prune(&mut self, cutoff: Timestamp) -> Result<bool> {
+        let oldest = "DELETE FROM passages WHERE rowid IN (SELECT rowid FROM passages WHERE time_ms < ? LIMIT ?)";
+        let deleted = self.db.execute(oldest, params![cutoff.as_millisecond(), PRUNE_BATCH])?;
+        if (1..PRUNE_BATCH).contains(&deleted) {
+            self.scrub()?;
+        }
+        Ok(deleted == PRUNE_BATCH)
+    }
+
+    /// One page of the log. Its cost depends on the page, not on the log.
+    pub fn passages(&self, query: &PassageQuery) -> Result<Vec<LoggedPassage>> {
+        query.check()?;
+        let (filter, values) = self.filter(query)?;
+        let mut ids = HashMap::new();
+        let mut id_of = |serial| {
+            let find = |serial: &Serial| Ok(self.select_subjects("WHERE serial = ?", [serial])?.pop().map(|s| s.id));
+            remembered(&mut ids, serial, find)
+        };
+        let page = self.select_passages(&filter, params_from_iter(values))?;
+        page.into_iter().map(|passage| passage.rename(&mut id_of)).collect()
+    }
+
+    /// SQL for the page, which is always one range of one index.
+    pub(super) fn filter(&self, query: &PassageQuery) -> Result<(String, Vec<Value>)> {
+        let (mut terms, mut values) = (String::new(), Vec::<Value>::new());
+        match (&query.subject, query.verdict.as_deref()) {
+            (Some(id), verdict) => {
+                let serial = self.serial(id)?.ok_or_else(|| Error::NoSuchSubject(id.to_string()))?;
+                terms += "subject = ? AND ";
+                values.push(verdict.is_none_or(|verdict| verdict == VERDICTS[0]).then_some(serial).into());
+            }
+            (None, Some(verdict)) => {
+                terms += "verdict = ? AND ";
+                values.push(verdict.to_owned().into());
+            }
+            (None, None) => {}
+        }
+        let mut from = (query.since.map_or(i64::MIN, Timestamp::as_millisecond), 0);
+        let mut to = (query.until.map_or(i64::MAX, Timestamp::as_millisecond), 0);
+        if let Some(id) = &query.after {
+            from = from.max(self.place(id)?);
+        }
+        if let Some(id) = &query.before {
+            to = to.min(self.place(id)?);
+        }
+        values.extend([from.0, from.1, to.0, to.1, query.limit as i64].map(Value::from));
+        let order = if query.after.is_some() { "ASC" } else { "DESC" };
+        let range = "(time_ms, rowid) > (?, ?) AND (time_ms, rowid) < (?, ?)";
+        Ok((format!("WHERE {terms}{range} ORDER BY time_ms {order}, rowid {order} LIMIT ?"), values))
+    }
+
+    /// Where a passage stands in the log's order. One that has been pruned stands before them all.
+    fn place(&self, id: &str) -> Result<(i64, i64)> {
+        let mut select = self.db.prepare_cached("SELECT time_ms, rowid FROM passages WHERE id = ?")?;
+        Ok(select.query_row([id], |row| row.try_into()).optional()?.unwrap_or((i64::MIN, 0)))
+    }
+
+    pub(super) fn serial(&self, id: &str) -> Result<Option<Serial>> {
+        let mut select = self.db.prepare_cached("SELECT serial FROM subjects WHERE tag = ?")?;
+        Ok(select.query_row([self.secrets.tag(id)], |row| row.get(0)).optional()?)
+    }
+
+    pub(super) fn select_passages(
+        &self,
+        filter: &str,
+        params: impl rusqlite::Params,
+    ) -> Result<Vec<LoggedPassage<Serial>>> {
+        let mut select = self.db.prepare_cached(&format!("SELECT id, sealed FROM passages {filter}"))?;
+        let rows = select.query_and_then(params, |row| {
+            let (id, sealed): (String, Vec<u8>) = row.try_into()?;
+            unseal(&self.key, &context(&id), &sealed)
+        })?;
+        rows.collect()
+    }
+}
+
+impl Change<'_> {
+    /// Whether the passage was new.
+    pub(super) fn insert_passage(&self, passage: &LoggedPassage<Serial>) -> Result<bool> {
+        let LoggedPassage { id, time, verdict, subject, .. } = passage;
+        let row = params![id, time.as_millisecond(), verdict, subject, seal(&self.key, &context(id), passage)];
+        Ok(self.db.prepare_cached("INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?, ?)")?.execute(row)? == 1)
+    }
+
+    fn update_passage(&self, passage: &LoggedPassage<Serial>) -> Result<()> {
+        let row = params![passage.subject, seal(&self.key, &context(&passage.id), passage), passage.id];
+        self.db.prepare_cached("UPDATE passages SET subject = ?, sealed = ? WHERE id = ?")?.execute(row)?;
+        Ok(())
+    }
+
+    /// Takes a subject's name and measures off their passages, and counts those.
+    pub(super) fn unname_passages(&self, id: &str) -> Result<usize> {
+        let serial = self.serial(id)?;
+        let mut select = self.db.prepare("SELECT id FROM passages WHERE subject = ?")?;
+        let theirs: Vec<String> = select.query_map([serial], |row| row.get(0))?.collect::<Result<_, _>>()?;
+        for id in &theirs {
+            match self.select_passages("WHERE id = ?", [id]).map(|mut found| found.remove(0)) {
+                Ok(passage) => self.update_passage(&passage.rename(|_| Ok::<_, Error>(None))?)?,
+                // Damage must not stand in the way of an erasure.
+                Err(Error::Damaged(_)) => drop(self.db.execute("DELETE FROM passages WHERE id = ?", [id])?),
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(theirs.len())
+    }
+}
+
+fn remembered<K: Eq + std::hash::Hash, V: Clone>(
+    known: &mut HashMap<K, V>,
+    key: K,
+    find: impl FnOnce(&K) -> Result<V>,
+) -> Result<V> {
+    match known.entry(key) {
+        Entry::Occupied(entry) => Ok(entry.get().clone()),
+        Entry::Vacant(entry) => find(entry.key()).map(|value| entry.insert(value).clone()),
+    }
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+    use crate::gallery::store::tests::{enrol, site};
+    use crate::gallery::{LoggedCandidate, LoggedMeasures, PassageCsv};
+
+    /// The `n`th passage of a log with three to the second.
+    pub fn passage(n: i64, subject: Option<&str>) -> LoggedPassage {
+        let candidate = |id: &str| LoggedCandidate { subject: id.parse().unwrap(), score: -1.5 };
+        LoggedPassage {
+            id: n.to_string(),
+            time: Timestamp::from_second(n / 3).unwrap(),
+            door: "front".into(),
+            live: true,
+            verdict: VERDICTS[usize::from(subject.is_none())].into(),
+            reason: None,
+            subject: subject.map(|id| id.parse().unwrap()),
+            admit: subject.is_some(),
+            alerts: Vec::new(),
+            candidates: ["ada", "bob"].map(candidate).into(),
+            measures: LoggedMeasures { height_m: Some(1.75), ..Default::default() },
+        }
+    }
+
+    fn queries() -> impl Iterator<Item = PassageQuery> {
+        (0..96).map(|n| PassageQuery {
+            subject: (n & 1 > 0).then(|| "ada".parse().unwrap()),
+            since: (n & 2 > 0).then(|| Timestamp::from_second(3).unwrap()),
+            until: (n & 4 > 0).then(|| Timestamp::from_second(15).unwrap()),
+            after: (n & 8 > 0).then(|| "13".into()),
+            before: (n & 16 > 0).then(|| "40".into()),
+            verdict: VERDICTS[..2].get(n / 32).map(|&verdict| verdict.into()),
+            limit: 20,
+        })
+    }
+
+    #[test]
+    fn every_query_agrees_with_a_plain_filter_and_reads_one_index() {
+        let (_folder, config) = site();
+        let mut store = Store::open(&config).unwrap();
+        let _ = ["ada", "bob"].map(|id| enrol(&mut store, id).unwrap());
+        let all: Vec<_> = (0..60).map(|n| passage(n, ["ada", "bob", "ada"].get(n as usize % 4).copied())).collect();
+        store.log(all.iter().chain(&all[..5]).cloned()).unwrap();
+        for query in queries() {
+            let wanted = |&(n, p): &(usize, &LoggedPassage)| {
+                (query.subject.is_none() || p.subject == query.subject)
+                    && query.verdict.as_ref().is_none_or(|verdict| *verdict == p.verdict)
+                    && query.since.is_none_or(|since| p.time >= since)
+                    && query.until.is_none_or(|until| p.time < until)
+                    && (query.after.is_none() || n > 13)
+                    && (query.before.is_none() || n < 40)
+            };
+            let mut expected: Vec<_> = all.iter().enumerate().filter(wanted).map(|(_, p)| p.clone()).collect();
+            if query.after.is_none() {
+                expected.reverse();
+            }
+            expected.truncate(query.limit);
+            assert_eq!(store.passages(&query).unwrap(), expected, "{query:?}");
+
+            let (filter, values) = store.filter(&query).unwrap();
+            let explain = format!("EXPLAIN QUERY PLAN SELECT id, sealed FROM passages {filter}");
+            let plan: String = store.db.query_one(&explain, params_from_iter(values), |row| row.get(3)).unwrap();
+            assert!(plan.contains("USING INDEX") && plan.contains("time_ms>? AND time_ms<?"), "{plan}");
+        }
+    }
+
+    #[test]
+    fn erasure_unnames_a_person_throughout_the_log_for_good() {
+        let (_folder, config) = site();
+        let mut store = Store::open(&config).unwrap();
+        let _ = ["bob", "ada"].map(|id| enrol(&mut store, id).unwrap());
+        store.log([passage(0, Some("ada")), passage(1, Some("bob"))]).unwrap();
+        assert_eq!(store.erase(Actor::Command, "ada").unwrap().passages, 1);
+        store.log([passage(2, Some("ada"))]).unwrap();
+        store.change(Actor::Command, |change| change.readmit("ada")).unwrap();
+        enrol(&mut store, "ada").unwrap();
+        let log = store.passages(&PassageQuery::default()).unwrap();
+        assert!(!serde_json::to_string(&log).unwrap().contains("ada"));
+        assert_eq!(log.iter().map(|p| p.measures.height_m).collect::<Vec<_>>(), [None, Some(1.75), None]);
+    }
+
+    #[test]
+    fn pruning_takes_only_the_old_and_a_late_alert_joins_its_passage() {
+        let (_folder, config) = site();
+        let mut store = Store::open(&config).unwrap();
+        store.log((0..6003).map(|n| passage(n, None))).unwrap();
+        while store.prune(Timestamp::from_second(2000).unwrap()).unwrap() {}
+        store.log_alert("6002", "multiple_people").unwrap();
+        let log = store.passages(&PassageQuery::default()).unwrap();
+        assert_eq!(
+            log.iter().map(|p| (&*p.id, p.alerts.len())).collect::<Vec<_>>(),
+            [("6002", 1), ("6001", 0), ("6000", 0)]
+        );
+    }
+
+    #[test]
+    fn csv_keeps_text_as_text_and_numbers_as_numbers() {
+        let mut csv = PassageCsv::new(Vec::new()).unwrap();
+        csv.write(&LoggedPassage { door: "a;=1".into(), ..passage(0, Some("=1+\"2\",x")) }).unwrap();
+        let text = String::from_utf8(csv.finish().unwrap()).unwrap();
+        let row =
+            r#""1970-01-01T00:00:00.000Z","a;=1","true","identified","","'=1+""2"",x","true","",-1.5,"","","",1.75,0"#;
+        assert_eq!(text.lines().nth(1), Some(row));
+    }
+}
