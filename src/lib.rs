@@ -7,6 +7,7 @@ pub mod config;
 pub mod cpu_time;
 pub mod gallery;
 pub mod scene;
+pub mod simulate;
 pub mod source;
 pub mod toml_file;
 pub mod walker;

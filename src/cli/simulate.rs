@@ -1,0 +1,224 @@
+//! `gaitd simulate`
+
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use clap::{ValueEnum, value_parser};
+use gaitd::simulate::{Change, Company, Load, Mount, Person, Room, Route, Scene, Sensor, Top, Walker};
+use gaitd::source::{FrameWriter, PngFolderWriter};
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::{output, terminal, usage};
+
+/// Companions are drawn from far beyond the people that anyone asks for.
+const COMPANIONS: u64 = 1 << 40;
+
+/// Render recordings of simulated people, with ground truth
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Args {
+    /// The folder to write in, as PERSON/WALK; recordings already there are never overwritten
+    folder: PathBuf,
+    /// How many people
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=10_000))]
+    people: u32,
+    /// The first person's number; a number is the same person in every run
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    first_person: u32,
+    /// How many walks each
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=1000))]
+    walks: u32,
+    /// The first walk's number; use other numbers for probes than for enrolment
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    first_walk: u32,
+    /// The day, which picks everyone's clothes, shoes and hair and shifts their gait
+    #[arg(long, default_value_t = 1)]
+    day: u32,
+    /// Picks the room, the sensor's flaws and the noise
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
+    /// Also write each frame's true person mask, in masks/
+    #[arg(long)]
+    masks: bool,
+    #[command(flatten)]
+    walk: WalkArgs,
+    #[command(flatten)]
+    set_up: SetUpArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The walk")]
+struct WalkArgs {
+    /// Where they go
+    #[arg(long, default_value = "approach")]
+    route: Way,
+    /// The far end of the walk, or the spot, in metres [default: 5.5, or 3 on the spot]
+    #[arg(long, value_name = "METRES", value_parser = within(1.5..=7.0))]
+    distance: Option<f32>,
+    /// How long they stand or walk in place
+    #[arg(long, default_value_t = 4.0, value_parser = within(0.1..=3600.0))]
+    seconds: f32,
+    /// Speed, as a factor on each person's usual one
+    #[arg(long, default_value_t = 1.0, value_parser = within(0.5..=1.6))]
+    pace: f32,
+    /// What they carry
+    #[arg(long, default_value = "none")]
+    load: Load,
+    /// What they wear on top [default: by the day]
+    #[arg(long)]
+    top: Option<Top>,
+    /// Halt midway for this long
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=3600.0))]
+    pause: Option<f32>,
+    /// Appear this long after the recording starts
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = within(0.0..=3600.0))]
+    delay: f32,
+    /// Add a stranger
+    #[arg(long)]
+    company: Option<Company>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Way {
+    Approach,
+    Leave,
+    Stand,
+    InPlace,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The sensor and the room")]
+struct SetUpArgs {
+    /// The sensor's height above the floor
+    #[arg(long, value_name = "METRES", default_value_t = 1.2, value_parser = within(0.5..=2.8))]
+    height: f32,
+    /// How far it looks down [default: at the hips of someone 3 m away]
+    #[arg(long, value_name = "DEGREES", value_parser = within(-30.0..=60.0))]
+    pitch: Option<f32>,
+    /// How far it is turned clockwise, seen from behind
+    #[arg(long, value_name = "DEGREES", default_value_t = 0.0, value_parser = within(-45.0..=45.0))]
+    roll: f32,
+    /// How far it looks to the right [default: at the lane]
+    #[arg(long, value_name = "DEGREES", value_parser = within(-45.0..=45.0))]
+    yaw: Option<f32>,
+    /// How far right of the lane's middle it is
+    #[arg(long, value_name = "METRES", default_value_t = 0.0, value_parser = within(-1.2..=1.2))]
+    offset: f32,
+    /// Columns in the image, which is three quarters as high
+    #[arg(long, default_value_t = 640, value_parser = value_parser!(u16).range(80..=1920))]
+    width: u16,
+    /// Frames a second
+    #[arg(long, default_value_t = 30.0, value_parser = within(1.0..=120.0))]
+    fps: f32,
+    /// A factor on a typical Kinect's noise
+    #[arg(long, default_value_t = 1.0, value_parser = within(0.0..=5.0))]
+    noise: f32,
+    /// The share of frames that are lost
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = within(0.0..=0.9))]
+    dropped: f32,
+    /// Knock the sensor a few degrees askew at this time
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=3600.0))]
+    knock_at: Option<f32>,
+    /// Move the furniture at this time
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=3600.0), conflicts_with = "no_background")]
+    move_furniture_at: Option<f32>,
+    /// Leave out the room, as in recordings whose background was removed
+    #[arg(long)]
+    no_background: bool,
+}
+
+fn within(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("give a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+impl WalkArgs {
+    fn walkers(&self, person: u64, day: u64, walk: u64) -> Vec<Walker> {
+        let (far_m, at_m, seconds) = (self.distance.unwrap_or(5.5), self.distance.unwrap_or(3.0), self.seconds);
+        let route = match self.route {
+            Way::Approach => Route::approach(far_m),
+            Way::Leave => Route::leave(far_m),
+            Way::Stand => Route::Stand { at_m, seconds },
+            Way::InPlace => Route::InPlace { at_m, seconds },
+        };
+        let mut walker = Walker::new(&Person::new(person), day, walk).route(route).pace(self.pace).load(self.load).delay_s(self.delay);
+        walker.outfit.top = self.top.unwrap_or(walker.outfit.top);
+        if let Some(seconds) = self.pause {
+            walker = walker.pause(0.4 * (far_m - 1.0), seconds);
+        }
+        match self.company {
+            Some(company) => walker.with(company, &Person::new(COMPANIONS + person)).into(),
+            None => vec![walker],
+        }
+    }
+}
+
+impl SetUpArgs {
+    fn empty_scene(&self, seed: u64) -> Scene {
+        let aimed = Mount::at(self.height).beside(self.offset);
+        let (pitch_deg, yaw_deg) = (self.pitch.unwrap_or(aimed.pitch_deg), self.yaw.unwrap_or(aimed.yaw_deg));
+        let mount = Mount { pitch_deg, yaw_deg, roll_deg: self.roll, ..aimed };
+        let knocked = Mount { pitch_deg: pitch_deg + 5.0, yaw_deg: yaw_deg - 3.0, roll_deg: self.roll + 3.0, ..mount };
+        let room = Room::random(seed);
+        let mut rearranged = room.clone();
+        rearranged.furniture.iter_mut().for_each(|piece| piece.centre_m[2] -= 0.7);
+        let changes = [(self.knock_at, Change::Mount(knocked)), (self.move_furniture_at, Change::Room(rearranged))];
+        let mut changes: Vec<_> = changes.into_iter().filter_map(|(at_s, change)| Some((at_s?, change))).collect();
+        changes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (width, Self { fps, noise, dropped, .. }) = (usize::from(self.width), *self);
+        let sensor = Sensor { device: Some(seed), width, height: width * 3 / 4, fps, noise, dropped };
+        Scene { room: (!self.no_background).then_some(room), mount, sensor, changes, ..Scene::new(seed, []) }
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let numbers = |first: u32, count: u32| u64::from(first)..u64::from(first) + u64::from(count);
+    let walks = numbers(args.first_person, args.people).flat_map(|person| numbers(args.first_walk, args.walks).map(move |walk| (person, walk)));
+    let walks: Vec<_> = walks.collect();
+    let path = |person, walk| args.folder.join(format!("person-{person:03}/day{}-walk{walk}", args.day));
+    if let Some(taken) = walks.iter().map(|&(person, walk)| path(person, walk)).find(|path| path.symlink_metadata().is_ok()) {
+        let remedy = "choose another folder, --day or --first-walk";
+        return Err(usage(anyhow!("{}: already exists, and is never overwritten; {remedy}", taken.display())));
+    }
+
+    let (empty, day) = (args.set_up.empty_scene(args.seed.into()), args.day.into());
+    let bar = terminal::progress("Simulating", Some(walks.len()), "walks");
+    walks.par_iter().try_for_each(|&(person, walk)| {
+        let seed = empty.seed ^ person << 40 ^ day << 28 ^ walk << 16;
+        let scene = Scene { seed, walkers: args.walk.walkers(person, day, walk), ..empty.clone() };
+        write(&scene, &path(person, walk), args.masks).map(|()| bar.inc(1))
+    })?;
+    let plural = if walks.len() == 1 { "" } else { "s" };
+    output::line(format!("Wrote {} simulated walk{plural} to {}", walks.len(), args.folder.display()))
+}
+
+fn write(scene: &Scene, folder: &Path, masks: bool) -> Result<()> {
+    let cannot_write = || format!("{}: cannot write", folder.display());
+    let mut writer: Box<dyn FrameWriter> = Box::new(PngFolderWriter::create(folder, scene.sensor.intrinsics())?);
+    if masks {
+        fs::create_dir(folder.join("masks")).with_context(cannot_write)?;
+    }
+    let mut frames = scene.frames();
+    for number in 0.. {
+        let Some(frame) = frames.advance() else { break };
+        writer.write(frame)?;
+        if masks {
+            write_mask(&frames.mask(), &folder.join(format!("masks/{number:06}.png"))).with_context(cannot_write)?;
+        }
+    }
+    writer.finish()?;
+    fs::write(folder.join("truth.json"), serde_json::to_vec(&scene.truth())?).with_context(cannot_write)
+}
+
+fn write_mask(mask: &Array2<u8>, path: &Path) -> Result<()> {
+    let encoder = png::Encoder::new(BufWriter::new(File::create(path)?), mask.ncols() as u32, mask.nrows() as u32);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(mask.as_slice().expect("masks are in standard layout"))?;
+    Ok(writer.finish()?)
+}

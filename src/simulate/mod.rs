@@ -1,0 +1,45 @@
+//! Seeded walkers in a room, seen through a model of the Kinect v1, with ground truth.
+//!
+//! A [`Person`] has a build and a gait. A [`Walker`] is that person on one day and one walk. A [`Scene`] puts walkers
+//! before a sensor, and gives [`Frames`] and the [`Truth`]. For other cameras, a [`Motion`] gives the posed body as a
+//! [`Mesh`] for a [`Camera`] to draw. See `docs/simulator.md`.
+//!
+//! ```
+//! use gaitd::simulate::{Load, Mount, Person, Scene, Walker};
+//!
+//! let (day, walk) = (0, 3);
+//! let walker = Walker::new(&Person::new(7), day, walk).pace(1.2).load(Load::Bag);
+//! let scene = Scene { mount: Mount::at(2.2), ..Scene::new(1, [walker]) };
+//! assert!(scene.frames().any(|frame| frame.time_s > 2.0));
+//! assert!(scene.truth().walkers[0].height_m > 1.4);
+//! ```
+
+mod body;
+mod camera;
+mod dice;
+mod figure;
+mod mesh;
+mod motion;
+mod outfit;
+mod person;
+mod room;
+mod scene;
+mod sensor;
+mod skeleton;
+mod style;
+mod truth;
+mod walker;
+
+pub use camera::Camera;
+pub use mesh::{Mesh, Part};
+pub use motion::{Instant, Motion};
+pub use outfit::{Load, Outfit, Top};
+pub use person::Person;
+pub use room::{Furniture, Mount, Room};
+pub use scene::{Change, Frames, Scene};
+pub use sensor::Sensor;
+pub use truth::{FrameTruth, Truth, WalkerTruth};
+pub use walker::{Company, Pause, Route, Walker};
+
+#[cfg(test)]
+mod tests;
