@@ -6,6 +6,7 @@ mod convert;
 mod inspect;
 mod manual;
 mod output;
+mod simulate;
 mod table;
 mod terminal;
 
@@ -30,6 +31,7 @@ struct Cli {
 enum Command {
     Inspect(inspect::Args),
     Convert(convert::Args),
+    Simulate(simulate::Args),
     Completions(completions::Args),
     #[command(hide = true)]
     Manual(manual::Args),
@@ -42,6 +44,7 @@ impl Command {
         match self {
             Self::Inspect(args) => inspect::run(&args),
             Self::Convert(args) => convert::run(&args),
+            Self::Simulate(args) => simulate::run(&args),
             Self::Completions(args) => completions::run(&args),
             Self::Manual(args) => manual::run(&args),
             Self::Capture(args) => capture::run(&args),

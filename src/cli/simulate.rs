@@ -147,7 +147,11 @@ impl WalkArgs {
             Way::Stand => Route::Stand { at_m, seconds },
             Way::InPlace => Route::InPlace { at_m, seconds },
         };
-        let mut walker = Walker::new(&Person::new(person), day, walk).route(route).pace(self.pace).load(self.load).delay_s(self.delay);
+        let mut walker = Walker::new(&Person::new(person), day, walk)
+            .route(route)
+            .pace(self.pace)
+            .load(self.load)
+            .delay_s(self.delay);
         walker.outfit.top = self.top.unwrap_or(walker.outfit.top);
         if let Some(seconds) = self.pause {
             walker = walker.pause(0.4 * (far_m - 1.0), seconds);
@@ -171,7 +175,7 @@ impl SetUpArgs {
         let changes = [(self.knock_at, Change::Mount(knocked)), (self.move_furniture_at, Change::Room(rearranged))];
         let mut changes: Vec<_> = changes.into_iter().filter_map(|(at_s, change)| Some((at_s?, change))).collect();
         changes.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (width, Self { fps, noise, dropped, .. }) = (usize::from(self.width), *self);
+        let (width, &Self { fps, noise, dropped, .. }) = (usize::from(self.width), self);
         let sensor = Sensor { device: Some(seed), width, height: width * 3 / 4, fps, noise, dropped };
         Scene { room: (!self.no_background).then_some(room), mount, sensor, changes, ..Scene::new(seed, []) }
     }
@@ -179,10 +183,13 @@ impl SetUpArgs {
 
 pub fn run(args: &Args) -> Result<()> {
     let numbers = |first: u32, count: u32| u64::from(first)..u64::from(first) + u64::from(count);
-    let walks = numbers(args.first_person, args.people).flat_map(|person| numbers(args.first_walk, args.walks).map(move |walk| (person, walk)));
+    let walks = numbers(args.first_person, args.people)
+        .flat_map(|person| numbers(args.first_walk, args.walks).map(move |walk| (person, walk)));
     let walks: Vec<_> = walks.collect();
     let path = |person, walk| args.folder.join(format!("person-{person:03}/day{}-walk{walk}", args.day));
-    if let Some(taken) = walks.iter().map(|&(person, walk)| path(person, walk)).find(|path| path.symlink_metadata().is_ok()) {
+    if let Some(taken) =
+        walks.iter().map(|&(person, walk)| path(person, walk)).find(|path| path.symlink_metadata().is_ok())
+    {
         let remedy = "choose another folder, --day or --first-walk";
         return Err(usage(anyhow!("{}: already exists, and is never overwritten; {remedy}", taken.display())));
     }

@@ -157,7 +157,7 @@ impl Device {
             cast_shadows(&rows[1][around.columns.start..], fx * BASELINE_M, matched);
         }
 
-let mut sources = [vec![0; width], vec![0; width]];
+        let mut sources = [vec![0; width], vec![0; width]];
         let raggedness = RAGGEDNESS_PX * self.noise * width as f32 / 640.0;
         for (row, span) in window.rows.clone().zip(window.spans(width)) {
             let reading = Reading {
@@ -181,22 +181,23 @@ let mut sources = [vec![0; width], vec![0; width]];
 #[multiversion(targets("x86_64+avx2+fma"))]
 fn match_pattern(rows: [&[f32]; 3], grain: &[f32], focal_px: f32, range_m: f32, matched: &mut [f32]) {
     let count = matched.len();
-let Some(inner) = count.checked_sub(2) else { return matched.copy_from_slice(rows[1]) };
-let [above, here, below] = rows;
-let (left, right) = (&here[..inner], &here[2..][..inner]);
-let (above, middle, below, grain) = (&above[1..][..inner], &here[1..][..inner], &below[1..][..inner], &grain[1..][..inner]);
-let inside = &mut matched[1..][..inner];
-for i in 0..inner {
- let nearness = middle[i];
- // The gentler side gives the slope, so that the edge of a thing does not count as one.
- let across = (nearness - left[i]).abs().min((nearness - right[i]).abs());
- let down = (nearness - above[i]).abs().min((nearness - below[i]).abs());
- let depth_m = 1.0 / nearness;
- let tangent = focal_px * (across * across + down * down).sqrt() * depth_m;
- let weakness = depth_m * depth_m / (range_m * range_m) + tangent / STEEPEST;
- inside[i] = if (weakness + 0.16 * grain[i] < 1.0) & (depth_m > NEAREST_M) { nearness } else { -nearness };
-}
-(matched[0], matched[count - 1]) = (here[0].copysign(matched[1]), here[count - 1].copysign(matched[count - 2]));
+    let Some(inner) = count.checked_sub(2) else { return matched.copy_from_slice(rows[1]) };
+    let [above, here, below] = rows;
+    let (left, right) = (&here[..inner], &here[2..][..inner]);
+    let (above, middle, below, grain) =
+        (&above[1..][..inner], &here[1..][..inner], &below[1..][..inner], &grain[1..][..inner]);
+    let inside = &mut matched[1..][..inner];
+    for i in 0..inner {
+        let nearness = middle[i];
+        // The gentler side gives the slope, so that the edge of a thing does not count as one.
+        let across = (nearness - left[i]).abs().min((nearness - right[i]).abs());
+        let down = (nearness - above[i]).abs().min((nearness - below[i]).abs());
+        let depth_m = 1.0 / nearness;
+        let tangent = focal_px * (across * across + down * down).sqrt() * depth_m;
+        let weakness = depth_m * depth_m / (range_m * range_m) + tangent / STEEPEST;
+        inside[i] = if (weakness + 0.16 * grain[i] < 1.0) & (depth_m > NEAREST_M) { nearness } else { -nearness };
+    }
+    (matched[0], matched[count - 1]) = (here[0].copysign(matched[1]), here[count - 1].copysign(matched[count - 2]));
 }
 
 /// The projector is to the camera's right, so things cast a shadow on their left. `nearness` runs on to the row's end.
@@ -230,42 +231,43 @@ struct Reading<'a> {
 /// Each pixel takes the nearer of two random neighbours, which makes edges ragged and things a little fat.
 #[multiversion(targets("x86_64+avx2+fma"))]
 fn read_row(reading: &Reading, sources: &mut [Vec<u32>; 2], depth_mm: &mut [u16]) {
-let &Reading { matched, width, row, first_column, raggedness, grain, .. } = reading;
-let (last_row, last_column) = ((matched.len() / width) as i32 - 1, width as i32 - 1);
-let [first, second] = sources;
-for (sources, down, across) in [(&mut *first, grain[0], grain[1]), (&mut *second, grain[2], grain[3])] {
- let count = down.len();
- let (sources, across) = (&mut sources[..count], &across[..count]);
- for i in 0..count {
-  let row = stray(row as i32, down[i] * raggedness, last_row);
-  let column = stray(first_column.wrapping_add(i) as i32, across[i] * raggedness, last_column);
-  sources[i] = row.wrapping_mul(width as i32).wrapping_add(column) as u32;
- }
-}
-let count = depth_mm.len();
-let (first, second, grain, warp) = (&mut first[..count], &second[..count], &grain[4][..count], &reading.column_warp[..count]);
-for i in 0..count {
- let (a, b) = (matched[first[i] as usize].to_bits(), matched[second[i] as usize].to_bits());
- // With the sign turned to the lowest bit, the greater integer is the greater magnitude.
- first[i] = a.rotate_left(1).max(b.rotate_left(1)).rotate_right(1);
-}
-for i in 0..count {
- let nearness = f32::from_bits(first[i]);
- let steps = nearness * reading.steps_m + warp[i] + reading.row_warp + grain[i] * reading.noise_steps;
- let level = round(steps - STEP_OFFSET) as f32 + STEP_OFFSET;
- let millimetres = round(1000.0 * STEPS_M / level - 0.5) as u16;
- depth_mm[i] = if nearness > 1.0 / FURTHEST_M { millimetres } else { 0 };
-}
+    let &Reading { matched, width, row, first_column, raggedness, grain, .. } = reading;
+    let (last_row, last_column) = ((matched.len() / width) as i32 - 1, width as i32 - 1);
+    let [first, second] = sources;
+    for (sources, down, across) in [(&mut *first, grain[0], grain[1]), (&mut *second, grain[2], grain[3])] {
+        let count = down.len();
+        let (sources, across) = (&mut sources[..count], &across[..count]);
+        for i in 0..count {
+            let row = stray(row as i32, down[i] * raggedness, last_row);
+            let column = stray(first_column.wrapping_add(i) as i32, across[i] * raggedness, last_column);
+            sources[i] = row.wrapping_mul(width as i32).wrapping_add(column) as u32;
+        }
+    }
+    let count = depth_mm.len();
+    let (first, second, grain, warp) =
+        (&mut first[..count], &second[..count], &grain[4][..count], &reading.column_warp[..count]);
+    for i in 0..count {
+        let (a, b) = (matched[first[i] as usize].to_bits(), matched[second[i] as usize].to_bits());
+        // With the sign turned to the lowest bit, the greater integer is the greater magnitude.
+        first[i] = a.rotate_left(1).max(b.rotate_left(1)).rotate_right(1);
+    }
+    for i in 0..count {
+        let nearness = f32::from_bits(first[i]);
+        let steps = nearness * reading.steps_m + warp[i] + reading.row_warp + grain[i] * reading.noise_steps;
+        let level = round(steps - STEP_OFFSET) as f32 + STEP_OFFSET;
+        let millimetres = round(1000.0 * STEPS_M / level - 0.5) as u16;
+        depth_mm[i] = if nearness > 1.0 / FURTHEST_M { millimetres } else { 0 };
+    }
 }
 
 #[inline(always)]
 fn stray(from: i32, by: f32, last: i32) -> i32 {
- from.wrapping_add(round(by).clamp(-(REACH_PX as i32), REACH_PX as i32)).max(0).min(last)
+    from.wrapping_add(round(by).clamp(-(REACH_PX as i32), REACH_PX as i32)).max(0).min(last)
 }
 
 /// Adding 1.5 × 2²³ leaves a small number's nearest integer in the low bits, which vectorises where a cast does not.
 #[inline(always)]
 fn round(value: f32) -> i32 {
- const ROUNDER: f32 = 12_582_912.0;
- (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32
+    const ROUNDER: f32 = 12_582_912.0;
+    (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32
 }

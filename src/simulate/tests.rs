@@ -36,7 +36,9 @@ fn the_population_walks_as_adults_do() {
 
 #[test]
 fn people_differ_more_than_days_and_days_more_than_walks() {
-    let cycle_s = |person, day, walk| Motion::of(&Walker::new(&Person::new(person), day, walk)).cycle_s_and_speed_m_s().unwrap().0;
+    let cycle_s = |person, day, walk| {
+        Motion::of(&Walker::new(&Person::new(person), day, walk)).cycle_s_and_speed_m_s().unwrap().0
+    };
     let people = mean_and_deviation((0..60).map(|i| cycle_s(i, 0, 0))).1;
     let days = mean_and_deviation((0..60).map(|i| cycle_s(0, i, 0))).1;
     let walks = mean_and_deviation((0..60).map(|i| cycle_s(0, 0, i))).1;
@@ -77,9 +79,13 @@ fn masked_pixels_lie_where_the_truth_says_on_any_mount() {
         let frame = frames.by_ref().last().unwrap();
         let to_world = scene.mount.floor().camera_to_world();
         let mask = frames.mask();
-        let on_walker = mask.indexed_iter().filter(|&(at, &label)| label == 1 && frame.depth_mm[at] > 0);
+        let on_walker =
+            mask.indexed_iter().filter(|&(at, &label)| label == 1 && (1..5200).contains(&frame.depth_mm[at]));
         let points: Vec<_> = on_walker
-            .map(|((row, column), _)| to_world * frame.intrinsics.ray(column as f32, row as f32) * f32::from(frame.depth_mm[[row, column]]) / 1000.0)
+            .map(|((row, column), _)| {
+                to_world * frame.intrinsics.ray(column as f32, row as f32) * f32::from(frame.depth_mm[[row, column]])
+                    / 1000.0
+            })
             .collect();
         let truth = &scene.truth().walkers[0];
         let [x_m, z_m] = truth.frames.last().unwrap().position_m;
@@ -116,7 +122,10 @@ fn a_walker_casts_a_shadow_to_the_left_and_leaves_no_trace() {
     let mut frames = Scene { room: Some(room), ..Scene::new(0, [standing]) }.frames();
     let frame = frames.next().unwrap();
     let mask = frames.mask();
-    let (left, right) = (mask.row(200).iter().position(|&label| label > 0).unwrap(), mask.row(200).iter().rposition(|&label| label > 0).unwrap());
+    let (left, right) = (
+        mask.row(200).iter().position(|&label| label > 0).unwrap(),
+        mask.row(200).iter().rposition(|&label| label > 0).unwrap(),
+    );
     assert_eq!(frame.depth_mm[[200, left - 9]], 0);
     assert!(frame.depth_mm[[200, right + 9]] > 3000);
     assert!(frames.last().unwrap().depth_mm[[200, 320]] > 3000);

@@ -68,14 +68,14 @@ pub struct Pause {
 /// How a second person walks with the first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Company {
-/// Side by side.
-Abreast,
-/// A metre behind.
-Tailgating,
-/// The other way, at the same time.
-Passing,
-/// Well behind, waiting their turn.
-Queue,
+    /// Side by side.
+    Abreast,
+    /// A metre behind.
+    Tailgating,
+    /// The other way, at the same time.
+    Passing,
+    /// Well behind, waiting their turn.
+    Queue,
 }
 
 /// One walk. Change the fields, or chain the methods of the same names.
@@ -160,23 +160,25 @@ impl Walker {
     }
 
     /// This walk and another person's, who keeps to the same route and speed.
-pub fn with(self, company: Company, other: &Person) -> [Self; 2] {
- let speed_m_s = |walker: &Self| Motion::of(walker).cycle_s_and_speed_m_s().map_or(1.0, |(_, speed_m_s)| speed_m_s);
- let (first, mut second) = (self.clone().offset_m(0.0), Self::new(other, self.day, self.walk).route(self.route).offset_m(0.0));
- let first_m_s = speed_m_s(&first);
- second.pace = first_m_s / speed_m_s(&second);
- second.delay_s = self.delay_s;
- if let (Company::Passing, Route::Along { from_m, to_m }) = (company, self.route) {
-   second.route = Route::Along { from_m: to_m, to_m: from_m };
- }
- match company {
-  Company::Abreast | Company::Passing => [first.offset_m(-0.38), second.offset_m(0.38)],
-  Company::Tailgating => [first, second.offset_m(0.2).delay_s(self.delay_s + 1.0 / first_m_s)],
-  Company::Queue => [first, second.delay_s(self.delay_s + 4.0 / first_m_s)],
- }
-}
+    pub fn with(self, company: Company, other: &Person) -> [Self; 2] {
+        let speed_m_s =
+            |walker: &Self| Motion::of(walker).cycle_s_and_speed_m_s().map_or(1.0, |(_, speed_m_s)| speed_m_s);
+        let (first, mut second) =
+            (self.clone().offset_m(0.0), Self::new(other, self.day, self.walk).route(self.route).offset_m(0.0));
+        let first_m_s = speed_m_s(&first);
+        second.pace = first_m_s / speed_m_s(&second);
+        second.delay_s = self.delay_s;
+        if let (Company::Passing, Route::Along { from_m, to_m }) = (company, self.route) {
+            second.route = Route::Along { from_m: to_m, to_m: from_m };
+        }
+        match company {
+            Company::Abreast | Company::Passing => [first.offset_m(-0.38), second.offset_m(0.38)],
+            Company::Tailgating => [first, second.offset_m(0.2).delay_s(self.delay_s + 1.0 / first_m_s)],
+            Company::Queue => [first, second.delay_s(self.delay_s + 4.0 / first_m_s)],
+        }
+    }
 
-pub(super) fn daily_dice(&self, purpose: Purpose) -> Dice {
+    pub(super) fn daily_dice(&self, purpose: Purpose) -> Dice {
         Dice::new(purpose, &[self.person.seed, self.day])
     }
 

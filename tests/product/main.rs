@@ -2,4 +2,5 @@
 #![allow(clippy::unwrap_used)]
 
 mod real_data;
+mod simulate;
 mod support;
