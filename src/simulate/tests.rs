@@ -90,7 +90,7 @@ fn masked_pixels_lie_where_the_truth_says_on_any_mount() {
         let truth = &scene.truth().walkers[0];
         let [x_m, z_m] = truth.frames.last().unwrap().position_m;
         let mean = |axis: usize| mean_and_deviation(points.iter().map(|point| point[axis])).0;
-        let crown_m = points.iter().map(|point| point.y).fold(0.0, f32::max) + scene.mount.height_m;
+        let crown_m = points.iter().map(|point| point.y).fold(f32::MIN, f32::max) + scene.mount.height_m;
         assert!((mean(0) - x_m).abs() < 0.08 && (mean(2) - z_m + 0.08).abs() < 0.15, "seed {seed}");
         assert!((crown_m - truth.height_m).abs() < 0.1, "seed {seed}: {crown_m} for {}", truth.height_m);
     }
