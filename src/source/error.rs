@@ -69,6 +69,19 @@ pub enum Fault {
     WrongUnit { median_m: f32, units_per_metre: f32 },
     #[error("{skipped} of {total} frames cannot be used, which is too many to skip. The first: {first}")]
     TooDamaged { skipped: usize, total: usize, first: String },
+    #[error("has an image encoded as {0:?}; record depth as 16UC1, 32FC1 or PNG compressedDepth")]
+    Encoding(String),
+    #[error(
+        "has no ROS 2 depth images on {wanted} (its image topics: {seen}); record a 16UC1, 32FC1 or PNG \
+         compressedDepth topic, or name the one to read as `topic` in recording.toml"
+    )]
+    NoDepthTopic { wanted: String, seen: String },
+    #[error("{0}; rewrite it as plain MCAP with `ros2 bag convert` or `rosbags-convert`")]
+    BagStorage(&'static str),
+    #[error("holds {0} MCAP files but no metadata.yaml to make them one bag; give each file, as with `*.mcap`")]
+    SeveralRecordings(usize),
+    #[error("holds an array {0}; save a C-ordered array of frames by rows by columns, as uint16 or float32")]
+    Array(String),
 }
 
 impl From<io::Error> for Fault {
@@ -83,6 +96,10 @@ impl From<io::Error> for Fault {
 }
 
 impl Fault {
+    pub(super) fn corrupt(cause: impl std::fmt::Display) -> Self {
+        Self::Corrupt(cause.to_string())
+    }
+
     pub(super) fn at(self, path: &Path) -> SourceError {
         SourceError::File { path: path.into(), fault: self }
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -13,11 +13,9 @@ use super::index::Index;
 use super::recording::{Next, Opened};
 use super::settings::{self, MILLIMETRES, Settings};
 use super::writer::{create_folder, write_new};
-use super::{Fault, Format, Frame, FrameWriter, Intrinsics, SourceError, image};
+use super::{Fault, Format, Frame, FrameWriter, Intrinsics, SourceError, image, names};
 
 const INDEX: &str = "depth.txt";
-/// Without an index the names must be held to be sorted. This is nine hours at 30 frames a second.
-const MAX_UNLISTED_FILES: usize = 1_000_000;
 /// How many of the first images vote on the size, so that one odd frame cannot set it.
 const SIZE_VOTERS: usize = 7;
 /// How many files are tried in search of those.
@@ -25,10 +23,17 @@ const MAX_SIZE_TRIES: usize = 300;
 /// Far beyond any count of seconds since 1970, and well short of one in milliseconds.
 const MAX_TIME_S: f64 = 1e11;
 
+pub(super) fn has_images(folder: &Path) -> bool {
+    let is_image = |entry: std::fs::DirEntry| names::ends_in(&entry.path(), image::ENDINGS);
+    folder.join(INDEX).exists() || folder.read_dir().is_ok_and(|entries| entries.flatten().any(is_image))
+}
+
 pub(super) fn open(folder: &Path) -> Result<Opened, SourceError> {
     let index = folder.join(INDEX);
     if !index.exists() {
-        return open_named(folder, depth_images(folder)?, Format::Images);
+        let mut names = names::list(folder, image::ENDINGS)?;
+        drop_companions(folder, &mut names);
+        return open_named(folder, names, Format::Images);
     }
     let count = Index::open(&index)?.count(|_| true)?;
     let listing = || Index::open(&index).map(|index| Indexed { folder: folder.into(), index });
@@ -76,23 +81,6 @@ fn usual_size(listing: &mut dyn Listing, listed_in: &Path) -> Result<(usize, usi
     usual.copied().ok_or_else(|| first_error.unwrap_or_else(|| Fault::NoFrames.at(listed_in)))
 }
 
-/// The names of the folder's frames, in natural order.
-fn depth_images(folder: &Path) -> Result<Vec<OsString>, SourceError> {
-    let mut names = Vec::new();
-    for entry in fs::read_dir(folder).at(folder)? {
-        let name = entry.at(folder)?.file_name();
-        if image::is_image_name(name.as_ref()) && !name.as_encoded_bytes().starts_with(b".") {
-            names.push(name);
-        }
-        if names.len() > MAX_UNLISTED_FILES {
-            return Err(Fault::TooLong { limit: MAX_UNLISTED_FILES as u64, what: "unlisted images" }.at(folder));
-        }
-    }
-    names.sort_unstable_by(|a, b| natural_key(a).cmp(natural_key(b)).then_with(|| a.cmp(b)));
-    drop_companions(folder, &mut names);
-    Ok(names)
-}
-
 /// Data sets keep masks and colour pictures beside the depth, as a series of names of their own. Those are not frames,
 /// whereas an 8-bit file within the depth's own series is a damaged frame.
 fn drop_companions(folder: &Path, names: &mut Vec<OsString>) {
@@ -106,18 +94,6 @@ fn drop_companions(folder: &Path, names: &mut Vec<OsString>) {
     if has_depth.values().any(|&found| found) {
         names.retain(|name| has_depth[&series(name)]);
     }
-}
-
-/// Orders runs of digits by their value, so that `2.png` comes before `10.png`.
-fn natural_key(name: &OsStr) -> impl Iterator<Item = (usize, &[u8])> {
-    name.as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|run| {
-        if run[0].is_ascii_digit() {
-            let zeros = run.iter().take_while(|&&digit| digit == b'0').count();
-            (run.len() - zeros, &run[zeros..])
-        } else {
-            (usize::MAX, run)
-        }
-    })
 }
 
 /// Files at a steady rate.

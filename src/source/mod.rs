@@ -2,6 +2,7 @@
 //!
 //! [`Recording`] reads every format, and a [`FrameWriter`] writes one. See `docs/recordings.md`.
 
+mod bag;
 pub mod disparity;
 mod error;
 mod fakenect;
@@ -11,10 +12,13 @@ mod frame_files;
 mod image;
 mod index;
 pub mod kinect;
+mod names;
+mod npy;
 mod recording;
 mod settings;
 mod writer;
 
+pub use bag::McapWriter;
 pub use error::{Fault, SourceError};
 pub use fakenect::FakenectWriter;
 pub use folder::PngFolderWriter;

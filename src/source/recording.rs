@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::error::At;
-use super::{Fault, Frame, Intrinsics, SourceError, fakenect, folder, image};
+use super::{Fault, Frame, Intrinsics, SourceError, bag, fakenect, folder, image, names, npy};
 
 /// This many damaged frames are always skipped; beyond it, no more than one frame in five.
 const ALWAYS_SKIPPED: usize = 5;
@@ -25,6 +25,10 @@ pub enum Format {
     Image,
     /// A dump from `fakenect-record`.
     Fakenect,
+    /// An MCAP file of ROS 2 messages, or a bag folder of them.
+    Mcap,
+    /// A NumPy array.
+    Npy,
 }
 
 impl From<Format> for &str {
@@ -33,6 +37,8 @@ impl From<Format> for &str {
             Format::Images => "images",
             Format::Image => "image",
             Format::Fakenect => "fakenect",
+            Format::Mcap => "mcap",
+            Format::Npy => "npy",
         }
     }
 }
@@ -57,6 +63,10 @@ pub(super) trait Reader: Send {
 
     /// Processor time spent so far, on any thread.
     fn decode_time(&self) -> Duration;
+}
+
+pub(super) fn warn_of_cut(path: &Path) {
+    tracing::warn!("{}: is cut short, as by a crash or a full disk; the frames up to the cut are used", path.display());
 }
 
 /// What a format learns on opening a recording.
@@ -97,8 +107,11 @@ impl Recording {
         let path = path.as_ref();
         let opened = match path.metadata().at(path)?.is_dir() {
             true if fakenect::is_dump(path) => fakenect::open(path),
-            true => folder::open(path),
-            false if image::is_image_name(path) => folder::open_single(path),
+            true if folder::has_images(path) => folder::open(path),
+            true => bag::open_folder(path),
+            false if names::ends_in(path, image::ENDINGS) => folder::open_single(path),
+            false if names::ends_in(path, &["mcap"]) => bag::open_file(path),
+            false if names::ends_in(path, &["npy"]) => npy::open(path),
             false => Err(Fault::UnknownFormat.at(path)),
         }?;
         let frame = Frame::blank(opened.intrinsics);

@@ -21,6 +21,17 @@ struct Keys {
     cy: Option<Spanned<f64>>,
     units_per_metre: Option<Spanned<f64>>,
     fps: Option<Spanned<f64>>,
+    topic: Option<String>,
+}
+
+fn file_in(folder: &Path) -> Result<TomlFile, SourceError> {
+    let path = folder.join(FILE_NAME);
+    Ok(if path.is_file() { TomlFile::read(&path)? } else { TomlFile::new(&path, "") })
+}
+
+/// The topic to read from the bags in `folder`, if it names one.
+pub(super) fn topic(folder: &Path) -> Result<Option<String>, SourceError> {
+    Ok(file_in(folder)?.parse::<Keys>()?.topic)
 }
 
 /// Checked settings, with defaults filled in.
@@ -34,8 +45,7 @@ pub(super) struct Settings {
 impl Settings {
     /// The settings in `folder`, for images of this size.
     pub fn read(folder: &Path, (width, height): (usize, usize)) -> Result<Self, SourceError> {
-        let path = folder.join(FILE_NAME);
-        let file = if path.is_file() { TomlFile::read(&path)? } else { TomlFile::new(&path, "") };
+        let file = file_in(folder)?;
         let keys: Keys = file.parse()?;
         let checked = |key: Option<Spanned<f64>>, range: RangeInclusive<f64>, meaning: &str| match key {
             Some(key) if !range.contains(key.get_ref()) => {

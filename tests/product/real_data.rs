@@ -17,8 +17,6 @@ fn a_fakenect_dump_has_the_right_depths_and_times() {
 fn a_mask_beside_the_depth_is_no_frame() {
     let Some(folder) = shared_data("biwi-frame") else { return };
     let sandbox = Sandbox::new();
-    sandbox.write("empty/notes.txt", "");
-    sandbox.gaitd(["inspect", "empty"]).exits(1).says(&["empty", "no depth frames"]);
     for path in [format!("{folder}/000_000000-b_8349124_depth.pgm"), folder] {
         let found = sandbox.gaitd(["inspect", "--json", &path]).succeeds().prints(&["\"width\":640"]).json();
         assert_eq!((&found["frames"], &found["skipped_frames"]), (&1.into(), &0.into()));

@@ -13,6 +13,7 @@ use super::{Fault, Frame};
 pub(super) const MAX_SIDE: usize = 4096;
 /// The largest image stored plainly, with room for metadata.
 const MAX_FILE_BYTES: u64 = (2 * MAX_SIDE * MAX_SIDE + (1 << 20)) as u64;
+pub(super) const ENDINGS: &[&str] = &["png", "pgm"];
 const HEADER_BYTES: u64 = 4096;
 
 /// The order of the two bytes of a PGM's sample.
@@ -49,11 +50,6 @@ pub(super) fn size(path: &Path) -> Result<(usize, usize), Fault> {
     let mut header = Vec::new();
     read(path, HEADER_BYTES, &mut header)?;
     declared_size(&header)
-}
-
-/// Whether the name is that of a PNG or PGM file.
-pub(super) fn is_image_name(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png") || ending.eq_ignore_ascii_case("pgm"))
 }
 
 /// Refuses a size before any memory is set aside for it.

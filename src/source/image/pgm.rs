@@ -40,5 +40,5 @@ fn number(rest: &mut &[u8]) -> Result<usize, Fault> {
     }
     let digits;
     (digits, *rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit()).ok_or(Fault::Truncated)?);
-    String::from_utf8_lossy(digits).parse().map_err(|_| Fault::Corrupt("a bad PGM header".into()))
+    String::from_utf8_lossy(digits).parse().map_err(|_| Fault::corrupt("a bad PGM header"))
 }

@@ -1,5 +1,7 @@
 //! Runs the real binary, and reads what it says.
 
+pub mod frames;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -37,6 +39,17 @@ impl Sandbox {
     /// Runs `gaitd` to its end.
     pub fn gaitd(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Run {
         Run::of(&mut self.command(args))
+    }
+
+    /// Runs a script of `tests/interop` in the Python environment that `.ci/run` makes, if it is there.
+    #[track_caller]
+    pub fn python(&self, script: &str, args: &[&str]) -> Option<Run> {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let python = root.join("target/venv/bin/python");
+        have_tool("the Python environment in target/venv (see .ci/run)", python.exists()).then(|| {
+            let script = root.join("tests/interop").join(script);
+            Run::of(Command::new(python).arg(script).args(args).current_dir(self.0.path())).succeeds()
+        })
     }
 }
 
@@ -122,7 +135,6 @@ pub fn shared_data(relative: &str) -> Option<String> {
 /// Passes on whether a tool that a test needs was `found`. A missing one skips the test with a notice, or fails it where
 /// `GAITD_TEST_REQUIRE_TOOLS` is set.
 #[track_caller]
-#[allow(dead_code)]
 pub fn have_tool(name: &str, found: bool) -> bool {
     if !found {
         assert!(std::env::var_os("GAITD_TEST_REQUIRE_TOOLS").is_none(), "{name} is not installed");

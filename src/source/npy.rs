@@ -1,0 +1,132 @@
+//! A NumPy `.npy` array of frames by rows by columns.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::error::At;
+use super::image::{checked_size, open_ordinary};
+use super::recording::{Next, Opened, Reader, warn_of_cut};
+use super::settings::{MILLIMETRES, Settings, to_millimetres};
+use super::{Fault, Format, Frame, SourceError};
+use crate::cpu_time;
+
+const MAX_HEADER_BYTES: u64 = 65_536;
+
+/// Converts little-endian samples to millimetres, given the units per metre.
+type Convert = fn(&[u8], f32, &mut [u16]);
+
+fn convert<const N: usize>(bytes: &[u8], units_per_metre: f32, pixels: &mut [u16], value: impl Fn([u8; N]) -> f32) {
+    for (pixel, sample) in pixels.iter_mut().zip(bytes.as_chunks().0) {
+        *pixel = to_millimetres(value(*sample), units_per_metre);
+    }
+}
+
+struct Header {
+    frames: usize,
+    size: (usize, usize),
+    sample_bytes: usize,
+    big_endian: bool,
+    is_float: bool,
+    convert: Convert,
+}
+
+impl Header {
+    fn read(file: &mut File) -> Result<Self, Fault> {
+        let (mut magic, mut length, mut text) = ([0; 8], [0; 4], String::new());
+        file.read_exact(&mut magic)?;
+        let [0x93, b'N', b'U', b'M', b'P', b'Y', version, _] = magic else {
+            return Err(Fault::corrupt("not a NumPy file"));
+        };
+        file.read_exact(&mut length[..if version == 1 { 2 } else { 4 }])?;
+        let length = u64::from(u32::from_le_bytes(length)).min(MAX_HEADER_BYTES);
+        if (file.take(length).read_to_string(&mut text).map_err(Fault::corrupt)? as u64) < length {
+            return Err(Fault::Truncated);
+        }
+        Self::parse(&text.replace(' ', ""))
+    }
+
+    /// The header is a Python dictionary, such as `{'descr':'<u2','fortran_order':False,'shape':(9,480,640)}`.
+    fn parse(text: &str) -> Result<Self, Fault> {
+        let between = |before, after| Some(text.split_once(before)?.1.split_once(after)?.0);
+        let (dtype, shape) = (between("'descr':'", '\'').unwrap_or("records"), between("'shape':(", ')').unwrap_or(""));
+        if text.contains("'fortran_order':True") {
+            return Err(Fault::Array("in Fortran order".into()));
+        }
+        let sides: Result<Vec<usize>, _> = shape.split_terminator(',').map(str::parse).collect();
+        let (frames, height, width) = match sides.as_deref() {
+            Ok(&[height, width] | &[height, width, 1]) => (1, height, width),
+            Ok(&[frames, height, width @ (5..)] | &[frames, height, width, 1]) => (frames, height, width),
+            _ => return Err(Fault::Array(format!("of shape ({shape})"))),
+        };
+        let (sample_bytes, convert): (usize, Convert) = match dtype.get(1..) {
+            Some("u2") => (2, |bytes, unit, out| convert(bytes, unit, out, |sample| u16::from_le_bytes(sample).into())),
+            Some("i2") => (2, |bytes, unit, out| convert(bytes, unit, out, |sample| i16::from_le_bytes(sample).into())),
+            Some("i4" | "u4") => {
+                (4, |bytes, unit, out| convert(bytes, unit, out, |sample| i32::from_le_bytes(sample) as f32))
+            }
+            Some("i8" | "u8") => {
+                (8, |bytes, unit, out| convert(bytes, unit, out, |sample| i64::from_le_bytes(sample) as f32))
+            }
+            Some("f4") => (4, |bytes, unit, out| convert(bytes, unit, out, f32::from_le_bytes)),
+            Some("f8") => (8, |bytes, unit, out| convert(bytes, unit, out, |sample| f64::from_le_bytes(sample) as f32)),
+            _ => return Err(Fault::Array(format!("of type {dtype}"))),
+        };
+        let (big_endian, is_float) = (dtype.starts_with('>'), dtype.contains('f'));
+        Ok(Self { frames, size: checked_size(width, height)?, sample_bytes, big_endian, is_float, convert })
+    }
+}
+
+pub(super) fn open(path: &Path) -> Result<Opened, SourceError> {
+    let mut file = open_ordinary(path).at(path)?;
+    let header = Header::read(&mut file).at(path)?;
+    let Settings { intrinsics, units_per_metre, fps } = Settings::read(path.parent().unwrap_or(path), header.size)?;
+    let units_per_metre = units_per_metre.unwrap_or(if header.is_float { 1.0 } else { MILLIMETRES });
+    let (expected_frames, samples) =
+        (Some(header.frames), vec![0; header.size.0 * header.size.1 * header.sample_bytes]);
+    let stack =
+        Stack { path: path.into(), file, header, units_per_metre, fps, samples, position: 0, spent: Duration::ZERO };
+    let reader = Box::new(stack);
+    Ok(Opened { format: Format::Npy, intrinsics, expected_frames, units_per_metre: Some(units_per_metre), reader })
+}
+
+struct Stack {
+    path: PathBuf,
+    file: File,
+    header: Header,
+    units_per_metre: f32,
+    fps: f64,
+    samples: Vec<u8>,
+    position: usize,
+    spent: Duration,
+}
+
+impl Reader for Stack {
+    fn read(&mut self, frame: &mut Frame) -> Result<Next<f64>, SourceError> {
+        if self.position == self.header.frames {
+            return Ok(Next::End);
+        }
+        let read = cpu_time::charge(&mut self.spent, || {
+            self.file.read_exact(&mut self.samples)?;
+            if self.header.big_endian {
+                self.samples.chunks_exact_mut(self.header.sample_bytes).for_each(<[u8]>::reverse);
+            }
+            (self.header.convert)(&self.samples, self.units_per_metre, frame.pixels_mut());
+            Ok(())
+        });
+        self.position += 1;
+        match read {
+            Ok(()) => Ok(Next::Frame((self.position - 1) as f64 / self.fps)),
+            Err(Fault::Truncated) if self.position > 1 => {
+                warn_of_cut(&self.path);
+                Ok(Next::End)
+            }
+            Err(fault) => Err(fault.at(&self.path)),
+        }
+    }
+
+    fn decode_time(&self) -> Duration {
+        self.spent
+    }
+}
