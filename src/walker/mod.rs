@@ -1,5 +1,16 @@
 //! People: found in each frame, followed between frames, and turned into aligned front surfaces.
 
+mod crop;
+mod detect;
+mod footage;
+mod front;
+mod plan;
 mod surface;
+mod track;
 
+pub use crop::mask;
+pub use detect::{Detector, Sighting};
+pub use footage::{Darkroom, Footage};
+pub(crate) use surface::bits;
 pub use surface::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind};
+pub use track::{Motion, Track, Tracker};

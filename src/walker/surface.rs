@@ -77,3 +77,22 @@ pub struct Walk {
     /// In order of time.
     pub surfaces: Vec<Surface>,
 }
+
+impl Surface {
+    /// Each row's cells and depths, from the floor up.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = (&[Cell; COLUMNS], &[i16; COLUMNS])> {
+        let layout = "surfaces are in standard layout";
+        let (cells, depth_mm) = (self.cells.as_slice().expect(layout), self.depth_mm.as_slice().expect(layout));
+        cells.as_chunks().0.iter().zip(depth_mm.as_chunks().0)
+    }
+}
+
+/// A bit for each cell of `row` that is of this kind.
+#[inline]
+pub(crate) fn bits(row: &[Cell; COLUMNS], kind: Cell) -> u64 {
+    // The multiplication gathers the low bits of eight bytes into the top one.
+    let gather = |cells: &[Cell; 8]| {
+        u64::from_le_bytes(cells.map(|cell| u8::from(cell == kind))).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    };
+    row.as_chunks::<8>().0.iter().rev().fold(0, |bits, cells| bits << 8 | gather(cells))
+}

@@ -1,0 +1,126 @@
+//! Collecting one person's frames into a walk.
+//!
+//! A surface is turned to the walking direction, which shows only once the person has gone some way. So each frame is
+//! first kept as a crop, and surfaces are built when the walk is asked for.
+
+use std::collections::VecDeque;
+
+use nalgebra::Vector2;
+
+use super::crop::Crop;
+use super::detect::Detector;
+use super::front::Builder;
+use super::{Sighting, Walk, WalkKind};
+use crate::scene::View;
+
+/// The most frames that a walk holds: ten seconds of a Kinect. Older ones are dropped.
+const MOST_FRAMES: usize = 300;
+/// Frames closer together than this add nothing, and are skipped.
+const SOONEST_S: f64 = 0.012;
+/// The heading is averaged over this long either way, which cancels the sway of two cycles or so.
+const HEADING_S: f64 = 1.5;
+
+/// Buffers that all footage shares, so that filming a frame allocates nothing.
+#[derive(Debug, Default)]
+pub struct Darkroom {
+    spare: Vec<Crop>,
+    builder: Builder,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Step {
+    time_s: f64,
+    position_m: Vector2<f32>,
+    facing_rad: f32,
+}
+
+/// What has been seen of one person's walk.
+#[derive(Debug)]
+pub struct Footage {
+    walk: Walk,
+    path: VecDeque<Step>,
+    crops: VecDeque<Crop>,
+}
+
+impl Footage {
+    /// No footage yet, of a walk through this view.
+    pub fn new(kind: WalkKind, view: &View) -> Self {
+        Self {
+            walk: Walk { kind, intrinsics: view.frame.intrinsics, floor: view.floor, surfaces: Vec::new() },
+            path: VecDeque::with_capacity(MOST_FRAMES),
+            crops: VecDeque::with_capacity(MOST_FRAMES),
+        }
+    }
+
+    /// When the last frame was taken.
+    pub fn last_s(&self) -> Option<f64> {
+        self.path.back().map(|step| step.time_s)
+    }
+
+    /// How far apart the first and last frames were taken, in metres and in seconds.
+    pub fn extent(&self) -> (f32, f64) {
+        let ends = self.path.front().zip(self.path.back());
+        ends.map_or((0.0, 0.0), |(first, last)| {
+            ((first.position_m - last.position_m).norm(), last.time_s - first.time_s)
+        })
+    }
+
+    /// Adds the person of `sighting`, whom `detector` has just found in `view`.
+    pub fn film(&mut self, view: &View, detector: &Detector, sighting: &Sighting, darkroom: &mut Darkroom) {
+        let time_s = view.frame.time_s;
+        if self.last_s().is_some_and(|last_s| time_s - last_s < SOONEST_S) {
+            return;
+        }
+        if self.path.len() == MOST_FRAMES {
+            self.path.pop_front();
+            if self.walk.surfaces.is_empty() {
+                darkroom.spare.extend(self.crops.pop_front());
+            } else {
+                self.walk.surfaces.remove(0);
+            }
+        }
+        let mut crop = darkroom.spare.pop().unwrap_or_default();
+        crop.cut(view, detector, sighting);
+        self.crops.push_back(crop);
+        self.path.push_back(Step { time_s, position_m: sighting.position_m, facing_rad: sighting.facing_rad });
+        self.walk.floor = view.floor;
+    }
+
+    /// The walk so far.
+    pub fn develop(&mut self, darkroom: &mut Darkroom) -> &Walk {
+        while let Some(crop) = self.crops.pop_front() {
+            let heading_rad = self.heading_rad(crop.time_s);
+            self.walk.surfaces.push(darkroom.builder.build(&crop, heading_rad));
+            darkroom.recycle(crop);
+        }
+        &self.walk
+    }
+
+    /// Hands over the surfaces developed so far, and starts afresh.
+    pub fn take(&mut self, darkroom: &mut Darkroom) -> Walk {
+        self.path.clear();
+        self.crops.drain(..).for_each(|crop| darkroom.recycle(crop));
+        Walk { surfaces: std::mem::take(&mut self.walk.surfaces), ..self.walk }
+    }
+
+    fn heading_rad(&self, time_s: f64) -> f32 {
+        let near = || self.path.iter().filter(|step| (step.time_s - time_s).abs() < HEADING_S);
+        let count = near().count().max(1) as f32;
+        if self.walk.kind == WalkKind::InPlace {
+            return near().map(|step| step.facing_rad).sum::<f32>() / count;
+        }
+        // The slope of position against time.
+        let offset_s = |step: &Step| (step.time_s - time_s) as f32;
+        let middle_s = near().map(offset_s).sum::<f32>() / count;
+        let travel: Vector2<f32> = near().map(|step| step.position_m * (offset_s(step) - middle_s)).sum();
+        if travel.y < -1e-3 { travel.x.atan2(-travel.y) } else { 0.0 }
+    }
+}
+
+impl Darkroom {
+    fn recycle(&mut self, crop: Crop) {
+        if self.spare.len() < MOST_FRAMES {
+            self.spare.push(crop);
+        }
+    }
+}

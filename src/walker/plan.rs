@@ -1,0 +1,121 @@
+//! Finding heads on a plan of the room.
+//!
+//! Seen from above, people stay apart even when they overlap in the image. The highest spot not yet claimed is a
+//! head, and it claims as much of the plan as one body could cover.
+
+use nalgebra::{Vector2, Vector3};
+
+const SQUARE_M: f32 = 0.1;
+/// Squares along each side of the plan, which has the sensor at the middle of its near edge.
+const SIDE: usize = 96;
+/// Legs swing too far to say where someone is, so the plan starts above them.
+const LOWEST_M: f32 = 0.7;
+/// The top of the shortest person.
+const SHORTEST_M: f32 = 0.95;
+/// About a head and one shoulder: all that may show of someone behind another.
+const LEAST_AREA_M2: f32 = 0.045;
+/// More people than fit in a Kinect's view.
+pub const MOST_PEOPLE: usize = 16;
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Square {
+    area_m2: f32,
+    /// The sum of positions, weighted by area.
+    moment: Vector2<f32>,
+    top_m: f32,
+    /// Whether it reaches the top of the image, so that its real top is unknown.
+    cut_off: bool,
+    claimed: bool,
+}
+
+/// The top of someone.
+#[derive(Debug, Clone, Copy)]
+pub struct Head {
+    pub position_m: Vector2<f32>,
+    top_m: f32,
+    cut_off: bool,
+}
+
+impl Head {
+    /// Whether something at `position_m` that is `top_m` tall could be part of this body.
+    fn claims(&self, position_m: Vector2<f32>, top_m: f32) -> bool {
+        let offset = position_m - self.position_m;
+        let blur_m = 0.004 * self.position_m.norm_squared();
+        let at_head_height = !self.cut_off && top_m > self.top_m - 0.28;
+        // Lower down there are elbows to the sides and whatever is carried in front.
+        let across_m = if at_head_height { 0.36 } else { 0.52 };
+        let along_m = match (at_head_height, offset.y < 0.0) {
+            (true, _) => 0.36,
+            (false, true) => 0.8,
+            (false, false) => 0.52,
+        };
+        (offset.x / across_m).powi(2) + (offset.y / (along_m + blur_m)).powi(2) < 1.0
+    }
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    squares: Vec<Square>,
+    occupied: Vec<usize>,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self { squares: vec![Square::default(); SIDE * SIDE], occupied: Vec::with_capacity(SIDE * SIDE) }
+    }
+}
+
+impl Plan {
+    #[inline]
+    pub fn add(&mut self, point_m: Vector3<f32>, area_m2: f32, cut_off: bool) {
+        let (across, along) = (point_m.x / SQUARE_M + SIDE as f32 / 2.0, point_m.z / SQUARE_M + 2.0);
+        // The margin leaves every occupied square its neighbours.
+        let inside = 2.0..SIDE as f32 - 2.0;
+        if point_m.y < LOWEST_M || !inside.contains(&across) || !inside.contains(&along) {
+            return;
+        }
+        let index = along as u16 as usize * SIDE + across as u16 as usize;
+        let square = &mut self.squares[index];
+        if square.top_m == 0.0 {
+            self.occupied.push(index);
+        }
+        square.area_m2 += area_m2;
+        square.moment += point_m.xz() * area_m2;
+        square.top_m = square.top_m.max(point_m.y);
+        square.cut_off |= cut_off;
+    }
+
+    /// Finds the heads among all that was added, and empties the plan.
+    pub fn take_heads(&mut self, heads: &mut Vec<Head>) {
+        heads.clear();
+        let squares = &mut self.squares;
+        self.occupied.sort_unstable_by(|&a, &b| squares[b].top_m.total_cmp(&squares[a].top_m).then(a.cmp(&b)));
+        for &index in &self.occupied {
+            let Square { top_m, claimed, .. } = squares[index];
+            if top_m < SHORTEST_M || heads.len() == MOST_PEOPLE {
+                break;
+            }
+            if claimed {
+                continue;
+            }
+            let around = (0..25).map(|n| &squares[index + n / 5 * SIDE + n % 5 - 2 * SIDE - 2]);
+            let (area_m2, moment, cut_off) = around.filter(|square| !square.claimed).fold(
+                (0.0, Vector2::zeros(), false),
+                |(area, moment, cut_off), square| {
+                    (area + square.area_m2, moment + square.moment, cut_off | square.cut_off)
+                },
+            );
+            if area_m2 >= LEAST_AREA_M2 {
+                let head = Head { position_m: moment / area_m2, top_m, cut_off };
+                for &index in &self.occupied {
+                    let square = &mut squares[index];
+                    square.claimed |= head.claims(square.moment / square.area_m2, square.top_m);
+                }
+                heads.push(head);
+            }
+        }
+        for index in self.occupied.drain(..) {
+            squares[index] = Square::default();
+        }
+    }
+}
