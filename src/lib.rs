@@ -5,7 +5,10 @@
 
 pub mod config;
 pub mod cpu_time;
+pub mod gait;
 pub mod gallery;
+pub mod pipeline;
+pub mod recognition;
 pub mod scene;
 pub mod simulate;
 pub mod source;

@@ -1,0 +1,253 @@
+//! Frames in, events out: the one place that joins scene, walker, gait and recognition.
+//!
+//! It sees only past frames and does no I/O, so live capture, replay, enrolment and evaluation all get the same events
+//! from the same frames.
+
+mod event;
+mod judge;
+mod retries;
+mod summary;
+mod visit;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use event::{Alert, Concern, Event, Passage};
+use judge::Judge;
+use ndarray::Array2;
+pub use summary::{Summary, Timings};
+use visit::{Look, Visit};
+
+use crate::cpu_time;
+use crate::recognition::{Reason, Recogniser};
+use crate::scene::{Floor, Lane, Scene, View};
+use crate::source::Frame;
+use crate::walker::{self, Detector, Motion, Track, Tracker, WalkKind};
+
+/// How a pipeline watches and what it reports.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Settings {
+    /// How people walk before the sensor.
+    pub walk: WalkKind,
+    /// Where they do. It must pass [`Lane::check`].
+    pub lane: Lane,
+    /// How many candidates a passage lists.
+    pub candidates: usize,
+    /// Verifies every walker against this subject, instead of identifying them.
+    pub claim: Option<String>,
+    /// Waits for the end of the lane even when the verdict is clear before, as enrolment wants.
+    pub whole_walks: bool,
+    /// Measures [`Timings`].
+    pub timed: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            walk: WalkKind::default(),
+            lane: Lane::default(),
+            candidates: 3,
+            claim: None,
+            whole_walks: false,
+            timed: false,
+        }
+    }
+}
+
+/// Recognises the walkers in one stream of frames.
+#[derive(Debug)]
+pub struct Pipeline {
+    scene: Option<Scene>,
+    people: People,
+    /// The coarse pixels that people cover.
+    held: Vec<bool>,
+    last_s: f64,
+}
+
+/// Everything after the scene.
+#[derive(Debug)]
+struct People {
+    detector: Detector,
+    tracker: Tracker,
+    visits: Vec<Visit>,
+    judge: Judge,
+    summary: Summary,
+}
+
+impl Pipeline {
+    /// A pipeline that has seen nothing yet.
+    pub fn new(settings: Settings, recogniser: Arc<Recogniser>) -> Self {
+        let summary = Summary { walk: settings.walk, ..Summary::default() };
+        let (detector, tracker, visits) = Default::default();
+        let people = People { detector, tracker, visits, judge: Judge::new(settings, recogniser), summary };
+        Self { scene: None, people, held: Vec::new(), last_s: f64::NEG_INFINITY }
+    }
+
+    /// Takes in the next frame. One from another camera, or from no later than the last, starts a new stream.
+    pub fn push(&mut self, frame: &Frame) -> Vec<Event> {
+        if frame.time_s <= self.last_s || self.scene.as_ref().is_some_and(|scene| scene.camera() != frame.intrinsics) {
+            self.people.interrupt();
+            self.scene = None;
+        }
+        self.last_s = frame.time_s;
+        let (timed, people) = (self.settings().timed, &mut self.people);
+        let scene = self.scene.get_or_insert_with(|| Scene::new(frame.intrinsics));
+        if time(timed, &mut people.judge.timings.scene, || scene.look(frame)) {
+            people.interrupt();
+        }
+        people.summary.frames += 1;
+        if let Some(view) = scene.view(frame) {
+            people.watch(&view, &mut self.held);
+            time(timed, &mut people.judge.timings.scene, || scene.learn(&self.held));
+        }
+        std::mem::take(&mut people.judge.events)
+    }
+
+    /// The recording has ended: judges the walks in progress on what there is.
+    pub fn finish(&mut self) -> Vec<Event> {
+        let people = &mut self.people;
+        for mut visit in people.visits.drain(..).filter(Visit::is_watching) {
+            if visit.has_approached() || people.judge.settings.walk == WalkKind::InPlace {
+                people.judge.look(&mut visit, Look::Last);
+            }
+        }
+        self.interrupt()
+    }
+
+    /// The sensor has failed: ends the walks in progress with no one admitted, and forgets the room.
+    pub fn interrupt(&mut self) -> Vec<Event> {
+        self.people.interrupt();
+        (self.scene, self.last_s) = (None, f64::NEG_INFINITY);
+        std::mem::take(&mut self.people.judge.events)
+    }
+
+    /// Uses another gallery from the next frame on, also for the walks in progress.
+    pub fn set_recogniser(&mut self, recogniser: Arc<Recogniser>) {
+        self.people.judge.recogniser = recogniser;
+    }
+
+    /// Uses other settings from the next frame on. Another kind of walk interrupts those in progress.
+    pub fn set_settings(&mut self, settings: Settings) {
+        if settings.walk != self.settings().walk {
+            self.people.interrupt();
+        }
+        self.people.summary.walk = settings.walk;
+        self.people.judge.settings = settings;
+    }
+
+    /// The settings in use.
+    pub fn settings(&self) -> &Settings {
+        &self.people.judge.settings
+    }
+
+    /// The floor, if one is in view.
+    pub fn floor(&self) -> Option<Floor> {
+        self.scene.as_ref()?.floor()
+    }
+
+    /// What the room explains of `frame`, which must be the last one pushed.
+    pub fn view<'a>(&'a self, frame: &'a Frame) -> Option<View<'a>> {
+        self.scene.as_ref()?.view(frame)
+    }
+
+    /// The people in the last frame.
+    pub fn people(&self) -> impl Iterator<Item = &Track> {
+        self.people.tracker.tracks().iter().filter(|track| track.seen_s == self.last_s)
+    }
+
+    /// The pixels of one of [`Self::people`] in `frame`, which must be the last one pushed.
+    pub fn mask(&self, frame: &Frame, person: &Track) -> Array2<bool> {
+        let mask = self.view(frame).map(|view| walker::mask(&view, &self.people.detector, &person.sighting));
+        mask.unwrap_or_else(|| Array2::default(frame.depth_mm.dim()))
+    }
+
+    /// The processor time spent so far.
+    pub fn timings(&self) -> Timings {
+        self.people.judge.timings
+    }
+
+    /// What has been seen so far.
+    pub fn summary(&self) -> Summary {
+        Summary { passages: self.people.judge.passages, ..self.people.summary }
+    }
+}
+
+impl People {
+    fn watch(&mut self, view: &View, held: &mut Vec<bool>) {
+        let (now_s, Settings { walk, lane, timed, .. }) = (view.frame.time_s, &self.judge.settings);
+        let (walk, lane, timed) = (*walk, *lane, *timed);
+        time(timed, &mut self.judge.timings.walker, || {
+            self.tracker.update(now_s, self.detector.detect(view, &lane));
+            self.tracker.hold(now_s, &self.detector, walk == WalkKind::InPlace, held);
+        });
+        self.count(now_s);
+        self.follow_tracks(view);
+        for visit in &mut self.visits {
+            let others = || self.tracker.tracks().iter().filter(|other| visit.is_near(other, now_s));
+            // Someone only just glimpsed may yet turn out to be a follower.
+            let glimpsed = others().any(|other| now_s - other.first_s < 0.5);
+            if others().any(|other| visit.counts(other)) {
+                self.judge.accompany(visit, now_s);
+            }
+            if visit.track.seen_s != now_s {
+                continue;
+            }
+            if visit.wants_frame(&lane) {
+                let film = || visit.footage.film(view, &self.detector, &visit.track.sighting, &mut self.judge.darkroom);
+                time(timed, &mut self.judge.timings.walker, film);
+            }
+            if let Some(look) = visit.look(&lane).filter(|&look| look != Look::Early || !glimpsed) {
+                self.judge.look(visit, look);
+            }
+        }
+    }
+
+    /// Ends the visits of those who have gone or turned back, and begins one for everyone without.
+    fn follow_tracks(&mut self, view: &View) {
+        let (tracks, judge) = (self.tracker.tracks(), &mut self.judge);
+        self.visits.retain_mut(|visit| {
+            let track = tracks.iter().find(|track| track.id == visit.track.id);
+            if let Some(track) = track.filter(|track| track.retreats == visit.track.retreats) {
+                visit.track.clone_from(track);
+                return true;
+            }
+            if visit.is_watching() && (visit.has_approached() || judge.settings.walk == WalkKind::InPlace) {
+                if judge.settings.walk == WalkKind::InPlace
+                    || (track.is_none() && visit.has_arrived(&judge.settings.lane))
+                {
+                    judge.look(visit, Look::Last);
+                } else {
+                    judge.refuse(visit, Reason::Abandoned);
+                }
+            }
+            visit.footage.take(&mut judge.darkroom);
+            false
+        });
+        for track in tracks {
+            if self.visits.iter().all(|visit| visit.track.id != track.id) {
+                self.visits.push(Visit::new(track, track.seen_s, judge.settings.walk, view));
+            }
+        }
+    }
+
+    fn count(&mut self, now_s: f64) {
+        let (summary, tracks) = (&mut self.summary, self.tracker.tracks());
+        summary.frames_with_floor += 1;
+        summary.frames_with_people += u64::from(tracks.iter().any(|track| track.seen_s == now_s));
+        for track in tracks.iter().filter(|track| track.seen_s - track.first_s > 0.5) {
+            summary.longest_advance_m = summary.longest_advance_m.max(track.advance_m());
+            summary.someone_left |= track.motion() == Motion::Leaving && track.velocity_m_s.y > 0.5;
+        }
+    }
+
+    fn interrupt(&mut self) {
+        for mut visit in self.visits.drain(..).filter(|visit| visit.is_watching() && visit.has_approached()) {
+            self.judge.refuse(&mut visit, Reason::Interrupted);
+        }
+        self.tracker.clear();
+    }
+}
+
+fn time<T>(timed: bool, total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    if timed { cpu_time::charge(total, work) } else { work() }
+}

@@ -1,0 +1,129 @@
+//! One person's time before the sensor: when to film them, and when to judge the walk.
+
+use crate::scene::{Lane, View};
+use crate::walker::{Footage, Motion, Track, WalkKind};
+
+/// Coming this much nearer is an approach.
+pub const LEAST_ADVANCE_M: f32 = 1.0;
+/// Two people nearer than this along the lane are in each other's company.
+const COMPANY_M: f32 = 2.0;
+/// The first look at an approach is after about a cycle and a half, and later ones a step apart.
+const FIRST_LOOK_M: f32 = 2.0;
+const NEXT_LOOK_M: f32 = 0.7;
+/// Nearer than this, no mounting sees enough of the legs.
+const CLOSEST_M: f32 = 1.3;
+/// Someone who vanishes farther than this beyond the near end of the lane has not come to the door.
+const ARRIVAL_M: f32 = 1.3;
+/// A walk in place is looked at this often, and judged once it has this many cycles or has gone on this long.
+const LOOK_EVERY_S: f64 = 1.0;
+pub const IN_PLACE_CYCLES: usize = 4;
+const IN_PLACE_S: f64 = 8.0;
+
+/// How final a look at a walk is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Look {
+    /// More is to come, so only a conclusive match ends the visit.
+    Early,
+    /// The verdict is due, if the walk can be measured.
+    Due,
+    /// Nothing more will be seen.
+    Last,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Stage {
+    /// The next look is when the footage spans this many metres or, in place, at this time.
+    Watching {
+        next_look: f64,
+    },
+    Judged {
+        passage: u64,
+    },
+}
+
+#[derive(Debug)]
+pub struct Visit {
+    /// The track as last seen.
+    pub track: Track,
+    pub start_s: f64,
+    pub footage: Footage,
+    pub stage: Stage,
+    /// Whether another person has approached close by.
+    pub accompanied: bool,
+    kind: WalkKind,
+}
+
+impl Visit {
+    pub fn new(track: &Track, start_s: f64, kind: WalkKind, view: &View) -> Self {
+        let next_look = match kind {
+            WalkKind::Approach => FIRST_LOOK_M.into(),
+            WalkKind::InPlace => start_s + 3.0 * LOOK_EVERY_S,
+        };
+        let (footage, stage) = (Footage::new(kind, view), Stage::Watching { next_look });
+        Self { track: track.clone(), start_s, footage, stage, accompanied: false, kind }
+    }
+
+    pub fn is_watching(&self) -> bool {
+        matches!(self.stage, Stage::Watching { .. })
+    }
+
+    /// Whether the frame that the track was last seen in belongs in the walk.
+    pub fn wants_frame(&self, lane: &Lane) -> bool {
+        // A new track's velocity is not known yet.
+        let walking = self.track.motion() == Motion::Approaching || self.track.seen_s - self.track.first_s < 0.25;
+        let within = (CLOSEST_M.min(lane.near_m)..=lane.far_m).contains(&self.track.range_m());
+        self.is_watching() && within && (walking || self.kind == WalkKind::InPlace)
+    }
+
+    /// Whether there has been an approach, which is owed a passage whatever comes of it.
+    pub fn has_approached(&self) -> bool {
+        self.kind == WalkKind::Approach && self.track.advance_m() >= LEAST_ADVANCE_M && self.footage.last_s().is_some()
+    }
+
+    /// Whether the walk ended near enough to the door to be judged.
+    pub fn has_arrived(&self, lane: &Lane) -> bool {
+        self.track.range_m() < lane.near_m + ARRIVAL_M
+    }
+
+    /// The look that is due now, if any.
+    pub fn look(&mut self, lane: &Lane) -> Option<Look> {
+        let (approached, range_m) = (self.has_approached(), self.track.range_m());
+        let Stage::Watching { next_look } = &mut self.stage else { return None };
+        let (extent_m, extent_s) = self.footage.extent();
+        if self.kind == WalkKind::InPlace {
+            let due = self.track.seen_s >= *next_look;
+            *next_look += if due { LOOK_EVERY_S } else { 0.0 };
+            return due.then_some(if extent_s >= IN_PLACE_S { Look::Due } else { Look::Early });
+        }
+        if !approached {
+            return None;
+        }
+        if range_m < CLOSEST_M.min(lane.near_m) {
+            return Some(Look::Last);
+        }
+        let to_go_m = range_m - lane.near_m;
+        if to_go_m > 0.0 {
+            // A look just before the verdict is due would gain nothing.
+            let early = f64::from(extent_m) >= *next_look && to_go_m > NEXT_LOOK_M / 2.0;
+            *next_look += if early { NEXT_LOOK_M.into() } else { 0.0 };
+            return early.then_some(Look::Early);
+        }
+        Some(Look::Due)
+    }
+
+    /// Whether `other` is close by, and could be following this person in.
+    pub fn is_near(&self, other: &Track, now_s: f64) -> bool {
+        let apart_m = (self.track.position_at(now_s).y - other.position_at(now_s).y).abs();
+        other.id != self.track.id && apart_m <= COMPANY_M
+    }
+
+    /// Whether `other` counts as company: they have come nearer of late, or stand by a walker in place.
+    pub fn counts(&self, other: &Track) -> bool {
+        match self.kind {
+            WalkKind::Approach => {
+                other.advance_m() > 0.35 && other.still_s() < 5.0 && other.motion() != Motion::Leaving
+            }
+            WalkKind::InPlace => other.seen_s - other.first_s > 0.5,
+        }
+    }
+}

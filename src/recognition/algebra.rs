@@ -1,0 +1,46 @@
+//! The decompositions that the classifiers share.
+
+use nalgebra::{DMatrix, DVector};
+use ndarray::Array2;
+
+/// The eigenvalues of a symmetric matrix, largest first, and their vectors as columns.
+pub struct Eigen {
+    pub values: DVector<f64>,
+    pub vectors: DMatrix<f64>,
+}
+
+impl Eigen {
+    pub fn of(symmetric: DMatrix<f64>) -> Self {
+        let eigen = symmetric.symmetric_eigen();
+        let mut order: Vec<usize> = (0..eigen.eigenvalues.len()).collect();
+        order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
+        Self { values: eigen.eigenvalues.select_rows(&order), vectors: eigen.eigenvectors.select_columns(&order) }
+    }
+
+    /// The fewest leading pairs whose values make up `share` of the total.
+    pub fn explaining(self, share: f64) -> Self {
+        let mut left = share * self.values.sum();
+        let needed = |value: &&f64| {
+            let wanted = left > 0.0 && **value > 0.0;
+            left -= **value;
+            wanted
+        };
+        let count = self.values.iter().take_while(needed).count();
+        Self { values: self.values.rows(0, count).into(), vectors: self.vectors.columns(0, count).into() }
+    }
+}
+
+/// A matrix `W` for which `Wᵀ · covariance · W` is the identity. The covariance must be positive definite.
+pub fn whitener(covariance: DMatrix<f64>) -> DMatrix<f64> {
+    let identity = DMatrix::identity(covariance.nrows(), covariance.ncols());
+    let lower = covariance.cholesky().expect("covariances are regularised").unpack();
+    lower.solve_lower_triangular(&identity).expect("a Cholesky factor has no zero on its diagonal").transpose()
+}
+
+pub fn to_matrix(array: &Array2<f32>) -> DMatrix<f64> {
+    DMatrix::from_fn(array.nrows(), array.ncols(), |row, column| array[(row, column)].into())
+}
+
+pub fn to_array(matrix: &DMatrix<f64>) -> Array2<f32> {
+    Array2::from_shape_fn(matrix.shape(), |at| matrix[at] as f32)
+}

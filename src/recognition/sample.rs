@@ -1,0 +1,44 @@
+//! A walk, reduced to what recognition compares.
+
+use ndarray::{Array, RemoveAxis};
+
+use super::{Method, Reason};
+use crate::gait::{Gait, energy};
+use crate::walker::Walk;
+
+/// The features of one walk.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sample {
+    /// Whole gait cycles in the walk.
+    pub cycles: usize,
+    /// Seconds per cycle.
+    pub cycle_s: f32,
+    /// The walking speed, unless the walk was in place.
+    pub speed_m_s: Option<f32>,
+    /// The standing height with shoes and hair, if the head was in view.
+    pub height_m: Option<f32>,
+    /// For the paper's methods, the lower body's energy in each cycle, in 255ths.
+    pub(super) energies: Vec<Vec<u8>>,
+}
+
+impl Sample {
+    /// What `method` needs of `walk`.
+    pub fn of(walk: &Walk, method: Method) -> Result<Self, Reason> {
+        let gait = Gait::of(walk)?;
+        let energies = match method {
+            Method::Fused | Method::Gev => gait.cycles().map(|cycle| pack(&energy::volume(cycle))).collect(),
+            Method::Gei => gait.cycles().map(|cycle| pack(&energy::image(cycle))).collect(),
+        };
+        Ok(Self {
+            cycles: gait.rhythm.whole_cycles(),
+            cycle_s: gait.rhythm.period_s,
+            speed_m_s: gait.speed_m_s(),
+            height_m: gait.height_m(),
+            energies,
+        })
+    }
+}
+
+fn pack<D: RemoveAxis>(energy: &Array<f32, D>) -> Vec<u8> {
+    energy::lower_body(energy).iter().map(|energy| (energy * 255.0 + 0.5) as u8).collect()
+}
