@@ -5,6 +5,7 @@ mod key;
 mod packed;
 mod passage;
 mod passphrase;
+mod profile;
 mod store;
 mod subject;
 
@@ -13,6 +14,7 @@ pub use key::{Key, KeySource};
 pub use packed::PackedWalk;
 pub use passage::{LoggedCandidate, LoggedMeasures, LoggedPassage, PassageCsv};
 pub use passphrase::Passphrase;
+pub use profile::{Edit, Profile, ProfileWalk};
 pub use store::{Actor, AuditEntry, Change, Erasure, PassageQuery, Restoration, Store};
 pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
 

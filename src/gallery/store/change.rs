@@ -8,7 +8,7 @@ use rusqlite::{Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
 use super::{Actor, Secrets, Store, seal, subject_context, walk_context};
-use crate::gallery::{Error, PackedWalk, Result, Subject, Uid};
+use crate::gallery::{Edit, Error, PackedWalk, Result, Subject, Uid};
 
 /// A change under way. Reads through it see what it has done so far.
 pub struct Change<'a> {
@@ -49,6 +49,15 @@ impl Store {
                 change.put(&subject, &HashMap::new(), if enabled { "enabled" } else { "disabled" })?;
             }
             Ok(subject)
+        })
+    }
+
+    /// Changes the details of someone who was enrolled live.
+    pub fn edit(&mut self, actor: Actor, id: &str, edit: Edit) -> Result<Subject> {
+        self.change(actor, |change| {
+            let mut subject = change.subject(id)?;
+            edit.apply(&mut subject)?;
+            change.put(&subject, &HashMap::new(), "updated").map(|()| subject)
         })
     }
 

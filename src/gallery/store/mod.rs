@@ -139,7 +139,7 @@ impl Store {
     }
 
     /// Overwrites what has been deleted. SQLite zeroes it in the newest copy of each page; this drops the older ones.
-    fn scrub(&self) -> Result<()> {
+    pub(super) fn scrub(&self) -> Result<()> {
         super::key::remove_if_present(&self.scratch_path())?;
         let blocked = self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
         if blocked { Err(Error::NotScrubbed) } else { Ok(()) }

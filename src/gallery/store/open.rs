@@ -33,6 +33,11 @@ impl Store {
         Ok(store)
     }
 
+    /// Whether a config's state folder has a store yet.
+    pub fn exists(config: &Config) -> Result<bool> {
+        is_present(&config.state_dir.join(FILE))
+    }
+
     /// Opens a config's store, if there is one, without creating or changing any file.
     ///
     /// Drop it soon: until then a process that wants to change the store may have to wait.
