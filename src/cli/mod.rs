@@ -3,6 +3,7 @@
 mod capture;
 mod completions;
 mod convert;
+mod enroll;
 mod inspect;
 mod manual;
 mod output;
@@ -29,6 +30,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Enroll(enroll::Args),
     Inspect(inspect::Args),
     Convert(convert::Args),
     Simulate(simulate::Args),
@@ -42,6 +44,7 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Enroll(args) => enroll::run(&args),
             Self::Inspect(args) => inspect::run(&args),
             Self::Convert(args) => convert::run(&args),
             Self::Simulate(args) => simulate::run(&args),

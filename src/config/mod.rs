@@ -2,6 +2,7 @@
 
 mod http;
 mod pattern;
+mod portal;
 mod source;
 mod store;
 mod subject;
@@ -14,12 +15,14 @@ use serde::Deserialize;
 
 pub use http::Http;
 pub use pattern::Pattern;
+pub use portal::Portal;
 pub use source::{Source, SourceKind};
 pub use store::{Log, Store};
 pub use subject::Subject;
 pub use text::{Label, TextError};
 pub use time::{TimeError, parse_time};
 
+use crate::recognition::Params;
 use crate::source::kinect::KinectSettings;
 use crate::toml_file::{TomlError, TomlFile};
 
@@ -54,6 +57,10 @@ pub struct Config {
     pub source: Source,
     /// Which Kinect is used, and how.
     pub kinect: KinectSettings,
+    /// How and where people walk.
+    pub portal: Portal,
+    /// The method, and how strict it is.
+    pub recognition: Params,
     /// Where the store's key is.
     pub store: Store,
     /// What the passage log keeps.
@@ -73,6 +80,8 @@ impl Default for Config {
             door: None,
             source: Source::default(),
             kinect: KinectSettings::default(),
+            portal: Portal::default(),
+            recognition: Params::default(),
             store: Store::default(),
             log: Log::default(),
             http: Http::default(),
@@ -106,6 +115,8 @@ impl Config {
         }
         self.source.check()?;
         self.kinect.check().map_err(|problem| format!("[kinect]: {problem}"))?;
+        self.portal.check()?;
+        self.recognition.check().map_err(|error| format!("[recognition] {error}"))?;
         self.log.check()
     }
 

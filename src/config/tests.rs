@@ -58,7 +58,11 @@ fn expiry_is_read_with_or_without_quotes() {
 
 #[test]
 fn each_mistake_is_named_with_the_file() {
-    let mistakes: [(&str, &[&str]); 9] = [
+    let mistakes: [(&str, &[&str]); 13] = [
+        ("[portal]\nwalk = \"inplace\"", &["line 2", "`in-place`"]),
+        ("[portal.lane]\nnear_m = 5.9", &["[portal.lane]", "far_m"]),
+        ("[recognition]\nmax_stranger_rate = 1", &["max_stranger_rate", "0.5"]),
+        ("[recognition]\nmax_stranger_rate = nan", &["max_stranger_rate"]),
         ("\n[[subject]]\nid = \"a\"\nrecordngs = []", &["line 4", "recordngs", "`recordings`"]),
         ("[[subjects]]\nid = \"a\"", &["subjects", "`subject`"]),
         ("[[subject]]\nname = \"Ada\"", &["`id`"]),

@@ -1,7 +1,10 @@
 //! Who is enrolled: the sealed store, and the ways into and out of it. See `docs/gallery.md` and `docs/store.md`.
 
+mod enrol;
 mod error;
+mod fit;
 mod key;
+mod live;
 mod packed;
 mod passage;
 mod passphrase;
@@ -9,8 +12,11 @@ mod profile;
 mod store;
 mod subject;
 
+pub use enrol::{Note, Outcome, Plan, Progress, Report, Severity, Stock, SubjectReport};
 pub use error::Error;
+pub use fit::{Samples, preview};
 pub use key::{Key, KeySource};
+pub use live::{Attempt, LiveEnrolment, LiveProgress, LiveRequest, LiveStage};
 pub use packed::PackedWalk;
 pub use passage::{LoggedCandidate, LoggedMeasures, LoggedPassage, PassageCsv};
 pub use passphrase::Passphrase;

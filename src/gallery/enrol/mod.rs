@@ -1,0 +1,186 @@
+//! Enrolment from a config: working out what its `[[subject]]` entries change, and then changing it.
+
+mod draft;
+mod recording;
+mod report;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+pub(super) use recording::{Unfit, usable};
+pub use report::{Note, Outcome, Report, Severity, SubjectReport};
+
+use self::draft::{Draft, Listing};
+use super::{Actor, Error, Origin, PackedWalk, Result, Store, Subject, Uid};
+use crate::config::{Config, Label};
+use crate::recognition::Sample;
+use crate::walker::Walk;
+
+/// Told how many recordings have been processed, and of how many. It may be called from any thread.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
+/// What a store holds that bears on a config. Taking it is quick, so the store is free while recordings are processed.
+#[derive(Default)]
+pub struct Stock {
+    subjects: HashMap<Label, Subject>,
+    erased: Vec<Label>,
+}
+
+impl Stock {
+    /// Reads the store.
+    pub fn take(store: &Store, config: &Config) -> Result<Self> {
+        let subjects: HashMap<_, _> = store.subjects()?.into_iter().map(|s| (s.id.clone(), s)).collect();
+        let mut erased = Vec::new();
+        for entry in config.subjects.iter().filter(|entry| !subjects.contains_key(&entry.id)) {
+            if store.is_erased(&entry.id)? {
+                erased.push(entry.id.clone());
+            }
+        }
+        Ok(Self { subjects, erased })
+    }
+
+    /// The stored subjects, with those that the config lists again out of retirement.
+    pub(super) fn in_play(&self, config: &Config) -> Vec<Subject> {
+        let mut subjects = self.subjects.clone();
+        for entry in &config.subjects {
+            subjects.entry(entry.id.clone()).and_modify(|subject| subject.retired = None);
+        }
+        subjects.into_values().collect()
+    }
+}
+
+/// The changes that a config calls for, with their recordings processed. `W` is what is kept of each new walk.
+pub struct Plan<W = PackedWalk>(Vec<Draft<W>>);
+
+impl Plan {
+    /// Processes the config's new and changed recordings, in parallel.
+    pub fn new(config: &Config, stock: Stock, progress: Progress) -> Self {
+        let (mut plan, rest) =
+            Self::of_entries(config, stock, progress, |s| s.origin.is_of(config), |w, _| PackedWalk::new(w));
+        let mut dropped: Vec<_> = rest.into_iter().filter(|subject| subject.origin.is_of(config)).collect();
+        dropped.sort_by(|a, b| a.id.cmp(&b.id));
+        plan.0.extend(dropped.into_iter().map(Draft::retired));
+        plan
+    }
+
+    /// Makes the changes, as one. Whatever was done to a subject since the stock was taken stands.
+    pub fn commit(self, store: &mut Store) -> Result<Report> {
+        let subjects = store.change(Actor::Config, |change| {
+            let commit = |Draft { before, after, fresh, mut report }| {
+                let Some(mut after) = after.filter(|after| Some(after) != before.as_ref()) else { return Ok(report) };
+                let now = change.find(&after.id)?;
+                after.suspended = now.as_ref().is_some_and(|now| now.suspended);
+                if now != before.map(|before| Subject { suspended: after.suspended, ..before })
+                    || change.is_erased(&after.id)?
+                {
+                    report = SubjectReport::new(&after.id, Outcome::Refused, now.as_ref());
+                    report.note(Severity::Failure, "was changed while the config was being applied; apply it again");
+                } else {
+                    change.put(&after, &fresh, &report.outcome.to_string())?;
+                }
+                Ok::<_, Error>(report)
+            };
+            self.0.into_iter().map(commit).collect()
+        })?;
+        Ok(Report { subjects })
+    }
+}
+
+impl Plan<Sample> {
+    /// The gallery as it would be with the config's entries laid over it, whoever owns them, and no one retired.
+    pub(super) fn overlay(
+        config: &Config,
+        stock: Stock,
+        progress: Progress,
+    ) -> (Vec<Subject>, HashMap<Uid, Sample>, Report) {
+        let (plan, mut subjects) = Self::of_entries(config, stock, progress, |_| true, |_, sample| sample);
+        let (mut samples, mut report) = (HashMap::new(), Report::default());
+        for draft in plan.0 {
+            subjects.extend(draft.after);
+            samples.extend(draft.fresh);
+            report.subjects.push(draft.report);
+        }
+        subjects.sort_by(|a, b| a.id.cmp(&b.id));
+        (subjects, samples, report)
+    }
+}
+
+impl<W: Send> Plan<W> {
+    /// A draft for each entry, and the stored subjects that have none.
+    fn of_entries(
+        config: &Config,
+        mut stock: Stock,
+        progress: Progress,
+        may_change: impl Fn(&Subject) -> bool + Sync,
+        keep: fn(&Walk, Sample) -> W,
+    ) -> (Self, Vec<Subject>) {
+        let entries: Vec<_> = config.subjects.iter().map(|entry| (entry, stock.subjects.remove(&entry.id))).collect();
+        let list = |(entry, stored): (_, Option<Subject>)| match obstacle(entry, stored.as_ref(), &stock, &may_change) {
+            Some(report) => Err(report),
+            None => {
+                let listing = Listing::new(config, entry);
+                Ok((listing.unseen(stored.as_ref()), listing, stored))
+            }
+        };
+        let listed: Vec<_> = entries.into_par_iter().map(list).collect();
+
+        let (done, total) = (AtomicUsize::new(0), listed.iter().flatten().map(|(unseen, ..)| unseen.len()).sum());
+        progress(0, total);
+        let drafts = listed.into_par_iter().map(|listed| match listed {
+            Err(report) => Draft::untouched(report, None),
+            Ok((unseen, listing, stored)) => {
+                let processed = unseen.into_par_iter().map(|footage| {
+                    let walks = recording::walks_in(&listing.path(&footage), config, keep);
+                    progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+                    (footage, walks)
+                });
+                Draft::new(&listing, Origin::of(config), stored, processed.collect())
+            }
+        });
+        (Self(drafts.collect()), stock.subjects.into_values().collect())
+    }
+}
+
+/// Why an entry has no effect, if it has none.
+fn obstacle(
+    entry: &crate::config::Subject,
+    stored: Option<&Subject>,
+    stock: &Stock,
+    may_change: impl Fn(&Subject) -> bool,
+) -> Option<SubjectReport> {
+    let (outcome, severity, text) = match stored {
+        None if stock.erased.contains(&entry.id) => {
+            let text = "was erased, so this entry is ignored; remove it and its recordings, or enrol them afresh \
+                        with `gaitd enroll --readmit ID`";
+            (Outcome::Erased, Severity::Warning, text.to_owned())
+        }
+        Some(stored) if !may_change(stored) => {
+            let text = format!("belongs to {}, so this entry is ignored; remove it or change its id", stored.origin);
+            (Outcome::Refused, Severity::Misconfiguration, text)
+        }
+        _ => return None,
+    };
+    let mut report = SubjectReport::new(&entry.id, outcome, stored);
+    report.note(severity, text);
+    Some(report)
+}
+
+impl Origin {
+    fn of(config: &Config) -> Self {
+        Self::Config { path: config.path.to_string_lossy().into_owned() }
+    }
+
+    /// Whether this is that config. A config also inherits from one that is gone, so that after it has been moved or
+    /// restored elsewhere, taking someone out of it still retires them.
+    pub(super) fn is_of(&self, config: &Config) -> bool {
+        let Self::Config { path } = self else { return false };
+        *self == Self::of(config)
+            || match Path::new(path).canonicalize() {
+                Ok(file) => config.path.canonicalize().is_ok_and(|ours| ours == file),
+                Err(error) => error.kind() == std::io::ErrorKind::NotFound,
+            }
+    }
+}
