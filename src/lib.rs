@@ -5,8 +5,10 @@
 
 pub mod config;
 pub mod cpu_time;
+pub mod evaluation;
 pub mod gait;
 pub mod gallery;
+pub mod picture;
 pub mod pipeline;
 pub mod recognition;
 pub mod scene;

@@ -1,0 +1,3 @@
+//! How well recognition works on labelled recordings. See `docs/evaluation.md`.
+
+pub mod rates;
