@@ -10,6 +10,7 @@ pub mod gait;
 pub mod gallery;
 pub mod picture;
 pub mod pipeline;
+pub mod playback;
 pub mod recognition;
 pub mod scene;
 pub mod simulate;

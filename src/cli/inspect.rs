@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use gaitd::scene::{Floor, Scene};
 use gaitd::source::{Format, Intrinsics, Recording};
 use serde::Serialize;
 
@@ -28,6 +29,7 @@ struct Description {
     intrinsics: Intrinsics,
     duration_s: f64,
     median_depth_m: Option<f32>,
+    floor: Option<Floor>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -37,9 +39,13 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn describe(mut recording: Recording) -> Result<Description> {
     let bar = terminal::progress("Reading", recording.expected_frames(), "frames");
-    let mut median_depth_m = None;
+    let (mut median_depth_m, mut floor, mut scene) = (None, None, Scene::new(recording.intrinsics()));
     while let Some(frame) = recording.next_frame()? {
         median_depth_m.get_or_insert_with(|| frame.median_depth_m());
+        if floor.is_none() {
+            scene.look(frame);
+            floor = scene.floor();
+        }
         bar.inc(1);
     }
     Ok(Description {
@@ -49,11 +55,30 @@ fn describe(mut recording: Recording) -> Result<Description> {
         intrinsics: recording.intrinsics(),
         duration_s: recording.duration_s(),
         median_depth_m: median_depth_m.flatten(),
+        floor,
     })
 }
 
 fn table(description: &Description) -> Table {
-    let mut table = Table::new(["recording", description.format.into()]);
-    table.row(["frames".into(), description.frames.to_string()]);
+    let Description { format, frames, skipped_frames, duration_s, median_depth_m, floor, .. } = *description;
+    let Intrinsics { width, height, fx, fy, cx, cy } = description.intrinsics;
+    let skipped =
+        if skipped_frames > 0 { format!(", and {skipped_frames} damaged ones skipped") } else { String::new() };
+    let rate = if frames > 1 {
+        format!(", at {:.1} frames a second", (frames - 1) as f64 / duration_s)
+    } else {
+        String::new()
+    };
+    let floor = floor.map(|Floor { height_m, pitch_deg, roll_deg }| {
+        format!("{height_m:.2} m below the sensor; pitch {pitch_deg:.1}°, roll {roll_deg:.1}°")
+    });
+    let mut table = Table::default();
+    table
+        .row(["format", format.into()])
+        .row(["frames", &format!("{frames}{skipped}")])
+        .row(["duration", &format!("{duration_s:.2} s{rate}")])
+        .row(["camera", &format!("{width}x{height}; fx {fx:.1}, fy {fy:.1}, cx {cx:.1}, cy {cy:.1}")])
+        .row(["median depth", &median_depth_m.map_or("no readings in the first frame".into(), |m| format!("{m:.2} m"))])
+        .row(["floor", floor.as_deref().unwrap_or("not in view")]);
     table
 }

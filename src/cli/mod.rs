@@ -7,6 +7,7 @@ mod enroll;
 mod inspect;
 mod manual;
 mod output;
+mod replay;
 mod simulate;
 mod table;
 mod terminal;
@@ -31,6 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Enroll(enroll::Args),
+    Replay(replay::Args),
     Inspect(inspect::Args),
     Convert(convert::Args),
     Simulate(simulate::Args),
@@ -45,6 +47,7 @@ impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Enroll(args) => enroll::run(&args),
+            Self::Replay(args) => replay::run(&args),
             Self::Inspect(args) => inspect::run(&args),
             Self::Convert(args) => convert::run(&args),
             Self::Simulate(args) => simulate::run(&args),

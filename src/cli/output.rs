@@ -25,3 +25,8 @@ pub fn line(text: impl Display) -> Result<()> {
 pub fn json(value: &impl Serialize) -> Result<()> {
     line(serde_json::to_string(value)?)
 }
+
+/// The word that stands for one of an enum's values in JSON.
+pub fn word(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default().replace('"', "")
+}

@@ -33,14 +33,19 @@ pub fn init(verbose: u8, quiet: bool) {
 
 /// A bar over `total` things, or a counter if the total is unknown. It shows only on a terminal, and clears when dropped.
 pub fn progress(doing: &str, total: Option<usize>, things: &str) -> ProgressBar {
+    let bar = ProgressBar::hidden().with_prefix(printable(doing)).with_message(things.to_owned());
+    set_total(&bar, total);
+    BARS.add(bar.with_finish(ProgressFinish::AndClear))
+}
+
+/// Changes what a bar counts up to.
+pub fn set_total(bar: &ProgressBar, total: Option<usize>) {
     let template = match total {
         Some(_) => "{prefix:.bold} {bar:32.cyan/dim} {pos}/{len} {msg}, {eta} left",
         None => "{prefix:.bold} {pos} {msg}",
     };
-    let look = ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("━╸─");
-    let bar = ProgressBar::with_draw_target(total.map(|total| total as u64), ProgressDrawTarget::hidden());
-    let bar = bar.with_style(look).with_prefix(printable(doing)).with_message(things.to_owned());
-    BARS.add(bar.with_finish(ProgressFinish::AndClear))
+    bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("━╸─"));
+    bar.set_length(total.unwrap_or(0) as u64);
 }
 
 /// Lifts the progress bars while `print` writes to the terminal.

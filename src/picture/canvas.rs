@@ -1,7 +1,7 @@
 //! Drawing in pixels.
 
 use nalgebra::Vector2;
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
 use super::pen::PAPER;
@@ -21,7 +21,7 @@ impl Canvas {
     }
 
     /// Copies in `image`, magnified `zoom` times, with its top left corner at `left` and `top`.
-    pub fn paste(&mut self, [left, top]: [usize; 2], image: ArrayView2<Colour>, zoom: usize) {
+    pub fn paste(&mut self, [left, top]: [usize; 2], image: &Array2<Colour>, zoom: usize) {
         for (row, column) in ndarray::indices((image.nrows() * zoom, image.ncols() * zoom)) {
             if let Some(pixel) = self.0.get_mut([top + row, left + column]) {
                 *pixel = image[[row / zoom, column / zoom]];
@@ -85,7 +85,7 @@ impl Pen for Canvas {
         let top = y as isize - FONT.1.val() as isize / 2;
         let glyphs = text.chars().filter_map(|c| get_raster(c, FONT.0, FONT.1).or(get_raster('?', FONT.0, FONT.1)));
         for (glyph, left) in glyphs.zip((left as isize..).step_by(GLYPH_WIDTH)) {
-            for (covers, row) in glyph.raster().iter().zip(top..) {
+            for (covers, row) in glyph.rows().zip(top..) {
                 for (&cover, column) in covers.iter().zip(left..) {
                     self.tint(column, row, colour, f32::from(cover) / 200.0);
                 }

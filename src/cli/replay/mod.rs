@@ -1,0 +1,186 @@
+//! `gaitd replay`
+
+mod listing;
+mod timings;
+
+use std::iter;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+
+use anyhow::{Result, anyhow, ensure};
+use gaitd::config::Config;
+use gaitd::gallery::{self, Report, Severity};
+use gaitd::pipeline::{Event, Pipeline, Settings, Summary};
+use gaitd::playback::play;
+use gaitd::recognition::Recogniser;
+use gaitd::source::Recording;
+use gaitd::toml_file::nearest;
+use indicatif::ProgressBar;
+use serde::Serialize;
+
+use self::listing::Listing;
+use self::timings::Costs;
+use super::{enroll, output, terminal, usage};
+
+/// Recognise the walkers in recordings, changing nothing
+#[derive(clap::Args)]
+pub struct Args {
+    /// Folders of depth images, fakenect dumps, ROS 2 bags, or .mcap or .npy files
+    #[arg(required = true, value_name = "RECORDING")]
+    recordings: Vec<PathBuf>,
+    /// Recognise against this file's subjects and stored gallery [default: no one]
+    #[arg(long, short, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Print events as JSON, one a line
+    #[arg(long)]
+    json: bool,
+    /// How many of the best subjects each passage lists
+    #[arg(long, value_name = "N", default_value_t = Settings::default().candidates)]
+    candidates: usize,
+    /// Ask whether each walker is this subject, rather than who they are
+    #[arg(long, value_name = "ID", requires = "config")]
+    claim: Option<String>,
+    /// Report the processor time per frame of decoding and of each stage
+    #[arg(long)]
+    timings: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let config = args.config.as_deref().map(Config::load).transpose().map_err(usage)?;
+    let (recogniser, enrolment) = match &config {
+        Some(config) => gallery::preview(config, &enroll::progress())?,
+        None => (Recogniser::default(), Report::default()),
+    };
+    let config = config.unwrap_or_default();
+    enrolment.log();
+    if enrolment.worst() == Some(Severity::Misconfiguration) {
+        return enroll::verdict(&config, &enrolment);
+    }
+    if let Some(claim) = &args.claim {
+        check_claim(claim, &recogniser)?;
+    }
+    let (candidates, claim, timed) = (args.candidates, args.claim.clone(), args.timings);
+    let settings = Settings { candidates, claim, timed, ..config.portal.settings() };
+    let total = args.recordings.len();
+    let bar = terminal::progress("Replaying", Some(total), if total == 1 { "frames" } else { "recordings" });
+    let mut results = Results { listing: (!args.json).then(Listing::default), costs: Costs::default(), failed: 0 };
+    Replay { args, settings, recogniser: Arc::new(recogniser), bar }.all(&mut results)?;
+
+    results.listing.map_or(Ok(()), output::line)?;
+    if args.timings {
+        results.costs.print(args.json)?;
+    }
+    ensure!(results.failed == 0, "{} of {total} recordings could not be replayed", results.failed);
+    enroll::verdict(&config, &enrolment)
+}
+
+fn check_claim(claim: &str, recogniser: &Recogniser) -> Result<()> {
+    match nearest(claim, recogniser.subjects()) {
+        _ if recogniser.subjects().any(|id| id == claim) => Ok(()),
+        Some(id) => Err(usage(anyhow!("--claim: \"{claim}\" is not enrolled; did you mean \"{id}\"?"))),
+        None => Err(usage(anyhow!("--claim: no one is enrolled; list \"{claim}\" as a [[subject]] in the config"))),
+    }
+}
+
+/// What the replay of one recording has to say.
+enum News {
+    Event(Event),
+    Ended(Result<(Summary, Costs)>),
+}
+
+struct Replay<'a> {
+    args: &'a Args,
+    settings: Settings,
+    recogniser: Arc<Recogniser>,
+    bar: ProgressBar,
+}
+
+impl Replay<'_> {
+    /// Replays side by side, but reports in the order given.
+    fn all(self, results: &mut Results) -> Result<()> {
+        let paths = &self.args.recordings;
+        if let [path] = &paths[..] {
+            // Off rayon's threads, a recording uses them all to decode ahead.
+            let ended = self.one(path, |event| results.take(path, News::Event(event)));
+            return results.take(path, News::Ended(ended));
+        }
+        let (this, stopped) = (&self, &AtomicBool::new(false));
+        rayon::in_place_scope_fifo(|scope| {
+            let mut receivers = Vec::new();
+            for path in paths {
+                let (sender, receiver) = mpsc::channel();
+                receivers.push(receiver);
+                scope.spawn_fifo(move |_| {
+                    let send = |news| sender.send(news).map_err(|_| anyhow!(output::Closed));
+                    if !stopped.load(Ordering::Relaxed) {
+                        drop(send(News::Ended(this.one(path, |event| send(News::Event(event))))));
+                        this.bar.inc(1);
+                    }
+                });
+            }
+            let mut news = paths.iter().zip(receivers).flat_map(|(path, news)| iter::repeat(path).zip(news));
+            news.try_for_each(|(path, news)| results.take(path, news))
+                .inspect_err(|_| stopped.store(true, Ordering::Relaxed))
+        })
+    }
+
+    fn one(&self, path: &Path, mut report: impl FnMut(Event) -> Result<()>) -> Result<(Summary, Costs)> {
+        let mut recording = Recording::open(path)?;
+        let frame_bar = (self.args.recordings.len() == 1).then_some(&self.bar);
+        if let Some(bar) = frame_bar {
+            terminal::set_total(bar, recording.expected_frames());
+        }
+        let mut pipeline = Pipeline::new(self.settings.clone(), Arc::clone(&self.recogniser));
+        play(&mut recording, &mut pipeline, |_, _, events| {
+            frame_bar.inspect(|bar| bar.inc(1));
+            events.into_iter().map(lighten).try_for_each(&mut report)
+        })?;
+        Ok((pipeline.summary(), Costs::of(&recording, pipeline.timings())))
+    }
+}
+
+/// Lets go of what is not printed, since events may wait long for their turn.
+fn lighten(mut event: Event) -> Event {
+    if let Event::Passage(passage) = &mut event {
+        (passage.walk.surfaces, passage.sample) = (Vec::new(), None);
+    }
+    event
+}
+
+struct Results {
+    /// Without one, events are printed as JSON when they come.
+    listing: Option<Listing>,
+    costs: Costs,
+    failed: usize,
+}
+
+impl Results {
+    fn take(&mut self, path: &Path, news: News) -> Result<()> {
+        #[derive(Serialize)]
+        struct Replayed<'a> {
+            #[serde(flatten)]
+            event: Event,
+            recording: &'a str,
+        }
+        let recording = &*path.to_string_lossy();
+        match (news, &mut self.listing) {
+            (News::Event(event), Some(listing)) => listing.event(recording, &event),
+            (News::Event(event), None) => output::json(&Replayed { event, recording })?,
+            (News::Ended(Ok((summary, costs))), listing) => {
+                self.costs += costs;
+                match listing {
+                    _ if summary.passages > 0 => {}
+                    Some(listing) => listing.no_passage(recording, &summary),
+                    None => tracing::info!("{recording}: no passage: {summary}"),
+                }
+            }
+            (News::Ended(Err(error)), _) if error.is::<output::Closed>() => return Err(error),
+            (News::Ended(Err(error)), _) => {
+                tracing::error!("{error:#}");
+                self.failed += 1;
+            }
+        }
+        Ok(())
+    }
+}
