@@ -5,6 +5,7 @@
 
 pub mod config;
 pub mod cpu_time;
+pub mod daemon;
 pub mod evaluation;
 pub mod gait;
 pub mod gallery;

@@ -3,12 +3,18 @@
 mod capture;
 mod completions;
 mod convert;
+mod doctor;
+mod door;
 mod enroll;
 mod inspect;
 mod manual;
 mod output;
+mod record;
+mod reload;
 mod replay;
+mod run;
 mod simulate;
+mod status;
 mod table;
 mod terminal;
 
@@ -27,10 +33,18 @@ struct Cli {
     /// Log only errors, and show no progress
     #[arg(short, long, global = true, conflicts_with = "verbose", help_heading = "Logging")]
     quiet: bool,
+    /// Where logs go, and in what form
+    #[arg(long, global = true, value_name = "FORM", default_value = "terminal", help_heading = "Logging")]
+    log: terminal::LogForm,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
+    Status(status::Args),
+    Reload(reload::Args),
+    Record(record::Args),
+    Doctor(doctor::Args),
     Enroll(enroll::Args),
     Replay(replay::Args),
     Inspect(inspect::Args),
@@ -46,6 +60,11 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Run(args) => run::run(&args),
+            Self::Status(args) => status::run(&args),
+            Self::Reload(args) => reload::run(&args),
+            Self::Record(args) => record::run(&args),
+            Self::Doctor(args) => doctor::run(&args),
             Self::Enroll(args) => enroll::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Inspect(args) => inspect::run(&args),
@@ -70,7 +89,7 @@ fn usage(error: impl Into<anyhow::Error>) -> anyhow::Error {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    terminal::init(cli.verbose, cli.quiet);
+    terminal::init(cli.verbose, cli.quiet, cli.log);
     match cli.command.run() {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever closed the pipe, such as `head`, has all that they wanted.

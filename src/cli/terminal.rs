@@ -11,12 +11,24 @@ use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
-/// Sends logs to standard error. `RUST_LOG` overrides the level.
-pub fn init(verbose: u8, quiet: bool) {
+/// The forms that logs take.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum LogForm {
+    /// Plain lines on standard error
+    Terminal,
+    /// One JSON object a line on standard error, with the time
+    Json,
+    /// Records in the systemd journal, with their priorities
+    Journal,
+}
+
+/// Starts logging. `RUST_LOG` overrides the level.
+pub fn init(verbose: u8, quiet: bool, form: LogForm) {
     if quiet {
         BARS.set_draw_target(ProgressDrawTarget::hidden());
     }
@@ -27,8 +39,19 @@ pub fn init(verbose: u8, quiet: bool) {
         _ => LevelFilter::TRACE,
     };
     let filter = EnvFilter::builder().with_default_directive(level.into()).from_env_lossy();
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(false).log_internal_errors(false);
-    logs.with_writer(|| Stderr).event_format(Plain).init();
+    let logs = tracing_subscriber::registry().with(filter);
+    let stderr = tracing_subscriber::fmt::layer().with_ansi(false).log_internal_errors(false).with_writer(|| Stderr);
+    match form {
+        LogForm::Terminal => logs.with(stderr.event_format(Plain)).init(),
+        LogForm::Json => logs.with(stderr.json().flatten_event(true)).init(),
+        LogForm::Journal => match tracing_journald::layer() {
+            Ok(journal) => logs.with(journal).init(),
+            Err(error) => {
+                logs.with(stderr.event_format(Plain)).init();
+                tracing::warn!("cannot reach the journal, so the log is here: {error}");
+            }
+        },
+    }
 }
 
 /// A bar over `total` things, or a counter if the total is unknown. It shows only on a terminal, and clears when dropped.

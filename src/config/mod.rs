@@ -108,6 +108,12 @@ impl Config {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
+    /// This door's name in events.
+    pub fn door_name(&self) -> String {
+        let computer = || rustix::system::uname().nodename().to_string_lossy().into_owned();
+        self.door.as_ref().map_or_else(computer, ToString::to_string)
+    }
+
     /// What no single value can tell. A section with rules of its own adds a line here.
     fn check(&self) -> Result<(), String> {
         if self.state_dir.as_os_str().is_empty() {

@@ -2,8 +2,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod bad_recordings;
+mod daemon;
+mod endurance;
 mod formats;
 mod interop;
+mod kinect;
 mod real_data;
 mod simulate;
 mod support;

@@ -2,6 +2,10 @@
 
 pub mod frames;
 
+pub mod daemon;
+pub mod door;
+pub mod rig;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,67 @@
+//! Checks of the USB bus, which leave the device alone.
+
+use std::path::Path;
+
+use gaitd::source::kinect::usb::{self, Part, UsbDevice};
+use rustix::fs::{Access, access};
+
+use super::Finding;
+
+const RULES: &str = "install the udev rules (70-gaitd.rules, see docs/installing.md) and plug the Kinect in again";
+
+/// A running daemon opens the camera as its own user, so this user's access then says nothing.
+pub fn check(root: &Path, daemon_running: bool) -> Vec<Finding> {
+    let devices = match usb::scan(root) {
+        Ok(devices) => devices,
+        Err(error) => {
+            let found = format!("the USB bus cannot be listed: {error}");
+            return vec![Finding::warning("usb", found, "in a container, pass /sys and /dev/bus/usb through")];
+        }
+    };
+    let has = |part| devices.iter().any(|device| device.part == part);
+    if !has(Part::Camera) {
+        return vec![if has(Part::Base) {
+            let found = "a Kinect is on the bus without its camera, so it has no 12 V supply";
+            Finding::failure("power", found, "plug in its mains adapter; USB alone does not power the camera")
+        } else if has(Part::SecondGeneration) {
+            let found = "the Kinect on the bus is the later one, for Xbox One";
+            Finding::failure("usb", found, "use model 1414, 1473 or 1517")
+        } else {
+            Finding::failure("usb", "no Kinect is on the bus", "plug in its USB cable and its mains adapter")
+        }];
+    }
+    let cameras = devices.iter().filter(|device| device.part == Part::Camera);
+    let mut findings: Vec<_> = cameras.flat_map(|camera| check_camera(camera, daemon_running)).collect();
+    findings.push(match devices.iter().find(|device| device.autosuspend) {
+        Some(device) => Finding::warning("autosuspend", format!("the kernel may suspend {}", device.id), RULES),
+        None => Finding::ok("autosuspend", "off"),
+    });
+    findings
+}
+
+fn check_camera(camera: &UsbDevice, daemon_running: bool) -> Vec<Finding> {
+    let (serial, node) = (camera.serial.as_deref().unwrap_or("unknown"), camera.node.display());
+    let mut findings = vec![
+        Finding::ok("usb", format!("camera {}, serial number {serial}", camera.id)),
+        Finding::ok("power", "the camera is powered"),
+        match &camera.kernel_driver {
+            Some(driver) => Finding::warning(
+                "kernel driver",
+                format!("{driver} holds the camera whenever gaitd does not"),
+                format!("put the line `blacklist {driver}` in /etc/modprobe.d/gaitd.conf, then reboot"),
+            ),
+            None => Finding::ok("kernel driver", "none holds the camera"),
+        },
+    ];
+    if !daemon_running {
+        findings.push(match access(&camera.node, Access::READ_OK | Access::WRITE_OK) {
+            Ok(()) => Finding::ok("permissions", format!("you may open {node}")),
+            Err(error) => Finding::failure(
+                "permissions",
+                format!("you cannot open {node}: {error}"),
+                format!("join the group gaitd; if you are in it, {RULES}"),
+            ),
+        });
+    }
+    findings
+}

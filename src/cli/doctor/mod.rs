@@ -1,0 +1,124 @@
+//! `gaitd doctor`
+
+mod bus;
+mod mounting;
+mod stream;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use console::style;
+use gaitd::config::{Config, SourceKind};
+use gaitd::daemon::Status;
+use gaitd::daemon::control::{Connection, Request};
+use serde::Serialize;
+
+use super::door::Door;
+use super::output;
+use super::terminal::printable;
+
+/// Check the driver, the Kinect and its mounting, and say how to mend what is wrong
+///
+/// Run it with the lane empty. It works beside a running daemon, which keeps the door going meanwhile.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    door: Door,
+    /// Print one JSON object for each check
+    #[arg(long)]
+    json: bool,
+    /// Where to find the sys and dev folders
+    #[arg(long, default_value = "/", hide = true)]
+    root: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Outcome {
+    Ok,
+    Warning,
+    Failure,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    outcome: Outcome,
+    found: String,
+    remedy: Option<String>,
+}
+
+impl Finding {
+    fn ok(check: &'static str, found: impl Into<String>) -> Self {
+        Self { check, outcome: Outcome::Ok, found: found.into(), remedy: None }
+    }
+
+    fn warning(check: &'static str, found: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Warning, remedy: Some(remedy.into()), ..Self::ok(check, found) }
+    }
+
+    fn failure(check: &'static str, found: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Failure, ..Self::warning(check, found, remedy) }
+    }
+
+    fn print(&self) -> Result<()> {
+        let mark = match self.outcome {
+            Outcome::Ok => style("ok").green(),
+            Outcome::Warning => style("warning").yellow().bold(),
+            Outcome::Failure => style("FAILED").red().bold(),
+        };
+        output::line(format!("{mark:8} {:14} {}", self.check, printable(&self.found)))?;
+        self.remedy.iter().try_for_each(|remedy| output::line(format!("{:23} → {}", "", printable(remedy))))
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let config = args.door.config()?;
+    let findings = examine(&config, args);
+    for finding in &findings {
+        if args.json { output::json(finding) } else { finding.print() }?;
+    }
+    let failures = findings.iter().filter(|finding| finding.outcome == Outcome::Failure).count();
+    ensure!(failures == 0, "{failures} of {} checks failed", findings.len());
+    Ok(())
+}
+
+fn examine(config: &Config, args: &Args) -> Vec<Finding> {
+    let status = Connection::request(&config.state_dir, &Request::Status)
+        .and_then(|daemon| daemon.map(|mut daemon| daemon.receive::<Status>()).transpose());
+    let (mut findings, running) = match status {
+        Ok(Some(status)) => (check_daemon(&status), true),
+        Ok(None) => (vec![Finding::ok("daemon", "not running, so the source is opened directly")], false),
+        Err(error) => return vec![Finding::failure("daemon", error.to_string(), "try again with sudo")],
+    };
+    if config.source.kind == SourceKind::Kinect {
+        let library = config.kinect.find_library();
+        findings.push(match &library {
+            Ok(()) => Finding::ok("library", "libfreenect loads"),
+            Err(fault) => Finding::failure("library", fault.to_string(), "sudo apt install libfreenect0.5"),
+        });
+        findings.extend(bus::check(&args.root, running));
+        if library.is_err() && !running {
+            return findings;
+        }
+    }
+    let (rate, frame) = stream::check(config);
+    findings.push(rate);
+    findings.extend(frame.iter().flat_map(|frame| mounting::check(config, frame)));
+    findings
+}
+
+fn check_daemon(status: &Status) -> Vec<Finding> {
+    let mut findings = vec![Finding::ok("daemon", format!("running, {}", status.summary()))];
+    if status.dropped_frames * 100 > status.frames {
+        let found = format!("{} frames were dropped and {} used", status.dropped_frames, status.frames);
+        findings.push(Finding::warning("load", found, "move other work off this computer"));
+    }
+    if let Some(error) = &status.reload_error {
+        findings.push(Finding::warning("reload", error, "mend the configuration, and reload again"));
+    }
+    if let Some(fault) = status.sensor.as_ref().and_then(|sensor| sensor.motor_fault.as_ref()) {
+        findings.push(Finding::warning("motor", fault, "aim the sensor by hand, and drop `tilt_deg` and `led`"));
+    }
+    findings
+}

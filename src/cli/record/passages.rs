@@ -1,0 +1,171 @@
+//! Keeps the walks, one file each, and nothing else.
+//!
+//! A draft is written while anyone is in view. It gets its name if a good passage comes of it, and is deleted if not.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use gaitd::config::Config;
+use gaitd::pipeline::{Concern, Event, Pipeline, Settings};
+use gaitd::recognition::{Params, Recogniser};
+use gaitd::source::Frame;
+use tempfile::TempDir;
+
+use super::Recorder;
+use super::take::Take;
+use crate::cli::output;
+
+/// What is kept before someone appears, so that a replay sees the room first.
+const LEAD_IN_S: f64 = 0.5;
+/// What is kept after the verdict, which is also the time allowed for a follower to show.
+const TAIL_S: f64 = 0.7;
+/// A draft is given up when no one has been in view for this long, or when it gets this long.
+const EMPTY_S: f64 = 1.0;
+const LONGEST_S: f64 = 60.0;
+
+pub struct Passages {
+    folder: PathBuf,
+    /// Hidden, so that a glob over the folder never finds a draft.
+    drafts: TempDir,
+    pipeline: Pipeline,
+    lead_in: VecDeque<Arc<Frame>>,
+    draft: Option<Draft>,
+    last_s: f64,
+    wanted: Option<u32>,
+    kept: u32,
+    kept_bytes: u64,
+}
+
+struct Draft {
+    take: Take,
+    occupied_s: f64,
+    /// When the walker had their verdict, and what is wrong with the walk if anything.
+    verdict: Option<(f64, Option<String>)>,
+}
+
+impl Passages {
+    pub fn new(folder: &Path, config: &Config, wanted: Option<u32>) -> Result<Self> {
+        let drafts = fs::create_dir_all(folder).and_then(|()| TempDir::with_prefix_in(".draft-", folder));
+        let nobody = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
+        Ok(Self {
+            folder: folder.into(),
+            drafts: drafts.with_context(|| format!("cannot write in the folder {}", folder.display()))?,
+            pipeline: Pipeline::new(Settings { whole_walks: true, ..config.portal.settings() }, nobody),
+            lead_in: VecDeque::new(),
+            draft: None,
+            last_s: f64::NEG_INFINITY,
+            wanted,
+            kept: 0,
+            kept_bytes: 0,
+        })
+    }
+
+    fn draft_path(&self) -> PathBuf {
+        self.drafts.path().join("walk")
+    }
+
+    fn start_draft(&mut self) -> Result<()> {
+        let mut take = Take::start(&self.draft_path(), &self.lead_in[0])?;
+        self.lead_in.drain(..).try_for_each(|frame| take.write(&frame))?;
+        self.draft = Some(Draft { take, occupied_s: self.last_s, verdict: None });
+        Ok(())
+    }
+
+    fn note(&mut self, events: Vec<Event>) {
+        let Some(draft) = &mut self.draft else { return };
+        let company = || "someone else was in the lane".to_owned();
+        for event in events {
+            let flaw = match event {
+                Event::Passage(_) if draft.verdict.is_some() => Some(company()),
+                Event::Passage(passage) if passage.alerts.contains(&Concern::MultiplePeople) => Some(company()),
+                Event::Passage(passage) => {
+                    passage.reason.filter(|_| passage.sample.is_none()).map(|why| why.to_string())
+                }
+                Event::Alert(alert) if alert.reason == Concern::MultiplePeople && draft.verdict.is_some() => {
+                    Some(company())
+                }
+                Event::Alert(_) => continue,
+            };
+            draft.verdict = Some((self.last_s, flaw));
+        }
+    }
+
+    fn close_draft(&mut self) -> Result<()> {
+        let Some(mut draft) = self.draft.take() else { return Ok(()) };
+        if let Some((_, None)) = draft.verdict {
+            draft.take.finish()?;
+            let free = |path: &PathBuf| path.symlink_metadata().is_err();
+            let path = (1..).map(|number| self.folder.join(format!("walk-{number:03}.mcap"))).find(free);
+            let path = path.expect("the numbers do not run out");
+            fs::rename(self.draft_path(), &path).with_context(|| format!("cannot write {}", path.display()))?;
+            (self.kept, self.kept_bytes) = (self.kept + 1, self.kept_bytes + draft.take.bytes());
+            return output::line(path.display());
+        }
+        if let Some((_, Some(flaw))) = draft.verdict {
+            tracing::warn!("left out a walk: {flaw}");
+        }
+        Ok(fs::remove_file(self.draft_path())?)
+    }
+
+    /// The frames have run out, as a recording's do.
+    fn end_stream(&mut self) -> Result<()> {
+        let events = self.pipeline.finish();
+        self.note(events);
+        self.interrupt()
+    }
+}
+
+impl Recorder for Passages {
+    fn write(&mut self, frame: &Arc<Frame>) -> Result<()> {
+        let now_s = frame.time_s;
+        if now_s <= self.last_s {
+            self.end_stream()?;
+        }
+        self.last_s = now_s;
+        let events = self.pipeline.push(frame);
+        let occupied = self.pipeline.people().next().is_some();
+        match &mut self.draft {
+            Some(draft) => draft.take.write(frame)?,
+            None => {
+                self.lead_in.retain(|earlier| now_s - earlier.time_s < LEAD_IN_S);
+                self.lead_in.push_back(frame.clone());
+                if occupied && !self.is_complete() {
+                    self.start_draft()?;
+                }
+            }
+        }
+        self.note(events);
+        let Some(draft) = &mut self.draft else { return Ok(()) };
+        draft.occupied_s = if occupied { now_s } else { draft.occupied_s };
+        let is_over = match draft.verdict {
+            Some((decided_s, _)) => now_s - decided_s > TAIL_S,
+            None => now_s - draft.occupied_s > EMPTY_S || draft.take.duration_s() > LONGEST_S,
+        };
+        if is_over { self.close_draft() } else { Ok(()) }
+    }
+
+    fn interrupt(&mut self) -> Result<()> {
+        let events = self.pipeline.interrupt();
+        self.note(events);
+        self.lead_in.clear();
+        self.close_draft()
+    }
+
+    fn bytes(&self) -> u64 {
+        self.kept_bytes
+    }
+
+    fn is_complete(&self) -> bool {
+        self.wanted.is_some_and(|wanted| self.kept >= wanted)
+    }
+
+    fn finish(&mut self) -> Result<String> {
+        self.end_stream()?;
+        ensure!(self.kept > 0, "no whole walk was seen, so nothing was kept; `gaitd doctor` checks the mounting");
+        let pattern = toml::Value::from(std::path::absolute(&self.folder)?.join("*").display().to_string());
+        Ok(format!("Kept {}. List them under a [[subject]] as:\nrecordings = [{pattern}]", self.kept))
+    }
+}

@@ -1,0 +1,92 @@
+//! `gaitd run`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use gaitd::config::Config;
+use gaitd::daemon::{Daemon, DaemonError, Event, EventKind, SensorChange, Throttle};
+use jiff::tz::TimeZone;
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
+
+use super::terminal::printable;
+use super::{output, usage};
+
+/// Run the daemon: recognise whoever approaches the sensor, until stopped
+///
+/// Events go to standard output. SIGHUP reloads the configuration, and SIGTERM or Ctrl-C stops the daemon.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The configuration file
+    #[arg(short, long, value_name = "FILE")]
+    config: PathBuf,
+    /// Print each event as a line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let config = Config::load(&args.config).map_err(usage)?;
+    let print: fn(&Event) -> Result<()> = if args.json { output::json } else { |event| output::line(describe(event)) };
+    serve(config, |_| {}, print)
+}
+
+/// Runs a daemon to its end, giving each of its events to `print`. `prepare` is called before the first frame.
+pub fn serve(
+    config: Config,
+    prepare: impl FnOnce(&mut Daemon),
+    print: impl FnMut(&Event) -> Result<()> + Send + 'static,
+) -> Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        let mut daemon = Daemon::new(config).await?;
+        let events = daemon.handle().events();
+        let printer = tokio::task::spawn_blocking(|| print_events(events, print));
+        daemon.spawn(async { drop(printer.await) });
+        prepare(&mut daemon);
+        daemon.run().await
+    });
+    // A thread that is stuck, say on a full pipe, must not keep the process alive.
+    runtime.shutdown_timeout(Duration::from_millis(500));
+    outcome.map_err(|error| if matches!(error, DaemonError::NoRecordings(_)) { usage(error) } else { error.into() })
+}
+
+/// The door carries on whatever becomes of standard output.
+fn print_events(mut events: Receiver<Arc<Event>>, mut print: impl FnMut(&Event) -> Result<()>) {
+    let mut faults = Throttle::default();
+    loop {
+        let fault = match events.blocking_recv() {
+            Ok(event) => print(&event).err().map(|error| format!("{error:#}")),
+            Err(RecvError::Lagged(missed)) => Some(format!("standard output is too slow, and missed {missed} events")),
+            Err(RecvError::Closed) => return,
+        };
+        if let Some(fault) = fault
+            && let Some(remark) = faults.allow(Instant::now())
+        {
+            tracing::warn!("{fault}{remark}");
+        }
+    }
+}
+
+pub fn describe(event: &Event) -> String {
+    let what = match &event.kind {
+        EventKind::Passage(passage) => {
+            let outcome = passage.subject.clone().or(passage.reason.map(|reason| reason.to_string()));
+            let alerts: String = passage.alerts.iter().map(|alert| format!(" [{}]", name(alert))).collect();
+            format!("{}: {}{alerts}", name(&passage.verdict), outcome.unwrap_or_default())
+        }
+        EventKind::Admit { subject, .. } => subject.clone(),
+        EventKind::Alert { reason, .. } => name(reason),
+        EventKind::Sensor(SensorChange::Lost { detail, .. }) => format!("lost: {detail}"),
+        EventKind::Sensor(SensorChange::Back) => "back".into(),
+    };
+    let time = event.time.to_zoned_datetime(TimeZone::system());
+    printable(&format!("{}  {:7}  {what}", time.strftime("%F %T"), event.kind.name()))
+}
+
+/// The name that a variant has in JSON.
+fn name(variant: &impl serde::Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|name| name.as_str().map(Into::into)).unwrap_or_default()
+}

@@ -1,0 +1,170 @@
+//! The daemon's decisions. Inputs and the time go in and actions come out, with no I/O.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use uuid::Uuid;
+
+use super::{Event, EventKind, Input, PassageRecord, SensorChange, SensorState, Status};
+use crate::config::{Config, SourceKind};
+use crate::pipeline::{self, Passage, Pipeline};
+use crate::recognition::Recogniser;
+use crate::source::Frame;
+use crate::source::kinect::{Fault, Light};
+
+/// How long after the deciding frame arrived its walker is still the one at the door.
+const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
+/// Alerts come within seconds of their passage, so only this many passages' ids are kept.
+const RECENT_PASSAGES: usize = 64;
+
+/// What the core wants done.
+#[derive(Debug)]
+pub enum Action {
+    /// Send this to every output.
+    Publish(Arc<Event>),
+    /// Offer this, surfaces and all, to whatever in this process is waiting for walks.
+    Share(Arc<Passage>),
+    /// Light the Kinect's LED.
+    Show(Light),
+}
+
+/// The state of one door.
+pub struct Core {
+    pipeline: Pipeline,
+    recogniser: Arc<Recogniser>,
+    stranger_details: bool,
+    status: Status,
+    recording: Option<String>,
+    /// The pipeline's numbers for the latest passages, and their events' ids.
+    recent: VecDeque<(u64, Uuid)>,
+    /// The time of the frame from which the rate is being measured, and the frames since.
+    rate_window: Option<(f64, u32)>,
+}
+
+impl Core {
+    /// A door that has seen nothing yet.
+    pub fn new(config: &Config, recogniser: Arc<Recogniser>, now: Timestamp) -> Self {
+        let mut core = Self {
+            pipeline: Pipeline::new(config.portal.settings(), recogniser.clone()),
+            recogniser,
+            stranger_details: false,
+            status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
+            recording: None,
+            recent: VecDeque::new(),
+            rate_window: None,
+        };
+        core.configure(config);
+        core
+    }
+
+    /// Takes up a reloaded configuration. Walks in progress carry on.
+    pub fn configure(&mut self, config: &Config) {
+        self.pipeline.set_settings(config.portal.settings());
+        self.stranger_details = config.log.stranger_details;
+        self.status.door = config.door_name();
+    }
+
+    /// Uses another gallery from the next frame on.
+    pub fn set_recogniser(&mut self, recogniser: Arc<Recogniser>) {
+        self.pipeline.set_recogniser(recogniser.clone());
+        self.recogniser = recogniser;
+    }
+
+    /// The pipeline, for the floor and the people in view, or to change its settings.
+    pub fn pipeline(&mut self) -> &mut Pipeline {
+        &mut self.pipeline
+    }
+
+    /// All of the status that the core knows. [`Handle::status`](super::Handle::status) adds the rest.
+    pub(super) fn status(&self) -> Status {
+        Status { floor: self.pipeline.floor(), subjects: self.recogniser.subjects().len(), ..self.status.clone() }
+    }
+
+    /// Takes in what the source has said. `now` is read once the work is done, to stamp and time what comes of it.
+    pub fn handle(&mut self, input: Input, now: impl FnOnce() -> Timestamp) -> Vec<Action> {
+        let (found, change, arrived) = match input {
+            Input::Frame(frame, arrived) => (self.pipeline.push(&frame), self.count_frame(&frame), Some(arrived)),
+            Input::Lost(fault) => (self.pipeline.interrupt(), self.lose_sensor(fault), None),
+            Input::RecordingEnded => (self.pipeline.finish(), None, None),
+            Input::Interrupted => (self.pipeline.interrupt(), None, None),
+            Input::Opened(sensor) => {
+                self.status.sensor = Some(sensor);
+                return Vec::new();
+            }
+            Input::RecordingStarted(path) => {
+                self.pipeline = Pipeline::new(self.pipeline.settings().clone(), self.recogniser.clone());
+                self.recording = Some(path.display().to_string());
+                return Vec::new();
+            }
+        };
+        let (mut actions, now) = (Vec::new(), now());
+        for event in found {
+            match event {
+                pipeline::Event::Passage(passage) => self.report(*passage, arrived, now, &mut actions),
+                pipeline::Event::Alert(alert) => {
+                    let concerned = self.recent.iter().find(|(number, _)| *number == alert.passage);
+                    let kind = concerned.map(|&(_, passage)| EventKind::Alert { reason: alert.reason, passage });
+                    actions.extend(kind.map(|kind| Action::Publish(self.stamp(kind, now))));
+                }
+            }
+        }
+        actions.extend(change.map(|change| Action::Publish(self.stamp(EventKind::Sensor(change), now))));
+        actions
+    }
+
+    fn report(&mut self, mut passage: Passage, arrived: Option<Timestamp>, now: Timestamp, actions: &mut Vec<Action>) {
+        // A live verdict that comes late would open the door to whoever is there by then.
+        let expires = arrived.map(|arrived| arrived.min(now) + ADMIT_FOR).filter(|&expires| now < expires);
+        passage.admit &= !self.status.live || expires.is_some();
+
+        let record = PassageRecord::of(&passage, self.recording.clone(), self.stranger_details);
+        let event = self.stamp(EventKind::Passage(record), now);
+        let id = event.id;
+        self.status.passages += 1;
+        self.recent.push_front((passage.number, id));
+        self.recent.truncate(RECENT_PASSAGES);
+        actions.push(Action::Publish(event));
+
+        if self.status.live {
+            let admitted = passage.subject.clone().zip(expires).filter(|_| passage.admit);
+            let admit = admitted.map(|(subject, expires)| EventKind::Admit { subject, expires, passage: id });
+            actions.extend(admit.map(|admit| Action::Publish(self.stamp(admit, now))));
+            actions.push(Action::Show(if passage.admit { Light::Green } else { Light::Red }));
+        }
+        actions.push(Action::Share(Arc::new(passage)));
+    }
+
+    /// Every event is made here.
+    fn stamp(&self, kind: EventKind, now: Timestamp) -> Arc<Event> {
+        Arc::new(Event { id: Uuid::now_v7(), time: now, door: self.status.door.clone(), live: self.status.live, kind })
+    }
+
+    fn count_frame(&mut self, frame: &Frame) -> Option<SensorChange> {
+        self.status.frames += 1;
+        self.rate_window = Some(match self.rate_window {
+            Some((start_s, frames)) if frame.time_s > start_s => {
+                let (frames, span_s) = (frames + 1, frame.time_s - start_s);
+                if span_s >= 1.0 || self.status.frames_per_s == 0.0 {
+                    self.status.frames_per_s = f64::from(frames) / span_s;
+                }
+                if span_s >= 1.0 { (frame.time_s, 0) } else { (start_s, frames) }
+            }
+            _ => (frame.time_s, 0),
+        });
+        self.status.state = SensorState::Streaming;
+        self.status.fault.take().map(|_| SensorChange::Back)
+    }
+
+    /// Only the first fault of an outage is an event, however many attempts fail after it.
+    fn lose_sensor(&mut self, fault: Fault) -> Option<SensorChange> {
+        let change = SensorChange::Lost { reason: fault.reason(), detail: fault.to_string() };
+        (self.status.state, self.status.frames_per_s, self.rate_window) = (SensorState::Lost, 0.0, None);
+        let is_new = self.status.fault.replace(fault).is_none();
+        self.status.sensor_losses += u64::from(is_new);
+        is_new.then_some(change)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,96 @@
+use std::sync::LazyLock;
+
+use super::*;
+use crate::recognition::{Enrolled, Params, Reason, Verdict};
+use crate::simulate::{Person, Scene, Walker};
+
+const ADA: u64 = 1;
+const STRANGER: u64 = 2;
+
+fn walk(person: u64, walk: u64) -> Scene {
+    Scene::new(1, [Walker::new(&Person::new(person), 0, walk)])
+}
+
+fn run(core: &mut Core, scene: &Scene, lag_s: i64) -> Vec<Action> {
+    let now = || Timestamp::UNIX_EPOCH + SignedDuration::from_secs(lag_s);
+    scene.frames().flat_map(|frame| core.handle(Input::Frame(Arc::new(frame), Timestamp::UNIX_EPOCH), now)).collect()
+}
+
+fn events(actions: Vec<Action>) -> Vec<Event> {
+    actions
+        .into_iter()
+        .filter_map(|action| if let Action::Publish(event) = action { Some(Arc::unwrap_or_clone(event)) } else { None })
+        .collect()
+}
+
+/// A door at which Ada is enrolled.
+fn door(edit: impl FnOnce(&mut Config)) -> Core {
+    static RECOGNISER: LazyLock<Arc<Recogniser>> = LazyLock::new(|| {
+        let empty = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
+        let mut core = Core::new(&Config::default(), empty, Timestamp::UNIX_EPOCH);
+        let actions = (0..4).flat_map(|number| run(&mut core, &walk(ADA, number), 0));
+        let samples =
+            actions.filter_map(|action| if let Action::Share(walk) = action { walk.sample.clone() } else { None });
+        let ada = Enrolled { id: "ada".into(), samples: samples.collect(), may_enter: true };
+        Arc::new(Recogniser::fit(Params::default(), vec![ada]))
+    });
+    let mut config = Config::default();
+    edit(&mut config);
+    Core::new(&config, RECOGNISER.clone(), Timestamp::UNIX_EPOCH)
+}
+
+#[track_caller]
+fn only_passage(actions: Vec<Action>) -> PassageRecord {
+    match &events(actions)[..] {
+        [Event { kind: EventKind::Passage(passage), .. }] => passage.clone(),
+        other => panic!("expected one passage, found {other:?}"),
+    }
+}
+
+#[test]
+fn a_live_match_is_followed_by_an_admit_that_expires() {
+    let [passage, admit] = &events(run(&mut door(|_| {}), &walk(ADA, 0), 1))[..] else { panic!("expected two events") };
+    let expires = Timestamp::UNIX_EPOCH + ADMIT_FOR;
+    assert_eq!(admit.kind, EventKind::Admit { subject: "ada".into(), expires, passage: passage.id });
+    assert_ne!(admit.id, passage.id);
+}
+
+#[test]
+fn a_late_verdict_admits_no_one() {
+    let passage = only_passage(run(&mut door(|_| {}), &walk(ADA, 0), 3));
+    assert_eq!((passage.verdict, passage.admit), (Verdict::Identified, false));
+}
+
+#[test]
+fn a_replay_never_signals_the_door() {
+    let mut core = door(|config| config.source.kind = SourceKind::Replay);
+    assert!(only_passage(run(&mut core, &walk(ADA, 0), 0)).admit);
+}
+
+#[test]
+fn a_strangers_details_are_left_out_unless_asked_for() {
+    for wanted in [false, true] {
+        let mut core = door(|config| config.log.stranger_details = wanted);
+        let passage = only_passage(run(&mut core, &walk(STRANGER, 0), 0));
+        assert_eq!(passage.verdict, Verdict::Unknown);
+        let measures = [passage.cycle_s, passage.speed_m_s, passage.height_m].map(|measure| measure.is_some());
+        assert_eq!((measures, passage.cycles.is_some(), !passage.candidates.is_empty()), ([wanted; 3], wanted, wanted));
+    }
+}
+
+#[test]
+fn an_outage_cuts_the_walk_and_is_reported_once() {
+    let mut core = door(|_| {});
+    let mut actions = run(&mut core, &Scene { seconds: Some(1.2), ..walk(ADA, 0) }, 0);
+    for _ in 0..3 {
+        actions.extend(core.handle(Input::Lost(Fault::NoFrames), Timestamp::now));
+    }
+    actions.extend(run(&mut core, &Scene { seconds: Some(0.1), ..Scene::new(1, []) }, 0));
+    let kinds: Vec<_> = events(actions).into_iter().map(|event| event.kind).collect();
+    let [EventKind::Passage(cut), EventKind::Sensor(SensorChange::Lost { .. }), EventKind::Sensor(SensorChange::Back)] =
+        &kinds[..]
+    else {
+        panic!("{kinds:?}")
+    };
+    assert_eq!((cut.reason, cut.admit, core.status().sensor_losses), (Some(Reason::Interrupted), false, 1));
+}

@@ -1,0 +1,150 @@
+//! The way in to a running daemon, for the tasks that serve it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::{broadcast, mpsc, oneshot, watch};
+
+use super::engine::{Job, Outlets};
+use super::{Core, DaemonError, Event, Status};
+use crate::config::{Config, SourceKind};
+use crate::pipeline::Passage;
+use crate::recognition::Recogniser;
+use crate::source::Frame;
+
+/// Background threads yield this much to the frame path.
+#[cfg(target_os = "linux")]
+const BACKGROUND_NICENESS: i32 = 10;
+
+/// A cheap, cloneable reference to a daemon.
+///
+/// Its streams never hold recognition up: a reader that falls behind is told how much it missed. They close when the
+/// daemon has stopped.
+#[derive(Clone)]
+pub struct Handle(pub(super) Arc<Shared>);
+
+pub(super) struct Shared {
+    pub jobs: mpsc::Sender<Job>,
+    pub config: watch::Sender<Arc<Config>>,
+    pub dropped_frames: AtomicU64,
+    pub feed_steps: AtomicU64,
+    /// Held for the whole of a reload, so that a later one cannot be overtaken by an earlier.
+    pub reloading: tokio::sync::Mutex<()>,
+    pub reload_error: Mutex<Option<String>>,
+    events: broadcast::WeakSender<Arc<Event>>,
+    frames: broadcast::WeakSender<Arc<Frame>>,
+    passages: broadcast::WeakSender<Arc<Passage>>,
+    stopping: watch::Sender<bool>,
+    background: rayon::ThreadPool,
+    runtime: tokio::runtime::Handle,
+}
+
+impl Handle {
+    pub(super) fn new(config: Arc<Config>, jobs: mpsc::Sender<Job>, outlets: &Outlets) -> Result<Self, DaemonError> {
+        let background = rayon::ThreadPoolBuilder::new().thread_name(|_| "background".into());
+        // On Linux this affects the calling thread alone. If it fails, the work merely competes on equal terms.
+        #[cfg(target_os = "linux")]
+        let background = background.start_handler(|_| _ = rustix::process::nice(BACKGROUND_NICENESS));
+        Ok(Self(Arc::new(Shared {
+            jobs,
+            config: watch::Sender::new(config),
+            dropped_frames: AtomicU64::new(0),
+            feed_steps: AtomicU64::new(0),
+            reloading: tokio::sync::Mutex::new(()),
+            reload_error: Mutex::new(None),
+            events: outlets.events.downgrade(),
+            frames: outlets.frames.downgrade(),
+            passages: outlets.passages.downgrade(),
+            stopping: watch::Sender::new(false),
+            background: background.build().map_err(std::io::Error::other)?,
+            runtime: tokio::runtime::Handle::current(),
+        })))
+    }
+
+    /// Every event from now on, fit to leave the process.
+    pub fn events(&self) -> broadcast::Receiver<Arc<Event>> {
+        subscribe(&self.0.events)
+    }
+
+    /// Every frame from now on, once the pipeline has seen it.
+    pub fn frames(&self) -> broadcast::Receiver<Arc<Frame>> {
+        subscribe(&self.0.frames)
+    }
+
+    /// Every passage from now on with its surfaces and features, strangers' included. These must stay in the process.
+    pub fn passages(&self) -> broadcast::Receiver<Arc<Passage>> {
+        subscribe(&self.0.passages)
+    }
+
+    /// The configuration in force.
+    pub fn config(&self) -> Arc<Config> {
+        self.0.config.borrow().clone()
+    }
+
+    /// The same, changing with each successful reload.
+    pub fn watch_config(&self) -> watch::Receiver<Arc<Config>> {
+        self.0.config.subscribe()
+    }
+
+    /// Whether the frames are a sensor's. Outputs fire only if they are.
+    pub fn is_live(&self) -> bool {
+        self.0.config.borrow().source.kind == SourceKind::Kinect
+    }
+
+    /// Runs `call` between two frames, after those already queued. It holds up recognition, so it must be quick.
+    pub async fn with_core<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut Core) -> T + Send + 'static,
+    ) -> Result<T, DaemonError> {
+        let (reply, result) = oneshot::channel();
+        let job = Job::Call(Box::new(|core| drop(reply.send(call(core)))));
+        self.0.jobs.send(job).await.map_err(|_| DaemonError::Stopped)?;
+        result.await.map_err(|_| DaemonError::Stopped)
+    }
+
+    /// Runs heavy work, and any rayon work within it, on threads that give way to the frame path.
+    pub async fn in_background<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
+        let (reply, result) = oneshot::channel();
+        self.0.background.spawn(|| drop(reply.send(work())));
+        result.await.expect("a panic in the pool ends the process")
+    }
+
+    /// Swaps the gallery. Once this returns, no verdict uses the old one.
+    pub async fn set_recogniser(&self, recogniser: Arc<Recogniser>) -> Result<(), DaemonError> {
+        self.with_core(|core| core.set_recogniser(recogniser)).await
+    }
+
+    /// How the daemon is doing.
+    pub async fn status(&self) -> Result<Status, DaemonError> {
+        let status = self.with_core(|core| core.status()).await?;
+        let reload_error = self.0.reload_error.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Ok(Status { dropped_frames: self.0.dropped_frames.load(Ordering::Relaxed), reload_error, ..status })
+    }
+
+    /// Asks the daemon to stop.
+    pub fn stop(&self) {
+        self.0.stopping.send_replace(true);
+    }
+
+    /// Waits until the daemon is stopping. A task that must see the last events reads until they close instead.
+    pub async fn stopped(&self) {
+        drop(self.0.stopping.subscribe().wait_for(|&stopping| stopping).await);
+    }
+
+    /// Waits for one of these methods from a thread that may block, such as a control request's.
+    pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
+        self.0.runtime.block_on(future)
+    }
+
+    pub(super) fn is_stopping(&self) -> bool {
+        *self.0.stopping.borrow()
+    }
+
+    pub(super) fn feed_steps(&self) -> u64 {
+        self.0.feed_steps.load(Ordering::Relaxed)
+    }
+}
+
+fn subscribe<T: Clone>(sender: &broadcast::WeakSender<T>) -> broadcast::Receiver<T> {
+    sender.upgrade().map_or_else(|| broadcast::channel(1).1, |sender| sender.subscribe())
+}

@@ -1,0 +1,65 @@
+//! How the daemon is doing.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::scene::Floor;
+use crate::source::kinect::{Fault, Sensor};
+
+/// Whether frames are coming.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SensorState {
+    /// Neither a frame nor a fault has come yet.
+    #[default]
+    Starting,
+    /// They are.
+    Streaming,
+    /// They are not, and the sensor is being retried.
+    Lost,
+}
+
+/// A snapshot of the daemon. The counts are since it started.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    /// The door's name.
+    pub door: String,
+    /// False with a replay source.
+    pub live: bool,
+    /// When the daemon started.
+    pub started: Timestamp,
+    /// Whether frames are coming.
+    pub state: SensorState,
+    /// Why not, while the sensor is lost.
+    pub fault: Option<Fault>,
+    /// The Kinect that was last opened.
+    pub sensor: Option<Sensor>,
+    /// The rate of the last second's frames, by the sensor's clock.
+    pub frames_per_s: f64,
+    /// The floor, if one is in view.
+    pub floor: Option<Floor>,
+    /// The people who can be recognised.
+    pub subjects: usize,
+    /// Frames processed.
+    pub frames: u64,
+    /// Frames that came while the queue was full.
+    pub dropped_frames: u64,
+    /// Passages reported.
+    pub passages: u64,
+    /// Times that the sensor was lost.
+    pub sensor_losses: u64,
+    /// Why the last reload failed, if it did.
+    pub reload_error: Option<String>,
+}
+
+impl Status {
+    /// One line for people.
+    pub fn summary(&self) -> String {
+        let sensor = match (self.state, &self.fault) {
+            (SensorState::Starting, _) => "waiting for the first frame".into(),
+            (_, Some(fault)) => fault.to_string(),
+            _ => format!("{:.0} frames a second", self.frames_per_s),
+        };
+        format!("{sensor}; {} enrolled; passages so far: {}", self.subjects, self.passages)
+    }
+}

@@ -1,0 +1,104 @@
+//! The door's frames for a command to use: the running daemon's, or else straight from the source.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::broadcast::error::RecvError;
+
+use super::control::{Connection, ControlError, Request};
+use super::feed::{Feed, Input, Step};
+use super::{DaemonError, Handle};
+use crate::config::Config;
+use crate::source::kinect::Fault;
+use crate::source::{Frame, Intrinsics};
+
+/// How often a daemon with no frames says so.
+const HEARTBEAT: Duration = Duration::from_millis(250);
+const DAEMON_SILENT_FOR: Duration = Duration::from_secs(30);
+
+/// What a short wait on a [`Tap`] found.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Tapped<F = Arc<Frame>> {
+    /// The next frame. A replay's time starts again with each recording.
+    Frame(F),
+    /// This many frames were skipped, because the reader was too slow.
+    Missed(u64),
+    /// The sensor is failing, and is being retried.
+    Lost(Fault),
+    /// Nothing yet.
+    Idle,
+    /// The daemon has stopped, or the recordings are over.
+    End,
+}
+
+/// On the socket, a frame's time and camera are followed by its pixels.
+type Header = Tapped<(f64, Intrinsics)>;
+
+/// A stream of frames. Keep it on one thread.
+pub struct Tap(Origin);
+
+enum Origin {
+    Daemon(Connection),
+    Source(Feed),
+}
+
+impl Tap {
+    /// Shares the frames of the configuration's daemon if it is running, and otherwise opens its source.
+    pub fn open(config: &Config) -> Result<Self, DaemonError> {
+        Ok(Self(match Connection::request(&config.state_dir, &Request::Frames)? {
+            Some(connection) => {
+                connection.set_timeout(DAEMON_SILENT_FOR).map_err(ControlError::from)?;
+                Origin::Daemon(connection)
+            }
+            None => Origin::Source(Feed::open(config)?),
+        }))
+    }
+
+    /// Waits briefly for the next frame.
+    pub fn read(&mut self) -> Result<Tapped, DaemonError> {
+        match &mut self.0 {
+            Origin::Daemon(connection) => Ok(receive(connection)?),
+            Origin::Source(feed) => match feed.step() {
+                Step::Input(Input::Frame(frame, _)) => Ok(Tapped::Frame(frame)),
+                Step::Input(Input::Lost(fault)) => Ok(Tapped::Lost(fault)),
+                Step::Input(_) | Step::Idle => Ok(Tapped::Idle),
+                Step::End(outcome) => outcome.map(|()| Tapped::End),
+            },
+        }
+    }
+}
+
+fn receive(connection: &mut Connection) -> Result<Tapped, ControlError> {
+    Ok(match connection.receive::<Header>()? {
+        Tapped::Frame((time_s, intrinsics)) => {
+            let mut frame = Frame { time_s, ..Frame::blank(intrinsics) };
+            let pixels: &mut [u8] = bytemuck::cast_slice_mut(frame.pixels_mut());
+            std::io::Read::read_exact(&mut connection.receive_bytes(pixels.len())?.as_slice(), pixels)?;
+            Tapped::Frame(Arc::new(frame))
+        }
+        Tapped::Missed(frames) => Tapped::Missed(frames),
+        Tapped::Lost(fault) => Tapped::Lost(fault),
+        Tapped::Idle => Tapped::Idle,
+        Tapped::End => Tapped::End,
+    })
+}
+
+/// The daemon's end: sends frames until the command hangs up.
+pub(super) fn serve(connection: &mut Connection, handle: &Handle) -> Result<(), ControlError> {
+    let mut frames = handle.frames();
+    loop {
+        match handle.block_on(async { tokio::time::timeout(HEARTBEAT, frames.recv()).await }) {
+            Ok(Ok(frame)) => {
+                connection.send(&Header::Frame((frame.time_s, frame.intrinsics)))?;
+                connection.send_bytes(bytemuck::cast_slice(frame.pixels()))?;
+            }
+            Ok(Err(RecvError::Lagged(frames))) => connection.send(&Header::Missed(frames))?,
+            Ok(Err(RecvError::Closed)) => return connection.send(&Header::End),
+            Err(_) => {
+                let fault = handle.block_on(handle.status()).ok().and_then(|status| status.fault);
+                connection.send(&fault.map_or(Header::Idle, Header::Lost))?;
+            }
+        }
+    }
+}
