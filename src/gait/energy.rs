@@ -1,6 +1,6 @@
 //! Gait Energy Volumes and Images (Sivapalan, Chen, Denman, Sridharan and Fookes, IJCB 2011).
 
-use ndarray::{Array, Array2, Array3, Axis, RemoveAxis};
+use ndarray::{Array, Array2, Array3, Axis, Dimension, Ix2, RemoveAxis};
 
 use crate::walker::{CELL_M, COLUMNS, ROWS, Surface};
 
@@ -52,12 +52,17 @@ fn front_cube(depth_mm: i16) -> usize {
 
 /// The Gait Energy Image of one cycle by `[row, column]`: the mean of its silhouettes.
 pub fn image<'a>(cycle: impl Iterator<Item = &'a Surface>) -> Array2<f32> {
-    let (mut sum, mut frames) = (Array2::zeros((ROWS, COLUMNS)), 0f32);
-    for surface in cycle {
-        frames += 1.0;
-        sum.zip_mut_with(&surface.cells, |sum, cell| *sum += f32::from(u8::from(cell.is_body())));
-    }
-    sum / frames.max(1.0)
+mean(Ix2(ROWS, COLUMNS), cycle.map(|surface| &surface.cells), |cell| f32::from(u8::from(cell.is_body())))
+}
+
+/// The energy of one cycle of aligned images or volumes of any shape: the mean of each element's `occupancy`.
+pub fn mean<'a, T: 'a, D: Dimension + 'a>(shape: D, cycle: impl Iterator<Item = &'a Array<T, D>>, occupancy: impl Fn(&T) -> f32) -> Array<f32, D> {
+let (mut sum, mut frames) = (Array::zeros(shape), 0f32);
+for frame in cycle {
+frames += 1.0;
+sum.zip_mut_with(frame, |sum, element| *sum += occupancy(element));
+}
+sum / frames.max(1.0)
 }
 
 /// The lower half of an energy volume or image whose rows rise from the floor, cleared above the body's centroid.

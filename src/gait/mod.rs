@@ -6,5 +6,4 @@ mod rhythm;
 mod stride;
 
 pub use rhythm::{Beat, Rhythm};
-pub(crate) use stride::quantile;
-pub use stride::{Gait, Shortfall};
+pub use stride::{Gait, Shortfall, quantile};

@@ -125,7 +125,7 @@ fn lead_m(surface: &Surface) -> Option<f32> {
 }
 
 /// The value that this share of `values` lie below.
-pub(crate) fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
+pub fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
     let mut values: Vec<f32> = values.collect();
     values.sort_unstable_by(f32::total_cmp);
     let place = share * values.len().checked_sub(1)? as f32;

@@ -67,7 +67,7 @@ pub(super) fn shape(body: &Body, style: &Style, pose: &Pose, mesh: &mut Mesh) {
     let (shoulders, chest) = figure.trunk();
     figure.head(shoulders, chest);
     let hands = [0, 1].map(|side| {
-        figure.leg(&pose.stance.legs[side]);
+        figure.leg(&pose.stance.legs[side], OUTWARD[side]);
         figure.shoe(&pose.stance.legs[side], OUTWARD[side]);
         figure.arm(side, shoulders, chest)
     });
@@ -176,7 +176,7 @@ impl Figure<'_> {
         }
     }
 
-    fn leg(&mut self, leg: &Leg) {
+    fn leg(&mut self, leg: &Leg, outward: f32) {
         let Body { build, outfit, .. } = self.body;
         let slack_m = if outfit.skirt.is_some() { 0.0 } else { outfit.trouser_slack_m };
         let flare = outfit.trouser_flare * ease(0.0, 0.008, slack_m);
@@ -187,6 +187,11 @@ impl Figure<'_> {
             limb_ring([leg.hip, leg.knee, leg.ankle], position, [0.97 * radius_m, 1.03 * radius_m], forward_m)
         });
         self.clothed(Part::Leg, &rings, |_| slack_m, |_, _| 0.0);
+if outfit.striped {
+ let stripe = LEG.map(|[position, ..]| limb_ring([leg.hip, leg.knee, leg.ankle], position, [0.01, 0.012], 0.0));
+ let stripe: [Ring; LEG.len()] = array::from_fn(|i| Ring { centre: stripe[i].centre + rings[i].side * outward, ..stripe[i] });
+ self.mesh.loft(Part::Stripe, &*ROUND, &stripe, |_, _| 0.0);
+}
     }
 
     fn shoe(&mut self, leg: &Leg, outward: f32) {

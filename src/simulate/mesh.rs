@@ -17,7 +17,9 @@ pub enum Part {
     Arm,
     /// Either leg.
     Leg,
-    /// Either shoe.
+    /// The stripe down a trouser leg.
+Stripe,
+/// Either shoe.
     Shoe,
     /// A load, or furniture.
     Thing,

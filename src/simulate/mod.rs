@@ -28,6 +28,7 @@ mod sensor;
 mod skeleton;
 mod style;
 mod truth;
+mod video;
 mod walker;
 
 pub use camera::Camera;
@@ -39,6 +40,7 @@ pub use room::{Furniture, Mount, Room};
 pub use scene::{Change, Frames, Scene};
 pub use sensor::Sensor;
 pub use truth::{FrameTruth, Truth, WalkerTruth};
+pub use video::VideoCamera;
 pub use walker::{Company, Pause, Route, Walker};
 
 #[cfg(test)]
