@@ -14,6 +14,7 @@ pub mod pipeline;
 pub mod playback;
 pub mod recognition;
 pub mod scene;
+pub mod shell;
 pub mod simulate;
 pub mod source;
 pub mod toml_file;

@@ -8,19 +8,17 @@ mod door;
 mod enroll;
 mod inspect;
 mod manual;
-mod output;
 mod record;
 mod reload;
 mod replay;
 mod run;
 mod simulate;
 mod status;
-mod table;
-mod terminal;
 
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser, Subcommand};
+use gaitd::shell::{self, output, table, terminal, usage};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -77,26 +75,8 @@ impl Command {
     }
 }
 
-/// A fault in the command line or the configuration, as opposed to one met while doing the work.
-#[derive(Debug, thiserror::Error)]
-#[error("{0:#}")]
-struct Usage(anyhow::Error);
-
-/// Marks an error as bad usage or configuration, for which the exit status is 2.
-fn usage(error: impl Into<anyhow::Error>) -> anyhow::Error {
-    Usage(error.into()).into()
-}
-
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     terminal::init(cli.verbose, cli.quiet, cli.log);
-    match cli.command.run() {
-        Ok(()) => ExitCode::SUCCESS,
-        // Whoever closed the pipe, such as `head`, has all that they wanted.
-        Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
-        Err(error) => {
-            tracing::error!("{error:#}");
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
-        }
-    }
+    shell::exit(cli.command.run())
 }

@@ -52,17 +52,21 @@ fn front_cube(depth_mm: i16) -> usize {
 
 /// The Gait Energy Image of one cycle by `[row, column]`: the mean of its silhouettes.
 pub fn image<'a>(cycle: impl Iterator<Item = &'a Surface>) -> Array2<f32> {
-mean(Ix2(ROWS, COLUMNS), cycle.map(|surface| &surface.cells), |cell| f32::from(u8::from(cell.is_body())))
+    mean(Ix2(ROWS, COLUMNS), cycle.map(|surface| &surface.cells), |cell| f32::from(u8::from(cell.is_body())))
 }
 
 /// The energy of one cycle of aligned images or volumes of any shape: the mean of each element's `occupancy`.
-pub fn mean<'a, T: 'a, D: Dimension + 'a>(shape: D, cycle: impl Iterator<Item = &'a Array<T, D>>, occupancy: impl Fn(&T) -> f32) -> Array<f32, D> {
-let (mut sum, mut frames) = (Array::zeros(shape), 0f32);
-for frame in cycle {
-frames += 1.0;
-sum.zip_mut_with(frame, |sum, element| *sum += occupancy(element));
-}
-sum / frames.max(1.0)
+pub fn mean<'a, T: 'a, D: Dimension + 'a>(
+    shape: D,
+    cycle: impl Iterator<Item = &'a Array<T, D>>,
+    occupancy: impl Fn(&T) -> f32,
+) -> Array<f32, D> {
+    let (mut sum, mut frames) = (Array::zeros(shape), 0f32);
+    for frame in cycle {
+        frames += 1.0;
+        sum.zip_mut_with(frame, |sum, element| *sum += occupancy(element));
+    }
+    sum / frames.max(1.0)
 }
 
 /// The lower half of an energy volume or image whose rows rise from the floor, cleared above the body's centroid.

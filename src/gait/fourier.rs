@@ -23,6 +23,16 @@ impl<const TERMS: usize> Series<TERMS> {
         self.0.dot(&Self::basis(phase))
     }
 
+    /// The same curve, with its phase measured from `phase`.
+    pub fn starting_at(&self, phase: f32) -> Self {
+        let mut terms = self.0;
+        for k in 1..=TERMS / 2 {
+            let turned = self.harmonic(k) * Complex::cis(k as f32 * phase);
+            (terms[2 * k - 1], terms[2 * k]) = (turned.re, -turned.im);
+        }
+        Self(terms)
+    }
+
     /// The mean over a period.
     pub fn mean(&self) -> f32 {
         self.0[0]
@@ -86,6 +96,7 @@ mod tests {
         }
         assert!((fit.solve(0.0).unwrap().0.0 - truth.0).amax() < 1e-3);
         assert_eq!(truth.harmonic(1), Complex::new(1.0, 0.5));
+        assert!((truth.starting_at(0.7).at(1.1) - truth.at(1.8)).abs() < 1e-5);
     }
 
     #[test]

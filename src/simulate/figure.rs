@@ -187,11 +187,13 @@ impl Figure<'_> {
             limb_ring([leg.hip, leg.knee, leg.ankle], position, [0.97 * radius_m, 1.03 * radius_m], forward_m)
         });
         self.clothed(Part::Leg, &rings, |_| slack_m, |_, _| 0.0);
-if outfit.striped {
- let stripe = LEG.map(|[position, ..]| limb_ring([leg.hip, leg.knee, leg.ankle], position, [0.01, 0.012], 0.0));
- let stripe: [Ring; LEG.len()] = array::from_fn(|i| Ring { centre: stripe[i].centre + rings[i].side * outward, ..stripe[i] });
- self.mesh.loft(Part::Stripe, &*ROUND, &stripe, |_, _| 0.0);
-}
+        if outfit.striped {
+            let stripe =
+                LEG.map(|[position, ..]| limb_ring([leg.hip, leg.knee, leg.ankle], position, [0.01, 0.012], 0.0));
+            let stripe: [Ring; LEG.len()] =
+                array::from_fn(|i| Ring { centre: stripe[i].centre + rings[i].side * outward, ..stripe[i] });
+            self.mesh.loft(Part::Stripe, &*ROUND, &stripe, |_, _| 0.0);
+        }
     }
 
     fn shoe(&mut self, leg: &Leg, outward: f32) {

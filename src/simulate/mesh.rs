@@ -18,8 +18,8 @@ pub enum Part {
     /// Either leg.
     Leg,
     /// The stripe down a trouser leg.
-Stripe,
-/// Either shoe.
+    Stripe,
+    /// Either shoe.
     Shoe,
     /// A load, or furniture.
     Thing,

@@ -60,8 +60,8 @@ pub struct Outfit {
     /// From zero, for trousers that follow the calf, to one, for those that fall straight from the knee.
     pub trouser_flare: f32,
     /// Whether a dark stripe runs down the outside of each trouser leg.
-pub striped: bool,
-/// The length of a skirt, in thighs.
+    pub striped: bool,
+    /// The length of a skirt, in thighs.
     pub skirt: Option<f32>,
     /// How far the shoes lift the heel.
     pub sole_m: f32,
@@ -88,7 +88,7 @@ impl Outfit {
             trouser_slack_m: 0.008 * person.looseness * dice.factor(0.5),
             trouser_flare: dice.between(0.0, 1.0),
             striped: false,
-skirt: (person.female && dice.chance(0.15)).then_some(skirt),
+            skirt: (person.female && dice.chance(0.15)).then_some(skirt),
             sole_m: if heeled { dice.between(0.035, 0.065) } else { dice.between(0.012, 0.036) },
             hair_m: person.hair_m * dice.factor(0.25),
             hair_down: person.long_hair && dice.chance(0.7),

@@ -13,7 +13,12 @@ const NOISE: f32 = 2.5;
 
 impl Camera {
     /// An upright camera at one point of the room that looks at another, and sees `view_m` from top to bottom there.
-    pub fn looking_at(position_m: Vector3<f32>, target_m: Vector3<f32>, view_m: f32, [width, height]: [usize; 2]) -> Self {
+    pub fn looking_at(
+        position_m: Vector3<f32>,
+        target_m: Vector3<f32>,
+        view_m: f32,
+        [width, height]: [usize; 2],
+    ) -> Self {
         let ahead = (target_m - position_m).normalize();
         let right = Vector3::y().cross(&ahead).normalize();
         let focal = height as f32 * (target_m - position_m).norm() / view_m;
@@ -66,7 +71,12 @@ impl VideoCamera {
         };
         let (columns, rows) = (stripes(width), stripes(height));
         let backdrop = rows.iter().flat_map(|row| columns.iter().map(move |column| 175.0 + 12.0 * row * column));
-        Self { camera, backdrop: backdrop.collect(), noise: (0..2 * width * height).map(|_| dice.normal(NOISE)).collect(), dice }
+        Self {
+            camera,
+            backdrop: backdrop.collect(),
+            noise: (0..2 * width * height).map(|_| dice.normal(NOISE)).collect(),
+            dice,
+        }
     }
 
     /// Photographs a mesh, by `[row, column]`.

@@ -23,5 +23,6 @@ pub use error::{Fault, SourceError};
 pub use fakenect::FakenectWriter;
 pub use folder::PngFolderWriter;
 pub use frame::{Frame, Intrinsics};
+pub use names::natural_order;
 pub use recording::{Format, Recording};
 pub use writer::FrameWriter;

@@ -1,5 +1,6 @@
 //! The files of a folder, in the order in which a person would put them.
 
+use std::cmp::Ordering;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::Path;
@@ -27,11 +28,15 @@ pub(super) fn list(folder: &Path, endings: &[&str]) -> Result<Vec<OsString>, Sou
             return Err(Fault::TooLong { limit: MAX_FILES as u64, what: "files without an index" }.at(folder));
         }
     }
-    names.sort_unstable_by(|a, b| natural_key(a).cmp(natural_key(b)).then_with(|| a.cmp(b)));
+    names.sort_unstable_by(|a, b| natural_order(a, b));
     Ok(names)
 }
 
 /// Orders runs of digits by their value, so that `2.png` comes before `10.png`.
+pub fn natural_order(a: &OsStr, b: &OsStr) -> Ordering {
+    natural_key(a).cmp(natural_key(b)).then_with(|| a.cmp(b))
+}
+
 fn natural_key(name: &OsStr) -> impl Iterator<Item = (usize, &[u8])> {
     name.as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|run| {
         if run[0].is_ascii_digit() {

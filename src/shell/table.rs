@@ -19,6 +19,7 @@ impl Table {
         Self { headings: cells(headings), rows: Vec::new() }
     }
 
+    /// Adds a row.
     pub fn row(&mut self, row: impl IntoIterator<Item = impl Display>) -> &mut Self {
         self.rows.push(cells(row));
         self
