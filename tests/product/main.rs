@@ -3,10 +3,14 @@
 
 mod bad_recordings;
 mod daemon;
+mod doctor;
 mod endurance;
 mod formats;
 mod interop;
 mod kinect;
+mod measurements;
+mod packaging;
 mod real_data;
+mod record;
 mod simulate;
 mod support;

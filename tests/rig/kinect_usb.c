@@ -7,7 +7,7 @@
 // It reports in three more:
 //   met     the name of a fault, each time that the driver meets it while starting
 //   motor   a line for each LED or tilt command
-//   sent    a line for each frame of a walk: its number, the device's ticks and the Unix time of its last packet
+//   sent    a line for each frame of a walk: the ticks since the stream's first frame, and the Unix time of its sending
 
 #include <fcntl.h>
 #include <libusb-1.0/libusb.h>
@@ -234,7 +234,8 @@ int libusb_cancel_transfer(struct libusb_transfer *transfer) {
 }
 
 // The clock starts a second before it wraps, so that every test crosses the wrap.
-static uint32_t ticks = 0U - 60000000U;
+static const uint32_t FIRST_TICKS = 0U - 60000000U;
+static int64_t elapsed_ticks = -TICKS_PER_FRAME;
 
 // Writes packet `number` of a frame, and returns how many of its bytes arrive.
 static unsigned write_packet(uint8_t *packet, const uint8_t *frame, int number) {
@@ -242,6 +243,7 @@ static unsigned write_packet(uint8_t *packet, const uint8_t *frame, int number) 
     bool last = number == PACKETS - 1;
     int payload = last ? FRAME_BYTES - number * PAYLOAD_BYTES : PAYLOAD_BYTES;
     const uint8_t header[] = {'R', 'B', 0, number == 0 ? 0x71 : last ? 0x75 : 0x72, 0, sequence++, 0, 0};
+    uint32_t ticks = FIRST_TICKS + (uint32_t)elapsed_ticks;
     memcpy(packet, header, sizeof header);
     memcpy(packet + sizeof header, &ticks, sizeof ticks);
     memcpy(packet + HEADER_BYTES, frame + number * PAYLOAD_BYTES, payload);
@@ -272,7 +274,7 @@ static void wait_for_next_frame(void) {
     int64_t now_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
     due_ns = due_ns + FRAME_NS > now_ns ? due_ns + FRAME_NS : now_ns;
     usleep((due_ns - now_ns) / 1000);
-    ticks += TICKS_PER_FRAME;
+    elapsed_ticks += TICKS_PER_FRAME;
 }
 
 int libusb_handle_events(libusb_context *context) {
@@ -285,17 +287,15 @@ int libusb_handle_events(libusb_context *context) {
     bool walking = walk.next < walk.frames;
     const uint8_t *frame = walking ? walk.bytes + walk.next++ * FRAME_BYTES
                                    : room.bytes + room.next++ % room.frames * FRAME_BYTES;
+    struct timespec start;
+    clock_gettime(CLOCK_REALTIME, &start);
     int number = fault == QUIET ? PACKETS : 0;
     while (pending > 0) {
         bool cancelled = submitted[oldest]->status == LIBUSB_TRANSFER_CANCELLED;
         if (number == PACKETS && !cancelled) break;
         number = complete_transfer(frame, number);
     }
-    if (walking) {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        report("sent", "%zu %u %.6f\n", walk.next - 1, ticks, now.tv_sec + now.tv_nsec / 1e9);
-    }
+    if (walking) report("sent", "%lld %.6f\n", (long long)elapsed_ticks, start.tv_sec + start.tv_nsec / 1e9);
     return 0;
 }
 

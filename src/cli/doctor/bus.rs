@@ -47,8 +47,8 @@ fn check_camera(camera: &UsbDevice, daemon_running: bool) -> Vec<Finding> {
         match &camera.kernel_driver {
             Some(driver) => Finding::warning(
                 "kernel driver",
-                format!("{driver} holds the camera whenever gaitd does not"),
-                format!("put the line `blacklist {driver}` in /etc/modprobe.d/gaitd.conf, then reboot"),
+                format!("`{driver}` holds the camera whenever gaitd does not"),
+                "put the line `blacklist gspca_kinect` in /etc/modprobe.d/gaitd.conf, then reboot",
             ),
             None => Finding::ok("kernel driver", "none holds the camera"),
         },

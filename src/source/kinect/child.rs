@@ -22,6 +22,8 @@ pub fn capture() -> io::Result<()> {
     // A child stuck in the driver would never notice that its input has closed.
     #[cfg(target_os = "linux")]
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+    // Started through /proc/self/exe, it would otherwise be listed as "exe".
+    let _ = std::fs::write("/proc/self/comm", "gaitd-capture");
 
     // Some builds of the library print to standard output, so the pipe moves out of their way.
     let mut reports = File::from(io::stdout().as_fd().try_clone_to_owned()?);
