@@ -74,19 +74,14 @@ pub fn describe(event: &Event) -> String {
     let what = match &event.kind {
         EventKind::Passage(passage) => {
             let outcome = passage.subject.clone().or(passage.reason.map(|reason| reason.to_string()));
-            let alerts: String = passage.alerts.iter().map(|alert| format!(" [{}]", name(alert))).collect();
-            format!("{}: {}{alerts}", name(&passage.verdict), outcome.unwrap_or_default())
+            let alerts: String = passage.alerts.iter().map(|alert| format!(" [{}]", output::word(alert))).collect();
+            format!("{}: {}{alerts}", output::word(&passage.verdict), outcome.unwrap_or_default())
         }
         EventKind::Admit { subject, .. } => subject.clone(),
-        EventKind::Alert { reason, .. } => name(reason),
+        EventKind::Alert { reason, .. } => output::word(reason),
         EventKind::Sensor(SensorChange::Lost { detail, .. }) => format!("lost: {detail}"),
         EventKind::Sensor(SensorChange::Back) => "back".into(),
     };
     let time = event.time.to_zoned_datetime(TimeZone::system());
     printable(&format!("{}  {:7}  {what}", time.strftime("%F %T"), event.kind.name()))
-}
-
-/// The name that a variant has in JSON.
-fn name(variant: &impl serde::Serialize) -> String {
-    serde_json::to_value(variant).ok().and_then(|name| name.as_str().map(Into::into)).unwrap_or_default()
 }

@@ -32,34 +32,41 @@ pub(super) struct Outlets {
     pub lights: mpsc::Sender<Light>,
 }
 
-/// Queues the source's inputs until it ends or the daemon is stopped. Only a live source's frames are ever dropped.
+/// Queues the source's inputs until it ends or the daemon is stopped.
 pub(super) fn read_source(
     mut feed: Feed,
     mut lights: mpsc::Receiver<Light>,
     handle: &Handle,
 ) -> Result<(), DaemonError> {
-    let (shared, mut overloads) = (&handle.0, Throttle::default());
-    let queue = |input| shared.jobs.blocking_send(Job::Input(input)).map_err(|_| DaemonError::Stopped);
+    let (jobs, live, mut overloads) = (&handle.0.jobs, handle.is_live(), Throttle::default());
     while !handle.is_stopping() {
-        shared.feed_steps.fetch_add(1, Ordering::Relaxed);
+        handle.0.feed_steps.fetch_add(1, Ordering::Relaxed);
         while let Ok(light) = lights.try_recv() {
             feed.show(light);
         }
         match feed.step() {
-            Step::Input(frame @ Input::Frame(..)) if handle.is_live() => {
-                if let Err(TrySendError::Full(_)) = shared.jobs.try_send(Job::Input(frame)) {
-                    let dropped = shared.dropped_frames.fetch_add(1, Ordering::Relaxed) + 1;
+            Step::Input(input) => {
+                if !queue(jobs, input, live)? {
+                    let dropped = handle.0.dropped_frames.fetch_add(1, Ordering::Relaxed) + 1;
                     if let Some(remark) = overloads.allow(Instant::now()) {
                         tracing::warn!("recognition cannot keep up; frames dropped so far: {dropped}{remark}");
                     }
                 }
             }
-            Step::Input(input) => queue(input)?,
             Step::Idle => {}
             Step::End(outcome) => return outcome,
         }
     }
-    queue(Input::Interrupted)
+    queue(jobs, Input::Interrupted, live).map(drop)
+}
+
+/// False if the input was dropped. A sensor cannot wait, so its frames are when the queue is full; all else waits.
+fn queue(jobs: &mpsc::Sender<Job>, input: Input, live: bool) -> Result<bool, DaemonError> {
+    if live && matches!(input, Input::Frame(..)) {
+        Ok(!matches!(jobs.try_send(Job::Input(input)), Err(TrySendError::Full(_))))
+    } else {
+        jobs.blocking_send(Job::Input(input)).map(|()| true).map_err(|_| DaemonError::Stopped)
+    }
 }
 
 /// Runs jobs until told to stop. Dropping the outlets then tells every reader that nothing more will come.
@@ -128,5 +135,25 @@ impl SensorLog {
             EventKind::Sensor(SensorChange::Back) if self.announced => tracing::info!("the Kinect is streaming"),
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Intrinsics;
+    use crate::source::kinect::Fault;
+
+    #[test]
+    fn only_live_frames_are_dropped() {
+        let frame = || Input::Frame(Arc::new(Frame::blank(Intrinsics::kinect(4, 3))), Timestamp::UNIX_EPOCH);
+        let (jobs, mut core) = mpsc::channel(2);
+        assert_eq!([(); 3].map(|()| queue(&jobs, frame(), true).unwrap()), [true, true, false]);
+
+        let source = std::thread::spawn(move || {
+            queue(&jobs, Input::Lost(Fault::NoFrames), true).unwrap() && queue(&jobs, frame(), false).unwrap()
+        });
+        assert_eq!(std::iter::from_fn(|| core.blocking_recv()).count(), 4);
+        assert!(source.join().unwrap());
     }
 }

@@ -25,6 +25,8 @@ pub struct Handle(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     pub jobs: mpsc::Sender<Job>,
+    /// Held by the one call that may be in the queue, so that a crowd of callers never takes the frames' places.
+    calling: Arc<tokio::sync::Mutex<()>>,
     pub config: watch::Sender<Arc<Config>>,
     pub dropped_frames: AtomicU64,
     pub feed_steps: AtomicU64,
@@ -47,6 +49,7 @@ impl Handle {
         let background = background.start_handler(|_| _ = rustix::process::nice(BACKGROUND_NICENESS));
         Ok(Self(Arc::new(Shared {
             jobs,
+            calling: Arc::default(),
             config: watch::Sender::new(config),
             dropped_frames: AtomicU64::new(0),
             feed_steps: AtomicU64::new(0),
@@ -97,7 +100,8 @@ impl Handle {
         call: impl FnOnce(&mut Core) -> T + Send + 'static,
     ) -> Result<T, DaemonError> {
         let (reply, result) = oneshot::channel();
-        let job = Job::Call(Box::new(|core| drop(reply.send(call(core)))));
+        let turn = self.0.calling.clone().lock_owned().await;
+        let job = Job::Call(Box::new(|core| drop((reply.send(call(core)), turn))));
         self.0.jobs.send(job).await.map_err(|_| DaemonError::Stopped)?;
         result.await.map_err(|_| DaemonError::Stopped)
     }

@@ -12,7 +12,7 @@ use crate::support::door::{ADA, ADA_ENTRY, STRANGER, empty_room, kinect, walk};
 use crate::support::rig::Rig;
 
 /// Each fault, and the reason that the daemon should give. The driver meets some only while it starts.
-const FAULTS: [(&str, &str); 10] = [
+const FAULTS: [(&str, &str); 11] = [
     ("unplugged", "driver_error"),
     ("quiet", "no_frames"),
     ("refused", "no_frames"),
@@ -23,6 +23,7 @@ const FAULTS: [(&str, &str); 10] = [
     ("crash", "capture_failed"),
     ("killed", "capture_failed"),
     ("stopped", "no_frames"),
+    ("daemon-frozen", "no_frames"),
 ];
 const AT_START: [&str; 3] = ["unanswered", "bad-calibration", "denied"];
 
@@ -41,6 +42,11 @@ fn suffer(fault: &str, reason: &str, rig: &Rig, daemon: &mut Running) -> Duratio
     match fault {
         "killed" => signal(child, Signal::KILL),
         "stopped" => signal(child, Signal::STOP),
+        "daemon-frozen" => {
+            signal(daemon.pid(), Signal::STOP);
+            std::thread::sleep(Duration::from_millis(1500));
+            signal(daemon.pid(), Signal::CONT);
+        }
         _ => rig.fail(fault),
     }
     if AT_START.contains(&fault) {

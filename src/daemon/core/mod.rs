@@ -15,6 +15,8 @@ use crate::source::kinect::{Fault, Light};
 
 /// How long after the deciding frame arrived its walker is still the one at the door.
 const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
+/// A longer gap in a live stream is a fault, even if the watchdog never saw it: anything may have happened meanwhile.
+const LONGEST_GAP_S: f64 = 0.5;
 /// Alerts come within seconds of their passage, so only this many passages' ids are kept.
 const RECENT_PASSAGES: usize = 64;
 
@@ -36,6 +38,7 @@ pub struct Core {
     stranger_details: bool,
     status: Status,
     recording: Option<String>,
+    last_frame_s: f64,
     /// The pipeline's numbers for the latest passages, and their events' ids.
     recent: VecDeque<(u64, Uuid)>,
     /// The time of the frame from which the rate is being measured, and the frames since.
@@ -51,6 +54,7 @@ impl Core {
             stranger_details: false,
             status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
             recording: None,
+            last_frame_s: 0.0,
             recent: VecDeque::new(),
             rate_window: None,
         };
@@ -84,7 +88,7 @@ impl Core {
     /// Takes in what the source has said. `now` is read once the work is done, to stamp and time what comes of it.
     pub fn handle(&mut self, input: Input, now: impl FnOnce() -> Timestamp) -> Vec<Action> {
         let (found, change, arrived) = match input {
-            Input::Frame(frame, arrived) => (self.pipeline.push(&frame), self.count_frame(&frame), Some(arrived)),
+            Input::Frame(frame, arrived) => (self.watch(&frame), self.count_frame(&frame), Some(arrived)),
             Input::Lost(fault) => (self.pipeline.interrupt(), self.lose_sensor(fault), None),
             Input::RecordingEnded => (self.pipeline.finish(), None, None),
             Input::Interrupted => (self.pipeline.interrupt(), None, None),
@@ -111,6 +115,13 @@ impl Core {
         }
         actions.extend(change.map(|change| Action::Publish(self.stamp(EventKind::Sensor(change), now))));
         actions
+    }
+
+    fn watch(&mut self, frame: &Frame) -> Vec<pipeline::Event> {
+        let gap_s = frame.time_s - std::mem::replace(&mut self.last_frame_s, frame.time_s);
+        let mut found = if self.status.live && gap_s > LONGEST_GAP_S { self.pipeline.interrupt() } else { Vec::new() };
+        found.extend(self.pipeline.push(frame));
+        found
     }
 
     fn report(&mut self, mut passage: Passage, arrived: Option<Timestamp>, now: Timestamp, actions: &mut Vec<Action>) {

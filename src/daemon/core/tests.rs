@@ -94,3 +94,12 @@ fn an_outage_cuts_the_walk_and_is_reported_once() {
     };
     assert_eq!((cut.reason, cut.admit, core.status().sensor_losses), (Some(Reason::Interrupted), false, 1));
 }
+
+#[test]
+fn a_gap_in_the_stream_cuts_the_walk() {
+    let mut core = door(|_| {});
+    let mut actions = run(&mut core, &Scene { seconds: Some(1.2), ..walk(ADA, 0) }, 0);
+    let later = walk(ADA, 0).frames().find(|frame| frame.time_s > 1.8).unwrap();
+    actions.extend(core.handle(Input::Frame(Arc::new(later), Timestamp::now()), Timestamp::now));
+    assert_eq!(only_passage(actions).reason, Some(Reason::Interrupted));
+}

@@ -116,6 +116,11 @@ impl Pipe {
 
 impl Read for Pipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.readable_by(self.deadline)? { self.output.read(buffer) } else { Err(io::ErrorKind::TimedOut.into()) }
+        // What waited in the pipe while this process was held up is as stale as what never came.
+        if self.readable_by(self.deadline)? && Instant::now() <= self.deadline {
+            self.output.read(buffer)
+        } else {
+            Err(io::ErrorKind::TimedOut.into())
+        }
     }
 }
