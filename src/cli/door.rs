@@ -12,7 +12,7 @@ const INSTALLED: &str = "/etc/gaitd/gaitd.toml";
 #[derive(clap::Args)]
 pub struct Door {
     /// The door's configuration [default: /etc/gaitd/gaitd.toml, if it exists]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
 }
 

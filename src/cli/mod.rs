@@ -1,19 +1,27 @@
 //! The command line: one file per command, each with its `Args` and a `run`.
 
+mod audit;
+mod backup;
 mod capture;
+mod check;
 mod completions;
 mod convert;
 mod doctor;
 mod door;
 mod enroll;
+mod gallery;
 mod inspect;
+mod key;
 mod manual;
+mod passages;
 mod record;
 mod reload;
 mod replay;
+mod restore;
 mod run;
 mod simulate;
 mod status;
+mod subject;
 
 use std::process::ExitCode;
 
@@ -44,6 +52,13 @@ enum Command {
     Record(record::Args),
     Doctor(doctor::Args),
     Enroll(enroll::Args),
+    Subject(subject::Args),
+    Passages(passages::Args),
+    Audit(audit::Args),
+    Backup(backup::Args),
+    Restore(restore::Args),
+    Key(key::Args),
+    Check(check::Args),
     Replay(replay::Args),
     Inspect(inspect::Args),
     Convert(convert::Args),
@@ -64,6 +79,13 @@ impl Command {
             Self::Record(args) => record::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Enroll(args) => enroll::run(&args),
+            Self::Subject(args) => subject::run(&args),
+            Self::Passages(args) => passages::run(&args),
+            Self::Audit(args) => audit::run(&args),
+            Self::Backup(args) => backup::run(&args),
+            Self::Restore(args) => restore::run(&args),
+            Self::Key(args) => key::run(&args),
+            Self::Check(args) => check::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Inspect(args) => inspect::run(&args),
             Self::Convert(args) => convert::run(&args),

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio::sync::{broadcast, mpsc, oneshot, watch};
 
 use super::engine::{Job, Outlets};
+use super::gallery::Keeper;
 use super::{Core, DaemonError, Event, Status};
 use crate::config::{Config, SourceKind};
 use crate::pipeline::Passage;
@@ -37,12 +38,18 @@ pub(super) struct Shared {
     frames: broadcast::WeakSender<Arc<Frame>>,
     passages: broadcast::WeakSender<Arc<Passage>>,
     stopping: watch::Sender<bool>,
-    background: rayon::ThreadPool,
+    pub keeper: Keeper,
+    pub background: rayon::ThreadPool,
     runtime: tokio::runtime::Handle,
 }
 
 impl Handle {
-    pub(super) fn new(config: Arc<Config>, jobs: mpsc::Sender<Job>, outlets: &Outlets) -> Result<Self, DaemonError> {
+    pub(super) fn new(
+        config: Arc<Config>,
+        keeper: Keeper,
+        jobs: mpsc::Sender<Job>,
+        outlets: &Outlets,
+    ) -> Result<Self, DaemonError> {
         let background = rayon::ThreadPoolBuilder::new().thread_name(|_| "background".into());
         // On Linux this affects the calling thread alone. If it fails, the work merely competes on equal terms.
         #[cfg(target_os = "linux")]
@@ -59,6 +66,7 @@ impl Handle {
             frames: outlets.frames.downgrade(),
             passages: outlets.passages.downgrade(),
             stopping: watch::Sender::new(false),
+            keeper,
             background: background.build().map_err(std::io::Error::other)?,
             runtime: tokio::runtime::Handle::current(),
         })))
@@ -114,7 +122,7 @@ impl Handle {
     }
 
     /// Swaps the gallery. Once this returns, no verdict uses the old one.
-    pub async fn set_recogniser(&self, recogniser: Arc<Recogniser>) -> Result<(), DaemonError> {
+    pub(super) async fn set_recogniser(&self, recogniser: Arc<Recogniser>) -> Result<(), DaemonError> {
         self.with_core(|core| core.set_recogniser(recogniser)).await
     }
 

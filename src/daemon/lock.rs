@@ -1,8 +1,8 @@
 //! One daemon to a state folder.
 
-use std::fs::{File, TryLockError};
+use std::fs::{DirBuilder, File, TryLockError};
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
 use super::DaemonError;
@@ -16,8 +16,10 @@ pub struct StateLock {
 }
 
 impl StateLock {
-    /// Takes the lock at once or fails. The folder must exist.
+    /// Takes the lock at once or fails. It makes the folder if need be.
     pub fn take(state_dir: &Path) -> Result<Self, DaemonError> {
+        let folder = DirBuilder::new().recursive(true).mode(0o700).create(state_dir);
+        folder.map_err(|cause| DaemonError::State { path: state_dir.into(), cause })?;
         let path = state_dir.join("daemon.lock");
         let failed = |cause: io::Error| DaemonError::State { path: path.clone(), cause };
         // Read-only where it exists, so that a file left by root does not lock out the service's user.

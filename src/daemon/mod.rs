@@ -13,6 +13,7 @@ mod core;
 mod engine;
 mod event;
 mod feed;
+pub mod gallery;
 mod handle;
 mod lock;
 mod reload;
@@ -22,7 +23,6 @@ mod tap;
 mod throttle;
 
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -46,7 +46,6 @@ pub use tap::{Tap, Tapped};
 pub use throttle::Throttle;
 
 use crate::config::{self, Config};
-use crate::gallery;
 use crate::source::kinect::{Fault, Light};
 
 /// How far a reader of each stream may fall behind before it misses something.
@@ -62,6 +61,8 @@ const GRACE: Duration = Duration::from_secs(5);
 pub enum DaemonError {
     #[error("a daemon is already running on {}; stop it, or give this one its own `state_dir`", .0.display())]
     AlreadyRunning(PathBuf),
+    #[error("another command, or a daemon that is starting, is busy with {}; try again", .0.display())]
+    Busy(PathBuf),
     #[error("{}: {cause}; check that this user may write to `state_dir`", path.display())]
     State { path: PathBuf, cause: io::Error },
     #[error("[source] lists {0}, which matches no recording; correct the path")]
@@ -79,7 +80,7 @@ pub enum DaemonError {
     #[error(transparent)]
     Config(#[from] config::Error),
     #[error(transparent)]
-    Gallery(#[from] gallery::Error),
+    Gallery(#[from] crate::gallery::Error),
     #[error(transparent)]
     Control(#[from] control::ControlError),
 }
@@ -101,8 +102,6 @@ impl Daemon {
     pub async fn new(config: Config) -> Result<Self, DaemonError> {
         let config = Arc::new(config);
         let feed = Feed::open(&config)?;
-        let folder = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&config.state_dir);
-        folder.map_err(|cause| DaemonError::State { path: config.state_dir.clone(), cause })?;
         let lock = StateLock::take(&config.state_dir)?;
         // A hang-up during a long enrolment is kept for afterwards.
         let hang_ups = signal(SignalKind::hangup())?;
@@ -115,10 +114,11 @@ impl Daemon {
             passages: broadcast::Sender::new(PASSAGE_BACKLOG),
             lights: light_sender,
         };
-        let handle = Handle::new(config.clone(), job_sender, &outlets)?;
         let subjects = config.clone();
-        let recogniser = handle.in_background(move || reload::enrol(&subjects)).await?;
-        let core = Core::new(&config, recogniser, Timestamp::now());
+        let (keeper, roster) = spawn_blocking(move || gallery::Keeper::open(&subjects)).await??;
+        let mut core = Core::new(&config, keeper.recogniser(), Timestamp::now());
+        core.set_roster(roster);
+        let handle = Handle::new(config, keeper, job_sender, &outlets)?;
 
         let mut daemon = Self { handle, tasks: JoinSet::new(), core, feed, jobs, lights, outlets, lock };
         daemon.start_services(hang_ups)?;
@@ -129,6 +129,8 @@ impl Daemon {
     fn start_services(&mut self, hang_ups: Signal) -> Result<(), DaemonError> {
         let handle = self.handle();
         self.spawn(control::Server::bind(&handle.config().state_dir, &self.lock)?.serve(handle.clone()));
+        self.spawn(gallery::keep_log(handle.clone(), handle.events()));
+        self.spawn(gallery::watch_walks(handle.clone(), handle.passages(), handle.events()));
         self.spawn(systemd::pat_watchdog(handle.clone()));
         self.spawn(reload_on(hang_ups, handle.clone()));
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {

@@ -4,47 +4,40 @@ use std::sync::{Arc, PoisonError};
 
 use super::{DaemonError, Handle};
 use crate::config::Config;
-use crate::gallery::Store;
-use crate::recognition::Recogniser;
+use crate::gallery::Report;
 
 impl Handle {
     /// Reads the configuration file again, and enrols its new subjects. If that fails, the old one stays in force.
-    pub async fn reload(&self) -> Result<(), DaemonError> {
+    pub async fn reload(&self) -> Result<Report, DaemonError> {
+        self.reload_with(|_, _| {}).await
+    }
+
+    /// The same, telling `progress` how many recordings have been processed, and of how many.
+    pub(super) async fn reload_with(
+        &self,
+        progress: impl Fn(usize, usize) + Send + Sync + 'static,
+    ) -> Result<Report, DaemonError> {
         let _turn = self.0.reloading.lock().await;
-        let outcome = self.try_reload().await;
+        let outcome = self.try_reload(progress).await;
         match &outcome {
-            Ok(()) => tracing::info!("reloaded {}", self.config().path.display()),
+            Ok(_) => tracing::info!("reloaded {}", self.config().path.display()),
             Err(error) => tracing::error!("the reload failed, so the old configuration stays in force: {error}"),
         }
         *self.0.reload_error.lock().unwrap_or_else(PoisonError::into_inner) =
-            outcome.as_ref().err().map(ToString::to_string);
+            outcome.as_ref().map_or_else(|error| Some(error.to_string()), |report| report.shortfall().map(Into::into));
         outcome
     }
 
-    async fn try_reload(&self) -> Result<(), DaemonError> {
+    async fn try_reload(&self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Result<Report, DaemonError> {
         let old = self.config();
-        let (config, recogniser) = self
-            .in_background(move || {
-                let config = keep_fixed(Config::load(&old.path)?, &old);
-                enrol(&config).map(|recogniser| (Arc::new(config), recogniser))
-            })
-            .await?;
+        let load = move || Config::load(&old.path).map(|new| Arc::new(keep_fixed(new, &old)));
+        let config = tokio::task::spawn_blocking(load).await??;
+        let report = self.gallery().apply(config.clone(), config.recognition, progress).await?;
         let new = config.clone();
-        self.with_core(move |core| {
-            core.configure(&new);
-            core.set_recogniser(recogniser);
-        })
-        .await?;
+        self.with_core(move |core| core.configure(&new)).await?;
         self.0.config.send_replace(config);
-        Ok(())
+        Ok(report)
     }
-}
-
-/// Applies a configuration's subjects to the store, and fits the gallery that results.
-pub(super) fn enrol(config: &Config) -> Result<Arc<Recogniser>, DaemonError> {
-    let mut store = Store::open(config)?;
-    store.apply(config, &|_, _| {})?.log();
-    Ok(Arc::new(store.recogniser(config.recognition)?))
 }
 
 /// Puts back what only a restart can change. The rest still applies, so that a removed subject is never left in.
@@ -56,6 +49,7 @@ fn keep_fixed(mut config: Config, old: &Config) -> Config {
         }
     }
     keep("`state_dir`", &mut config.state_dir, &old.state_dir);
+    keep("[store]", &mut config.store, &old.store);
     keep("[source]", &mut config.source, &old.source);
     keep("[kinect]", &mut config.kinect, &old.kinect);
     config

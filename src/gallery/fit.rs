@@ -22,8 +22,8 @@ pub struct Samples {
 
 impl Samples {
     /// Comes to hold the samples of these subjects' walks, and no others. One that cannot be used is logged and left
-    /// out, so that it does not shut the door on everyone.
-    pub fn update(&mut self, store: &Store, subjects: &[Subject], method: Method) -> Result<()> {
+    /// out, so that it does not shut the door on everyone. Gives the number that were new.
+    pub fn update(&mut self, store: &Store, subjects: &[Subject], method: Method) -> Result<usize> {
         let recognised = subjects.iter().filter(|subject| subject.retired.is_none());
         let walks = recognised.flat_map(|subject| subject.walks.iter().map(move |walk| (subject, &walk.uid)));
         let wanted: HashSet<&Uid> = walks.clone().map(|(_, walk)| walk).collect();
@@ -31,20 +31,21 @@ impl Samples {
         self.by_walk.retain(|walk, _| same_method && wanted.contains(walk));
 
         let lacking: Vec<_> = walks.filter(|(_, walk)| !self.by_walk.contains_key(walk)).collect();
+        let known = self.by_walk.len();
         for batch in lacking.chunks(BATCH) {
             let packed: Vec<_> = batch.iter().map(|(subject, walk)| store.walk(subject, walk)).collect();
             let samples: Vec<_> =
                 packed.into_par_iter().map(|packed| Ok(Sample::of(&packed?.unpack()?, method))).collect();
-            for ((subject, walk), sample) in batch.iter().zip(samples) {
+            for ((_, walk), sample) in batch.iter().zip(samples) {
                 match sample {
                     Ok(Ok(sample)) => drop(self.by_walk.insert((*walk).clone(), sample)),
-                    Ok(Err(reason)) => tracing::warn!("a walk of \"{}\" is not used: {reason}", subject.id),
-                    Err(damage @ Error::Damaged(_)) => tracing::error!("{damage}"),
+                    Ok(Err(reason)) => tracing::warn!("the stored walk {walk} is not used: {reason}"),
+                    Err(Error::Damaged(_)) => tracing::error!("the stored walk {walk} is damaged; run `gaitd check`"),
                     Err(other) => return Err(other),
                 }
             }
         }
-        Ok(())
+        Ok(self.by_walk.len() - known)
     }
 
     /// The samples of one subject's walks.

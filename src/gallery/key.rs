@@ -103,7 +103,7 @@ impl From<Key> for String {
 }
 
 /// Where a store's key is.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum KeySource {
     /// A file that gaitd makes on first use and replaces on rotation.
     File(PathBuf),

@@ -1,6 +1,7 @@
 //! Live enrolment: judging walks as they come, and storing them only when told to.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,13 +9,13 @@ use super::enrol::{Unfit, usable};
 use super::{Actor, Edit, Error, Origin, PackedWalk, Result, Samples, Store, StoredWalk, Subject, Uid};
 use crate::config::Label;
 use crate::pipeline::Passage;
-use crate::recognition::{Enrolled, Params, Question, Reason, Recogniser, Sample};
+use crate::recognition::{Enrolled, Method, Params, Question, Reason, Recogniser, Sample};
 
 const MAX_WALKS: usize = 20;
 /// Past this many walks that are of no use, something is wrong that more walking will not mend.
 const MAX_ATTEMPTS: usize = 60;
-/// How often another person's walk may pass for one more of the same session. Every pair must be lenient, or no one
-/// would finish; the operator is watching as well.
+/// How often another person's walk may pass for one more of the same session. It is lenient, since there is
+/// little to compare with yet and an operator is watching.
 const SAME_SESSION_RATE: f64 = 0.05;
 /// The same, against the walks of someone enrolled earlier.
 const SAME_SUBJECT_RATE: f64 = 0.01;
@@ -87,6 +88,7 @@ pub struct LiveProgress {
 /// A live enrolment under way. Its walks are only in memory until [`Self::save`].
 pub struct LiveEnrolment {
     request: LiveRequest,
+    method: Method,
     /// The enrolment being added to, and its walks.
     earlier: Option<(Uid, Vec<Sample>)>,
     accepted: Vec<(u64, PackedWalk, Sample)>,
@@ -95,6 +97,9 @@ pub struct LiveEnrolment {
 }
 
 impl LiveEnrolment {
+    /// How long after the last walk a follower may still come to light, and take it back.
+    pub const SETTLING: Duration = Duration::from_secs(2);
+
     /// Begins, unless the request could never be saved.
     pub fn start(store: &Store, params: Params, request: LiveRequest) -> Result<Self> {
         let mut earlier = None;
@@ -109,7 +114,8 @@ impl LiveEnrolment {
         } else if store.is_erased(&request.id)? && !request.readmit {
             return Err(Error::erased(&request.id));
         }
-        let enrolment = Self { request, earlier, accepted: Vec::new(), attempts: Vec::new(), ended: None };
+        let enrolment =
+            Self { request, method: params.method, earlier, accepted: Vec::new(), attempts: Vec::new(), ended: None };
         let least = enrolment.least();
         if !(least..=MAX_WALKS).contains(&enrolment.request.walks) {
             return Err(Error::Refused(format!("ask for {least} to {MAX_WALKS} walks")));
@@ -119,6 +125,9 @@ impl LiveEnrolment {
 
     /// Judges a passage. `gallery` is everyone enrolled now.
     pub fn offer(&mut self, passage: &Passage, gallery: &Recogniser) {
+        if gallery.params().method != self.method {
+            self.stop("the recognition method was changed");
+        }
         if self.stage() != LiveStage::Walking {
             return;
         }
@@ -243,7 +252,7 @@ impl LiveEnrolment {
     }
 
     fn withdraw(&mut self, passage: u64, why: &str) {
-        if let Some(place) = self.accepted.iter().position(|(number, ..)| *number == passage) {
+        if let Some(place) = self.accepted.iter().rposition(|(number, ..)| *number == passage) {
             self.accepted.remove(place);
             let attempt = self.attempts.iter_mut().rfind(|attempt| attempt.passage == passage);
             attempt.into_iter().for_each(|attempt| attempt.refusal = Some(why.to_owned()));

@@ -9,10 +9,11 @@ mod packed;
 mod passage;
 mod passphrase;
 mod profile;
+mod roster;
 mod store;
 mod subject;
 
-pub use enrol::{Note, Outcome, Plan, Progress, Report, Severity, Stock, SubjectReport};
+pub use enrol::{Cause, Note, Outcome, Plan, Progress, Report, Severity, Stock, SubjectReport};
 pub use error::Error;
 pub use fit::{Samples, preview};
 pub use key::{Key, KeySource};
@@ -21,7 +22,9 @@ pub use packed::PackedWalk;
 pub use passage::{LoggedCandidate, LoggedMeasures, LoggedPassage, PassageCsv};
 pub use passphrase::Passphrase;
 pub use profile::{Edit, Profile, ProfileWalk};
+pub use roster::Roster;
 pub use store::{Actor, AuditEntry, Change, Erasure, PassageQuery, Restoration, Store};
 pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
 
-type Result<T, E = Error> = std::result::Result<T, E>;
+/// The outcome of a gallery operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -76,6 +76,9 @@ impl<S> LoggedPassage<S> {
 }
 
 impl LoggedPassage {
+    /// Every value of `verdict`.
+    pub const VERDICTS: [&str; 4] = ["identified", "unknown", "ambiguous", "not_acquired"];
+
     /// The walker's own score, or else the best.
     pub fn score(&self) -> Option<f32> {
         let own = self.candidates.iter().find(|candidate| Some(&candidate.subject) == self.subject.as_ref());
@@ -110,7 +113,11 @@ impl<W: Write> PassageCsv<W> {
         let LoggedMeasures { cycles, cycle_s, speed_m_s, height_m } = measures;
         let (door, subject) = (inert(door), subject.as_deref().map(inert));
         let what = (format!("{time:.3}"), door, live, verdict, reason, subject, admit, alerts.join(" "));
-        Ok(self.0.serialize((what, passage.score(), cycles, cycle_s, speed_m_s, height_m, id))?)
+        let row = (what, passage.score(), cycles, cycle_s, speed_m_s, height_m, id);
+        self.0.serialize(row).map_err(|error| match error.kind() {
+            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => error.into(),
+        })
     }
 
     /// Ends the file.

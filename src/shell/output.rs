@@ -15,7 +15,12 @@ pub struct Closed;
 
 /// Prints text, or a table, and ends the line.
 pub fn line(text: impl Display) -> Result<()> {
-    match terminal::above_progress(|| writeln!(io::stdout().lock(), "{text}")) {
+    written(terminal::above_progress(|| writeln!(io::stdout().lock(), "{text}")))
+}
+
+/// What came of a write to standard output.
+pub fn written(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(Closed.into()),
         result => result.context("cannot write to standard output"),
     }

@@ -33,6 +33,16 @@ impl Table {
     }
 }
 
+/// A cell for a value that may be absent.
+pub fn or_dash(value: Option<impl Display>) -> String {
+    value.map_or("-".into(), |value| value.to_string())
+}
+
+/// A cell for a moment, in this computer's time zone.
+pub fn local_time(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
+}
+
 fn cells(row: impl IntoIterator<Item = impl Display>) -> Vec<String> {
     row.into_iter().map(|cell| printable(&cell.to_string().replace(['\n', '\t'], " "))).collect()
 }

@@ -2,15 +2,19 @@
 #![allow(clippy::unwrap_used)]
 
 mod bad_recordings;
+mod crashes;
 mod daemon;
 mod doctor;
 mod endurance;
+mod enrolment;
 mod formats;
 mod interop;
 mod kinect;
+mod live_enrolment;
 mod measurements;
 mod packaging;
 mod real_data;
 mod record;
 mod simulate;
+mod subjects;
 mod support;

@@ -18,6 +18,7 @@ use tokio::sync::Semaphore;
 
 pub use connection::{Connection, ControlError};
 
+use super::gallery::{self, GalleryRequest};
 use super::{DaemonError, Handle, StateLock, tap};
 
 const SOCKET: &str = "control.sock";
@@ -31,10 +32,12 @@ const CLIENT_SILENT_FOR: Duration = Duration::from_secs(30);
 pub enum Request {
     /// Answered with a [`Status`](super::Status).
     Status,
-    /// Reads the configuration again. Answered with `()` once it is in force.
+    /// Reads the configuration again. Answered with a [`Report`](crate::gallery::Report) once it is in force.
     Reload,
     /// Answered with frames until either end stops. See [`Tap`](super::Tap).
     Frames,
+    /// Answered as each kind says.
+    Gallery(GalleryRequest),
 }
 
 /// Runs on a thread of its own, so it may block. An error reaches the command as [`ControlError::Refused`].
@@ -44,6 +47,7 @@ fn answer(connection: &mut Connection, handle: &Handle) -> Result<(), Box<dyn st
         Request::Status => connection.send(&handle.block_on(handle.status())?)?,
         Request::Reload => connection.send(&handle.block_on(handle.reload())?)?,
         Request::Frames => tap::serve(connection, handle)?,
+        Request::Gallery(request) => gallery::serve(connection, &handle.gallery(), request)?,
     }
     Ok(())
 }

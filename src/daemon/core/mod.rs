@@ -8,7 +8,8 @@ use uuid::Uuid;
 
 use super::{Event, EventKind, Input, PassageRecord, SensorChange, SensorState, Status};
 use crate::config::{Config, SourceKind};
-use crate::pipeline::{self, Passage, Pipeline};
+use crate::gallery::Roster;
+use crate::pipeline::{self, Passage, Pipeline, Settings};
 use crate::recognition::Recogniser;
 use crate::source::Frame;
 use crate::source::kinect::{Fault, Light};
@@ -35,6 +36,7 @@ pub enum Action {
 pub struct Core {
     pipeline: Pipeline,
     recogniser: Arc<Recogniser>,
+    roster: Roster,
     stranger_details: bool,
     status: Status,
     recording: Option<String>,
@@ -51,6 +53,7 @@ impl Core {
         let mut core = Self {
             pipeline: Pipeline::new(config.portal.settings(), recogniser.clone()),
             recogniser,
+            roster: Roster::default(),
             stranger_details: false,
             status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
             recording: None,
@@ -64,7 +67,8 @@ impl Core {
 
     /// Takes up a reloaded configuration. Walks in progress carry on.
     pub fn configure(&mut self, config: &Config) {
-        self.pipeline.set_settings(config.portal.settings());
+        let whole_walks = self.pipeline.settings().whole_walks;
+        self.pipeline.set_settings(Settings { whole_walks, ..config.portal.settings() });
         self.stranger_details = config.log.stranger_details;
         self.status.door = config.door_name();
     }
@@ -73,6 +77,21 @@ impl Core {
     pub fn set_recogniser(&mut self, recogniser: Arc<Recogniser>) {
         self.pipeline.set_recogniser(recogniser.clone());
         self.recogniser = recogniser;
+    }
+
+    /// Names and admits only those on this roster, whatever the recogniser says. At first there is no one on it.
+    pub fn set_roster(&mut self, roster: Roster) {
+        self.roster = roster;
+    }
+
+    /// Whether to wait for the end of each walk, as enrolment wants.
+    pub(super) fn want_whole_walks(&mut self, whole_walks: bool) {
+        self.pipeline.set_settings(Settings { whole_walks, ..self.pipeline.settings().clone() });
+    }
+
+    /// The pipeline's number for a recent passage event.
+    pub(super) fn passage_number(&self, event: Uuid) -> Option<u64> {
+        self.recent.iter().find(|(_, id)| *id == event).map(|&(number, _)| number)
     }
 
     /// The pipeline, for the floor and the people in view, or to change its settings.
@@ -125,6 +144,7 @@ impl Core {
     }
 
     fn report(&mut self, mut passage: Passage, arrived: Option<Timestamp>, now: Timestamp, actions: &mut Vec<Action>) {
+        self.roster.review(&mut passage, now);
         // A live verdict that comes late would open the door to whoever is there by then.
         let expires = arrived.map(|arrived| arrived.min(now) + ADMIT_FOR).filter(|&expires| now < expires);
         passage.admit &= !self.status.live || expires.is_some();

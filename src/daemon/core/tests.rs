@@ -1,6 +1,7 @@
 use std::sync::LazyLock;
 
 use super::*;
+use crate::gallery::{Origin, Subject};
 use crate::recognition::{Enrolled, Params, Reason, Verdict};
 use crate::simulate::{Person, Scene, Walker};
 
@@ -36,7 +37,26 @@ fn door(edit: impl FnOnce(&mut Config)) -> Core {
     });
     let mut config = Config::default();
     edit(&mut config);
-    Core::new(&config, RECOGNISER.clone(), Timestamp::UNIX_EPOCH)
+    let mut core = Core::new(&config, RECOGNISER.clone(), Timestamp::UNIX_EPOCH);
+    core.set_roster(Roster::new(&[ada()], None));
+    core
+}
+
+fn ada() -> Subject {
+    Subject::new("ada".parse().unwrap(), Origin::Config { path: String::new() })
+}
+
+#[test]
+fn the_roster_overrules_a_recogniser_that_is_out_of_date() {
+    let passage = |subject: Subject, pending| {
+        let mut core = door(|config| config.log.stranger_details = true);
+        core.set_roster(Roster::new(&[subject], pending));
+        only_passage(run(&mut core, &walk(ADA, 0), 1))
+    };
+    let expired = passage(Subject { expires: Timestamp::from_second(1).ok(), ..ada() }, None);
+    assert_eq!((expired.subject.as_deref(), expired.admit), (Some("ada"), false));
+    let removed = passage(ada(), Some(&Config::default()));
+    assert_eq!((removed.verdict, removed.subject, removed.candidates), (Verdict::Unknown, None, Vec::new()));
 }
 
 #[track_caller]

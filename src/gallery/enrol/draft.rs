@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::recording::{Unusable, footage_of};
-use super::{Outcome, Severity, SubjectReport};
+use super::{Cause, Outcome, SubjectReport};
 use crate::config::{self, Config, Pattern};
 use crate::gallery::{Footage, Origin, Refusal, StoredWalk, Subject, Uid};
 
@@ -78,7 +78,7 @@ impl<W> Draft<W> {
 
     pub fn retired(before: Subject) -> Self {
         let mut report = SubjectReport::new(&before.id, Outcome::Retired, Some(&before));
-        report.note(Severity::Warning, "is no longer in the config; erase their walks with `gaitd subject erase`");
+        report.note(Cause::Retired, "is no longer in the config; erase their walks with `gaitd subject erase`");
         let mut after = before.clone();
         after.follow(None);
         Self { after: Some(after), ..Self::untouched(report, Some(before)) }
@@ -103,9 +103,7 @@ impl<W> Draft<W> {
             draft.take(&mut after, footage, walks);
         }
         for Refusal { footage, reason } in &after.refusals {
-            draft
-                .report
-                .note(Severity::Warning, format!("{} gives no walk: {reason}", listing.path(footage).display()));
+            draft.report.note(Cause::NoWalk, format!("{} gives no walk: {reason}", listing.path(footage).display()));
         }
         if draft.before.is_some() {
             draft.drop_unlisted(&mut after, listing);
@@ -139,19 +137,19 @@ impl<W> Draft<W> {
             Err(Unusable::NoWalk(reason)) => after.refusals.push(Refusal { footage, reason }),
             // Not remembered: a permission or a disk can be mended without the recording changing.
             Err(Unusable::Unreadable(error)) if stored > 0 => {
-                self.report.note(Severity::Warning, format!("keeps the stored walk of {error}"));
+                self.report.note(Cause::FootageAstray, format!("keeps the stored walk of {error}"));
             }
-            Err(Unusable::Unreadable(error)) => self.report.note(Severity::Failure, error),
+            Err(Unusable::Unreadable(error)) => self.report.note(Cause::Unreadable, error),
         }
     }
 
     fn may_enrol(&mut self, after: &Subject, listing: &Listing) -> bool {
         for pattern in &listing.missing {
-            self.report.note(Severity::Misconfiguration, format!("{pattern} matches no recording; correct the path"));
+            self.report.note(Cause::NoFootage, format!("{pattern} matches no recording; correct the path"));
         }
         let enough = after.walks.len() >= Subject::MIN_WALKS;
         if listing.entry.recordings.is_empty() {
-            self.report.note(Severity::Misconfiguration, "has no `recordings`, and no stored walks; list some");
+            self.report.note(Cause::NoFootage, "has no `recordings`, and no stored walks; list some");
         } else if listing.missing.is_empty() && !enough {
             self.too_few(after.walks.len(), "is not enrolled");
         }
@@ -162,7 +160,7 @@ impl<W> Draft<W> {
     fn drop_unlisted(&mut self, after: &mut Subject, listing: &Listing) {
         let mut astray = false;
         for pattern in listing.missing.iter().filter(|&p| !after.walks.iter().any(|walk| listing.covers(p, walk))) {
-            self.report.note(Severity::Warning, format!("{pattern} matches no recording, so all stored walks stay"));
+            self.report.note(Cause::FootageAstray, format!("{pattern} matches no recording, so all stored walks stay"));
             astray = true;
         }
         if astray || listing.entry.recordings.is_empty() {
@@ -178,7 +176,7 @@ impl<W> Draft<W> {
         let (least, best) = (Subject::MIN_WALKS, Subject::RECOMMENDED_WALKS);
         let text =
             format!("{consequence}: it takes {least} usable walks and the recordings give {walks}; record {best}");
-        self.report.note(Severity::Failure, text);
+        self.report.note(Cause::TooFewWalks, text);
     }
 }
 

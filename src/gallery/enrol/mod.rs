@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 pub(super) use recording::{Unfit, usable};
-pub use report::{Note, Outcome, Report, Severity, SubjectReport};
+pub use report::{Cause, Note, Outcome, Report, Severity, SubjectReport};
 
 use self::draft::{Draft, Listing};
 use super::{Actor, Error, Origin, PackedWalk, Result, Store, Subject, Uid};
@@ -77,7 +77,7 @@ impl Plan {
                     || change.is_erased(&after.id)?
                 {
                     report = SubjectReport::new(&after.id, Outcome::Refused, now.as_ref());
-                    report.note(Severity::Failure, "was changed while the config was being applied; apply it again");
+                    report.note(Cause::ChangedMeanwhile, Cause::ChangedMeanwhile);
                 } else {
                     change.put(&after, &fresh, &report.outcome.to_string())?;
                 }
@@ -151,20 +151,20 @@ fn obstacle(
     stock: &Stock,
     may_change: impl Fn(&Subject) -> bool,
 ) -> Option<SubjectReport> {
-    let (outcome, severity, text) = match stored {
+    let (outcome, cause, text) = match stored {
         None if stock.erased.contains(&entry.id) => {
             let text = "was erased, so this entry is ignored; remove it and its recordings, or enrol them afresh \
                         with `gaitd enroll --readmit ID`";
-            (Outcome::Erased, Severity::Warning, text.to_owned())
+            (Outcome::Erased, Cause::Erased, text.to_owned())
         }
         Some(stored) if !may_change(stored) => {
             let text = format!("belongs to {}, so this entry is ignored; remove it or change its id", stored.origin);
-            (Outcome::Refused, Severity::Misconfiguration, text)
+            (Outcome::Refused, Cause::Foreign, text)
         }
         _ => return None,
     };
     let mut report = SubjectReport::new(&entry.id, outcome, stored);
-    report.note(severity, text);
+    report.note(cause, text);
     Some(report)
 }
 

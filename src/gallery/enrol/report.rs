@@ -50,12 +50,48 @@ pub enum Severity {
     Misconfiguration,
 }
 
+/// The kinds of [`Note`]. Each message names no one, so it may go to a system log, from which no one can be erased.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum Cause {
+    #[error("has a recording that gives no walk")]
+    NoWalk,
+    #[error("has footage that is missing or unreadable, and keeps their stored walks")]
+    FootageAstray,
+    #[error("is no longer in the config, and is due for erasure")]
+    Retired,
+    #[error("was erased, so the entry is ignored")]
+    Erased,
+    #[error("has a recording that cannot be read")]
+    Unreadable,
+    #[error("has too few usable walks")]
+    TooFewWalks,
+    #[error("was changed while the config was being applied; apply it again")]
+    ChangedMeanwhile,
+    #[error("has no stored walks, and `recordings` that are absent or match no recording")]
+    NoFootage,
+    #[error("was not enrolled by this config, so the entry is ignored")]
+    Foreign,
+}
+
+impl Cause {
+    /// How much it matters.
+    pub fn severity(self) -> Severity {
+        match self {
+            Self::NoWalk | Self::FootageAstray | Self::Retired | Self::Erased => Severity::Warning,
+            Self::Unreadable | Self::TooFewWalks | Self::ChangedMeanwhile => Severity::Failure,
+            Self::NoFootage | Self::Foreign => Severity::Misconfiguration,
+        }
+    }
+}
+
 /// Something to tell the operator.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
-    /// How much it matters.
-    pub severity: Severity,
-    /// The cause and the remedy.
+    /// Its kind.
+    pub cause: Cause,
+    /// The particulars and the remedy.
     pub text: String,
 }
 
@@ -80,8 +116,8 @@ impl SubjectReport {
         Self { id: id.clone(), outcome, walks, processed: 0, notes: Vec::new() }
     }
 
-    pub(super) fn note(&mut self, severity: Severity, text: impl fmt::Display) {
-        self.notes.push(Note { severity, text: text.to_string() });
+    pub(super) fn note(&mut self, cause: Cause, text: impl fmt::Display) {
+        self.notes.push(Note { cause, text: text.to_string() });
     }
 }
 
@@ -95,18 +131,36 @@ pub struct Report {
 impl Report {
     /// The gravest of the notes.
     pub fn worst(&self) -> Option<Severity> {
-        self.subjects.iter().flat_map(|subject| &subject.notes).map(|note| note.severity).max()
+        self.subjects.iter().flat_map(|subject| &subject.notes).map(|note| note.cause.severity()).max()
     }
 
-    /// Logs each note.
+    /// Logs each note in full, for whoever ran the command.
     pub fn log(&self) {
         for SubjectReport { id, notes, .. } in &self.subjects {
-            for Note { severity, text } in notes {
-                match severity {
-                    Severity::Warning => tracing::warn!("subject \"{id}\": {text}"),
-                    _ => tracing::error!("subject \"{id}\": {text}"),
-                }
-            }
+            notes.iter().for_each(|Note { cause, text }| log(*cause, &format!("subject \"{id}\": {text}")));
         }
+    }
+
+    /// Logs each note without saying whom it concerns, for a log that is kept.
+    pub fn log_unnamed(&self) {
+        for (number, SubjectReport { outcome, notes, .. }) in (1..).zip(&self.subjects) {
+            let who =
+                if *outcome == Outcome::Retired { "a subject".into() } else { format!("[[subject]] number {number}") };
+            notes
+                .iter()
+                .for_each(|Note { cause, .. }| log(*cause, &format!("{who} {cause}; `gaitd enroll` says more")));
+        }
+    }
+
+    /// What to say, naming no one, if the config could not be carried out in full.
+    pub fn shortfall(&self) -> Option<&'static str> {
+        (self.worst() > Some(Severity::Warning)).then_some("not every subject could be enrolled as listed")
+    }
+}
+
+fn log(cause: Cause, line: &str) {
+    match cause.severity() {
+        Severity::Warning => tracing::warn!("{line}"),
+        Severity::Failure | Severity::Misconfiguration => tracing::error!("{line}"),
     }
 }

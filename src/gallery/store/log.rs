@@ -15,7 +15,7 @@ use crate::gallery::{Error, LoggedPassage, Result};
 /// A subject's row number: see invariant 6.
 pub(super) type Serial = i64;
 
-const VERDICTS: [&str; 4] = ["identified", "unknown", "ambiguous", "not_acquired"];
+const VERDICTS: [&str; 4] = LoggedPassage::VERDICTS;
 /// Rows deleted in one transaction, so that pruning a large log does not hold up other changes.
 const PRUNE_BATCH: usize = 5000;
 

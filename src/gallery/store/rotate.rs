@@ -8,8 +8,8 @@ use crate::gallery::{Error, Key, KeySource, Result};
 
 impl Store {
     /// Replaces the key with `new`, or with a random one, so that the old key opens nothing on disk. The key's file
-    /// is replaced too, unless it is a systemd credential.
-    pub fn rotate_key(&mut self, actor: Actor, new: Option<Key>) -> Result<()> {
+    /// is replaced too, unless it is a systemd credential. Says which it is.
+    pub fn rotate_key(&mut self, actor: Actor, new: Option<Key>) -> Result<KeySource> {
         let _lock = self.lock_folder()?;
         self.settle_rotation()?;
         let new = match (&self.source, new) {
@@ -23,7 +23,7 @@ impl Store {
         self.change(actor, |change| change.audit("key rotated", None).and_then(|()| change.reseal(&new)))?;
         self.key = new;
         self.settle_rotation()?;
-        self.scrub()
+        self.scrub().map(|()| self.source.clone())
     }
 
     /// Finishes a rotation that got as far as its commit, and forgets one that did not. Needs the folder's lock.

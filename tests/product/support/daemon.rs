@@ -76,12 +76,18 @@ impl Running {
         eventually(phrase, || self.log().contains(phrase).then_some(()));
     }
 
+    /// The next line of standard output, unless it has ended.
+    pub fn next_line(&mut self) -> Option<String> {
+        let line = self.lines.recv_timeout(PATIENCE).ok()?;
+        self.stdout.extend([&line, "\n"]);
+        Some(line)
+    }
+
     /// The next line of standard output that is an event of this kind.
     #[track_caller]
     pub fn await_event(&mut self, kind: &str) -> Value {
         loop {
-            let line = self.lines.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no {kind} event came"));
-            self.stdout.extend([&line, "\n"]);
+            let line = self.next_line().unwrap_or_else(|| panic!("no {kind} event came"));
             let event: Value = serde_json::from_str(&line).unwrap();
             if event["event"] == kind {
                 return event;

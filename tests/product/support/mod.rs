@@ -4,6 +4,7 @@ pub mod frames;
 
 pub mod daemon;
 pub mod door;
+pub mod gallery;
 pub mod rig;
 
 use std::ffi::OsStr;

@@ -1,0 +1,92 @@
+//! `gaitd check`: whether a config and its store are sound.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, anyhow, ensure};
+use gaitd::config::Config;
+use gaitd::daemon::gallery::Query;
+use gaitd::gallery::{Profile, Standing, Subject};
+use serde::Serialize;
+
+use super::door::Door;
+use super::table::Table;
+use super::{gallery, output, usage};
+
+/// Check the configuration, the store and the gallery, changing nothing
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    door: Door,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Findings {
+    /// Entries that cannot be carried out.
+    config: Vec<String>,
+    /// Broken invariants.
+    store: Vec<String>,
+    /// Things to attend to that are not faults.
+    advice: Vec<String>,
+    subjects: usize,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let config = args.door.config()?;
+    let findings = examine(&config)?;
+    if args.json { output::json(&findings) } else { show(&findings) }?;
+    ensure!(findings.store.is_empty(), "the store is damaged; `gaitd restore` mends walks and subjects from a backup");
+    ensure!(findings.config.is_empty(), usage(anyhow!("{} needs correcting", config.path.display())));
+    Ok(())
+}
+
+fn examine(config: &Config) -> Result<Findings> {
+    let store: Vec<String> = gallery::ask_if_stored(config, Query::Check)?.unwrap_or_default();
+    if !store.is_empty() {
+        return Ok(Findings { store, ..Findings::default() });
+    }
+    let profiles: Vec<Profile> = gallery::ask_if_stored(config, Query::Subjects)?.unwrap_or_default();
+    let mut findings = Findings { subjects: profiles.len(), ..Findings::default() };
+    let stored: HashSet<_> = profiles.iter().map(|profile| &profile.id).collect();
+    for entry in config.subjects.iter().filter(|entry| !stored.contains(&entry.id)) {
+        let id = &entry.id;
+        let missing = entry.recordings.iter().find(|pattern| pattern.find().is_empty());
+        if gallery::ask_if_stored(config, Query::IsErased(id.clone()))? == Some(true) {
+            findings.advice.push(format!("\"{id}\" was erased; remove their [[subject]] and its recordings"));
+        } else if let Some(pattern) = missing {
+            findings.config.push(format!("subject \"{id}\": {pattern} matches no recording"));
+        } else if entry.recordings.is_empty() {
+            findings.config.push(format!("subject \"{id}\" has no `recordings`, and no stored walks"));
+        } else {
+            findings.advice.push(format!("\"{id}\" is not enrolled yet; run `gaitd enroll`"));
+        }
+    }
+    let unplayable = config.source.recordings.iter().filter(|pattern| pattern.find().is_empty());
+    findings.config.extend(unplayable.map(|pattern| format!("[source]: {pattern} matches no recording")));
+    findings.advice.extend(profiles.iter().filter_map(advice));
+    Ok(findings)
+}
+
+fn advice(Profile { id, standing, walks, .. }: &Profile) -> Option<String> {
+    let (walks, best) = (walks.len(), Subject::RECOMMENDED_WALKS);
+    match standing {
+        Standing::Retired | Standing::Expired => Some(format!("\"{id}\" is {standing}; see `gaitd subject erase`")),
+        _ if walks < best => Some(format!("\"{id}\" has {walks} walks; {best} are recommended")),
+        _ => None,
+    }
+}
+
+fn show(findings: &Findings) -> Result<()> {
+    let mut table = Table::default();
+    let sound = format!("ok, with {} enrolled", findings.subjects);
+    for (part, faults, fine) in [("config", &findings.config, "ok"), ("store", &findings.store, &sound)] {
+        if faults.is_empty() {
+            table.row([part, fine]);
+        }
+        faults.iter().for_each(|fault| _ = table.row([part, fault]));
+    }
+    findings.advice.iter().for_each(|advice| _ = table.row(["advice", advice]));
+    output::line(table)
+}

@@ -1,0 +1,38 @@
+//! Reaching the gallery: through the daemon if one is running, and otherwise directly.
+
+use anyhow::{Result, anyhow};
+use gaitd::config::Config;
+use gaitd::daemon::control::{Connection, Request};
+use gaitd::daemon::gallery::{Access, GalleryRequest, Order, Query};
+use gaitd::gallery::Store;
+use serde::de::DeserializeOwned;
+
+/// Asks a question, which creates and changes nothing. `None` if there is no store.
+pub fn ask_if_stored<T: DeserializeOwned>(config: &Config, query: Query) -> Result<Option<T>> {
+    let request = Request::Gallery(GalleryRequest::Query(query.clone()));
+    if let Some(mut daemon) = Connection::request(&config.state_dir, &request)? {
+        return Ok(Some(daemon.receive()?));
+    }
+    Store::read_only(config)?.map(|store| Ok(serde_json::from_value(query.run(&store)?)?)).transpose()
+}
+
+pub fn ask<T: DeserializeOwned>(config: &Config, query: Query) -> Result<T> {
+    ask_if_stored(config, query)?.ok_or_else(|| no_store(config))
+}
+
+/// Makes a change, and returns once it is in force.
+pub fn order<T: DeserializeOwned>(config: &Config, order: Order) -> Result<T> {
+    Ok(match reach_existing(config, GalleryRequest::Order(order.clone()))? {
+        Access::Daemon(mut daemon) => daemon.receive()?,
+        Access::Direct(mut store) => serde_json::from_value(order.run(&mut store)?)?,
+    })
+}
+
+/// For a request that would be meaningless on a new store, as when the wrong config was named.
+pub fn reach_existing(config: &Config, request: GalleryRequest) -> Result<Access> {
+    if Store::exists(config)? { Ok(Access::reach(config, request)?) } else { Err(no_store(config)) }
+}
+
+fn no_store(config: &Config) -> anyhow::Error {
+    anyhow!("{} has no store yet; check --config, or enrol someone first", config.state_dir.display())
+}

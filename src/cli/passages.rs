@@ -1,0 +1,95 @@
+//! `gaitd passages`: reading and exporting the passage log.
+
+use std::io;
+
+use anyhow::Result;
+use gaitd::config::{Config, Label, parse_time};
+use gaitd::daemon::gallery::Query;
+use gaitd::gallery::{LoggedPassage, PassageCsv, PassageQuery};
+use jiff::Timestamp;
+
+use super::door::Door;
+use super::gallery;
+use super::output;
+use super::table::{Table, local_time, or_dash};
+
+const TABLE_ROWS: usize = 50;
+
+/// Show or export the log of passages, newest first
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    door: Door,
+    /// Only this person's
+    #[arg(long, value_name = "ID")]
+    subject: Option<Label>,
+    /// Only those with this verdict
+    #[arg(long, value_parser = LoggedPassage::VERDICTS)]
+    verdict: Option<String>,
+    /// Only those from this date or time on
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    since: Option<Timestamp>,
+    /// Only those before this date or time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    until: Option<Timestamp>,
+    /// At most this many [default: 50 in a table, all in an export]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Export JSON, one object a line
+    #[arg(long)]
+    json: bool,
+    /// Export CSV for a spreadsheet
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let config = args.door.config()?;
+    if args.json {
+        return each_passage(&config, args, usize::MAX, |passage| output::json(&passage));
+    }
+    if args.csv {
+        let mut csv = PassageCsv::new(io::stdout())?;
+        each_passage(&config, args, usize::MAX, |passage| output::written(csv.write(&passage)))?;
+        return output::written(csv.finish().map(drop));
+    }
+    let (mut table, mut rows) = (Table::new(["time", "door", "verdict", "subject", "score", "admitted", "why"]), 0);
+    each_passage(&config, args, TABLE_ROWS, |passage| {
+        table.row(row(passage));
+        rows += 1;
+        Ok(())
+    })?;
+    if rows == TABLE_ROWS && args.limit.is_none() {
+        tracing::info!("these are the latest {TABLE_ROWS}; --limit shows more");
+    }
+    if rows == 0 { output::line("No passages.") } else { output::line(table) }
+}
+
+fn row(passage: LoggedPassage) -> [String; 7] {
+    let score = or_dash(passage.score().map(|score| format!("{score:.2}")));
+    let LoggedPassage { time, door, live, verdict, reason, subject, admit, alerts, .. } = passage;
+    let subject = if subject.is_none() && verdict == "identified" { "(erased)".into() } else { or_dash(subject) };
+    let door = if live { door } else { format!("{door} (replay)") };
+    let why = reason.into_iter().chain(alerts).collect::<Vec<_>>().join(", ");
+    [local_time(time), door, verdict, subject, score, if admit { "yes" } else { "no" }.into(), why]
+}
+
+/// Reads a page at a time, so that a long export holds neither the memory nor the store.
+fn each_passage(
+    config: &Config,
+    args: &Args,
+    default_limit: usize,
+    mut take: impl FnMut(LoggedPassage) -> Result<()>,
+) -> Result<()> {
+    let (subject, verdict) = (args.subject.clone(), args.verdict.clone());
+    let mut query = PassageQuery { subject, verdict, since: args.since, until: args.until, ..Default::default() };
+    let mut left = args.limit.unwrap_or(default_limit);
+    while left > 0 {
+        query.limit = left.min(PassageQuery::MAX_LIMIT);
+        let page: Vec<LoggedPassage> = gallery::ask(config, Query::Passages(query.clone()))?;
+        left = if page.len() < query.limit { 0 } else { left - page.len() };
+        query.before = page.last().map(|passage| passage.id.clone());
+        page.into_iter().try_for_each(&mut take)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! `gaitd restore`: bringing back what a backup holds.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use gaitd::config::Config;
+use gaitd::daemon::gallery::{Access, GalleryRequest, send_file};
+use gaitd::gallery::{Actor, Passphrase, Restoration};
+
+use super::backup::PassphraseArgs;
+use super::door::Door;
+use super::table::Table;
+use super::{output, usage};
+
+/// Add from a backup whatever the store lacks; no one erased or disabled since comes back
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file made by `gaitd backup`
+    file: PathBuf,
+    #[command(flatten)]
+    passphrase: PassphraseArgs,
+    #[command(flatten)]
+    door: Door,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (config, failed) = (args.door.config()?, || format!("cannot restore {}", args.file.display()));
+    let file = File::open(&args.file).with_context(failed).map_err(usage)?;
+    let restoration = restore(&config, &args.passphrase.read(false)?, file).with_context(failed)?;
+    if args.json {
+        return output::json(&restoration);
+    }
+    let Restoration { restored, kept, erased, disabled, passages } = restoration;
+    output::line(format!("Restored {} subjects and {passages} passages.", restored.len()))?;
+    let mut table = Table::default();
+    let groups = [
+        ("restored", restored),
+        ("here already", kept),
+        ("erased, so left out", erased),
+        ("disabled, as the backup records an erasure of the id", disabled),
+    ];
+    for (heading, ids) in groups.iter().filter(|(_, ids)| !ids.is_empty()) {
+        table.row([heading, ids.join(", ").as_str()]);
+    }
+    output::line(table)
+}
+
+fn restore(config: &Config, passphrase: &Passphrase, file: File) -> Result<Restoration> {
+    Ok(match Access::reach(config, GalleryRequest::Restore(passphrase.clone()))? {
+        Access::Daemon(mut daemon) => send_file(&mut daemon, file).and_then(|()| daemon.receive())?,
+        Access::Direct(mut store) => store.restore(Actor::Command, passphrase, file)?,
+    })
+}

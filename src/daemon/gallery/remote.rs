@@ -1,0 +1,174 @@
+//! What commands ask of the gallery, and how they reach it whether or not a daemon holds it.
+
+use std::io::{Read, Write};
+use std::ops::{Deref, DerefMut};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Result;
+use crate::config::{Config, Label};
+use crate::daemon::control::{Connection, ControlError, Request};
+use crate::daemon::{DaemonError, StateLock};
+use crate::gallery::{self, Actor, Edit, Key, LiveRequest, PassageQuery, Passphrase, Profile, Report, Store};
+
+const BLOCK_BYTES: usize = 1 << 20;
+/// How long to wait for a daemon that is starting, or for another command.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// A request about the gallery.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GalleryRequest {
+    /// Answered with what [`Query::run`] gives.
+    Query(Query),
+    /// Answered with what [`Order::run`] gives, once it is in force.
+    Order(Order),
+    /// Applies the subjects of this config file. Answered with [`Applying`]s.
+    Apply(PathBuf),
+    /// Answered with a [`LiveProgress`](gallery::LiveProgress) every so often, until it is saved or stopped.
+    Live(LiveRequest),
+    /// Answered with a file.
+    Backup(Passphrase),
+    /// Followed by a file, and answered with a [`Restoration`](gallery::Restoration).
+    Restore(Passphrase),
+}
+
+/// How applying a config is going.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Applying {
+    /// Recordings processed, and of how many.
+    Progress(usize, usize),
+    /// It is in force.
+    Done(Report),
+}
+
+/// A question that changes nothing.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "each stands for the store's method of that name")]
+pub enum Query {
+    Subjects,
+    Subject(Label),
+    Passages(PassageQuery),
+    Audit { subject: Option<Label>, limit: usize },
+    IsErased(Label),
+    Check,
+}
+
+impl Query {
+    /// Answers it.
+    pub fn run(self, store: &Store) -> gallery::Result<Value> {
+        Ok(match self {
+            Self::Subjects => json!(store.subjects()?.into_iter().map(Profile::from).collect::<Vec<_>>()),
+            Self::Subject(id) => json!(Profile::from(store.subject(&id)?)),
+            Self::Passages(query) => json!(store.passages(&query)?),
+            Self::Audit { subject, limit } => json!(store.audit_trail(subject.as_deref(), limit)?),
+            Self::IsErased(id) => json!(store.is_erased(&id)?),
+            Self::Check => json!(store.check()?),
+        })
+    }
+}
+
+/// A change that needs nothing more said.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "each stands for the store's method of that name")]
+pub enum Order {
+    Enable(Label),
+    Disable(Label),
+    Edit(Label, Edit),
+    Erase(Label),
+    Readmit(Label),
+    RotateKey(Option<Key>),
+}
+
+impl Order {
+    /// Carries it out.
+    pub fn run(self, store: &mut Store) -> gallery::Result<Value> {
+        let by = Actor::Command;
+        Ok(match self {
+            Self::Enable(id) => json!(Profile::from(store.set_enabled(by, &id, true)?)),
+            Self::Disable(id) => json!(Profile::from(store.set_enabled(by, &id, false)?)),
+            Self::Edit(id, edit) => json!(Profile::from(store.edit(by, &id, edit)?)),
+            Self::Erase(id) => json!(store.erase(by, &id)?),
+            Self::Readmit(id) => json!(store.change(by, |change| change.readmit(&id))?),
+            Self::RotateKey(new) => json!(store.rotate_key(by, new)?),
+        })
+    }
+}
+
+/// A command's way to the gallery.
+pub enum Access {
+    /// A daemon holds it, and has been sent the request.
+    Daemon(Connection),
+    /// None does, so the command does the work itself.
+    Direct(Box<LockedStore>),
+}
+
+/// A store on which no daemon can start.
+pub struct LockedStore {
+    store: Store,
+    _lock: StateLock,
+}
+
+impl Access {
+    /// Sends the request to the config's daemon, or else opens its store, making one if there is none.
+    pub fn reach(config: &Config, request: GalleryRequest) -> Result<Self> {
+        let (request, started) = (Request::Gallery(request), Instant::now());
+        loop {
+            if let Some(connection) = Connection::request(&config.state_dir, &request)? {
+                return Ok(Self::Daemon(connection));
+            }
+            match StateLock::take(&config.state_dir) {
+                Ok(_lock) => return Ok(Self::Direct(Box::new(LockedStore { store: Store::open(config)?, _lock }))),
+                Err(DaemonError::AlreadyRunning(_)) if started.elapsed() < PATIENCE => {
+                    std::thread::sleep(Duration::from_millis(50));
+                }
+                Err(DaemonError::AlreadyRunning(folder)) => return Err(DaemonError::Busy(folder)),
+                Err(other) => return Err(other),
+            }
+        }
+    }
+}
+
+impl Deref for LockedStore {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        &self.store
+    }
+}
+
+impl DerefMut for LockedStore {
+    fn deref_mut(&mut self) -> &mut Store {
+        &mut self.store
+    }
+}
+
+/// Sends a file as blocks, of which the last is empty.
+pub fn send_file(connection: &mut Connection, mut file: impl Read) -> Result<(), ControlError> {
+    let mut block = vec![0; BLOCK_BYTES];
+    loop {
+        let length = file.read(&mut block)?;
+        connection.send_bytes(&block[..length])?;
+        if length == 0 {
+            return Ok(());
+        }
+    }
+}
+
+/// Receives what [`send_file`] sends, and gives its length.
+pub fn receive_file(connection: &mut Connection, mut file: impl Write) -> Result<u64, ControlError> {
+    let mut length = 0;
+    loop {
+        let block = connection.receive_bytes(BLOCK_BYTES)?;
+        if block.is_empty() {
+            return Ok(length);
+        }
+        file.write_all(&block).map_err(|error| ControlError::Refused(error.to_string()))?;
+        length += block.len() as u64;
+    }
+}

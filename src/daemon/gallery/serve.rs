@@ -1,0 +1,114 @@
+//! The daemon's end of a [`GalleryRequest`].
+
+use std::io::Seek;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::timeout;
+
+use super::{Applying, Gallery, GalleryRequest, Order, Result, receive_file, send_file};
+use crate::config::Config;
+use crate::daemon::control::Connection;
+use crate::gallery::{Actor, LiveEnrolment, LiveRequest, LiveStage, Passphrase, Report, Store};
+
+/// How soon the daemon notices that the command running a live enrolment has gone.
+const HEARTBEAT: Duration = Duration::from_millis(250);
+
+/// Runs on the request's own thread.
+pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, request: GalleryRequest) -> Result<()> {
+    gallery.0.block_on(async {
+        match request {
+            GalleryRequest::Query(query) => {
+                // On a connection of its own, since a check reads everything.
+                let store = gallery.read(Store::reader).await?;
+                connection.send(&query.run(&store)?)?;
+            }
+            GalleryRequest::Order(Order::RotateKey(new)) => {
+                connection.send(&gallery.rotate_key(Actor::Command, new).await?)?;
+            }
+            GalleryRequest::Order(order) => connection.send(&gallery.change(|store| order.run(store)).await?)?,
+            GalleryRequest::Apply(path) => {
+                let report = apply(connection, gallery, &path).await?;
+                connection.send(&Applying::Done(report))?;
+            }
+            GalleryRequest::Live(request) => enrol_live(connection, gallery, request).await?,
+            GalleryRequest::Backup(words) => {
+                send_file(connection, gallery.write(move |store| store.backup(Actor::Command, &words)).await?)?;
+            }
+            GalleryRequest::Restore(words) => restore(connection, gallery, words).await?,
+        }
+        Ok(())
+    })
+}
+
+async fn apply(connection: &mut Connection, gallery: &Gallery, path: &Path) -> Result<Report> {
+    let (handle, (sender, mut counts)) = (&gallery.0, watch::channel((0, 0)));
+    let progress = move |done, total| _ = sender.send((done, total));
+    let mut applying = std::pin::pin!(async {
+        if path == handle.config().path {
+            return handle.reload_with(progress).await;
+        }
+        let _turn = handle.0.reloading.lock().await;
+        gallery.apply(Arc::new(Config::load(path)?), handle.config().recognition, progress).await
+    });
+    loop {
+        tokio::select! {
+            report = &mut applying => return report,
+            Ok(()) = counts.changed() => {
+                let (done, total) = *counts.borrow();
+                // The work goes on if the command has gone.
+                let _ = connection.send(&Applying::Progress(done, total));
+            }
+        }
+    }
+}
+
+async fn restore(connection: &mut Connection, gallery: &Gallery, words: Passphrase) -> Result<()> {
+    let mut file = tempfile::tempfile_in(&gallery.0.config().state_dir)?;
+    receive_file(connection, &mut file)?;
+    file.rewind()?;
+    let _turn = gallery.0.0.reloading.lock().await;
+    // The backup may hold people who have since been taken out of the config, and they must not get in meanwhile.
+    let config = gallery.0.config();
+    let pending = Some(config.clone());
+    let restoration = gallery.blocking(move |gallery| {
+        gallery.change_now(|writer| {
+            writer.pending = pending;
+            writer.store.restore(Actor::Command, &words, file)
+        })
+    });
+    let restoration = restoration.await;
+    gallery.apply(config.clone(), config.recognition, |_, _| {}).await?;
+    Ok(connection.send(&restoration?)?)
+}
+
+/// Whoever runs the command is watching, so its walks are saved as soon as they are all in.
+async fn enrol_live(connection: &mut Connection, gallery: &Gallery, request: LiveRequest) -> Result<()> {
+    let id = gallery.start_enrolment(request).await?.id;
+    let mut changes = gallery.enrolment();
+    let outcome = async {
+        loop {
+            // Another person's is here only if this one was cancelled from elsewhere.
+            let Some(progress) = changes.borrow_and_update().clone().filter(|progress| progress.id == id) else {
+                return Ok(());
+            };
+            connection.send(&progress)?;
+            match progress.stage {
+                LiveStage::Walking => drop(timeout(HEARTBEAT, changes.changed()).await),
+                LiveStage::Ready if timeout(LiveEnrolment::SETTLING, changes.changed()).await.is_err() => {
+                    connection.send(&progress)?;
+                    gallery.save_enrolment(Actor::Command).await?;
+                }
+                LiveStage::Ready => {}
+                LiveStage::Saved | LiveStage::Stopped { .. } => return Ok(()),
+            }
+        }
+    };
+    let outcome: Result<()> = outcome.await;
+    if outcome.is_err() {
+        gallery.cancel_enrolment().await?;
+    }
+    outcome
+}

@@ -1,0 +1,91 @@
+//! A site whose gallery a test changes and looks into.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{LazyLock, OnceLock};
+
+use gaitd::simulate::{Scene, Sensor};
+use serde_json::Value;
+
+use super::door::{empty_room, walk};
+use super::{Run, Sandbox};
+
+/// The people with [`Sandbox::film`]ed walks. Their ids are too long to turn up in random bytes.
+pub const PEOPLE: [&str; 3] = ["ada-example", "bob-example", "cyd-example"];
+const WALKS: usize = 5;
+/// Keeps a daemon running with nobody in view.
+pub const EMPTY_ROOM: &str = "[source]\nkind = \"replay\"\nrecordings = [\"room.mcap\"]\nrepeat = true\n";
+
+/// The scene at a quarter of the pixels, which is quicker to render and to enrol.
+pub fn small(scene: Scene) -> Scene {
+    Scene { sensor: Sensor { width: 320, height: 240, ..scene.sensor }, ..scene }
+}
+
+/// An entry that enrols the recordings in the folder of the same name.
+pub fn entry(id: &str) -> String {
+    format!("[[subject]]\nid = \"{id}\"\nrecordings = [\"{id}/*\"]\n")
+}
+
+impl Sandbox {
+    /// A site with three walks of each of these people and a config that lists them, not yet enrolled.
+    pub fn with_people(ids: &[&str]) -> Self {
+        let site = Self::new();
+        for id in ids {
+            (0..3).for_each(|number| site.film(&format!("{id}/{number}.mcap"), id, number));
+        }
+        site.record("room.mcap", &small(empty_room()));
+        site.list(EMPTY_ROOM, ids);
+        site
+    }
+
+    /// Writes one of a person's walks, which is rendered once for all tests.
+    pub fn film(&self, relative: &str, id: &str, number: usize) {
+        static FILMS: LazyLock<[[OnceLock<Vec<u8>>; WALKS]; PEOPLE.len()]> = LazyLock::new(Default::default);
+        let person = PEOPLE.iter().position(|known| *known == id).unwrap();
+        let film = FILMS[person][number].get_or_init(|| {
+            let studio = Self::new();
+            studio.record("walk.mcap", &small(walk(person as u64 + 1, number as u64)));
+            fs::read(studio.path("walk.mcap")).unwrap()
+        });
+        self.write(relative, film);
+    }
+
+    /// Writes `gaitd.toml` as these settings and then an entry for each id.
+    pub fn list(&self, settings: &str, ids: &[&str]) {
+        self.write("gaitd.toml", ids.iter().fold(settings.to_owned(), |text, id| text + &entry(id)));
+    }
+
+    /// Runs a command, given as words, on `gaitd.toml`.
+    pub fn admin(&self, words: &str) -> Run {
+        self.gaitd(words.split(' ').chain(["--config", "gaitd.toml"]))
+    }
+
+    /// Each stored subject as "id standing walks".
+    pub fn gallery(&self) -> Vec<String> {
+        let describe = |subject: Value| {
+            let (id, standing) = (subject["id"].as_str().unwrap(), subject["standing"].as_str().unwrap());
+            format!("{id} {standing} {}", subject["walks"].as_array().unwrap().len())
+        };
+        self.admin("subject list --json").succeeds().objects().into_iter().map(describe).collect()
+    }
+
+    /// What `replay` makes of a walk of this person's that no test enrols.
+    pub fn probe(&self, id: &str) -> Value {
+        self.film("probe.mcap", id, WALKS - 1);
+        self.admin("replay --json probe.mcap").succeeds().events("passage").remove(0)
+    }
+
+    /// The state folder's files.
+    pub fn state(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let paths = fs::read_dir(self.path("state")).unwrap().map(|entry| entry.unwrap().path());
+        paths.filter(|path| path.is_file()).map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+    }
+}
+
+impl Run {
+    /// Each line of standard output, as JSON.
+    pub fn objects(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
