@@ -158,7 +158,11 @@ fn obstacle(
             (Outcome::Erased, Cause::Erased, text.to_owned())
         }
         Some(stored) if !may_change(stored) => {
-            let text = format!("belongs to {}, so this entry is ignored; remove it or change its id", stored.origin);
+            let remedy = match stored.origin {
+                Origin::Config { .. } => "change it there, or delete that file to hand its subjects to this one",
+                Origin::Live | Origin::Door { .. } => "remove the entry, or give it another id",
+            };
+            let text = format!("belongs to {}, so this entry is ignored; {remedy}", stored.origin);
             (Outcome::Refused, Cause::Foreign, text)
         }
         _ => return None,
