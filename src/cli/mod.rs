@@ -9,6 +9,7 @@ mod convert;
 mod doctor;
 mod door;
 mod enroll;
+mod evaluate;
 mod gallery;
 mod inspect;
 mod key;
@@ -60,6 +61,7 @@ enum Command {
     Key(key::Args),
     Check(check::Args),
     Replay(replay::Args),
+    Evaluate(evaluate::Args),
     Inspect(inspect::Args),
     Convert(convert::Args),
     Simulate(simulate::Args),
@@ -87,6 +89,7 @@ impl Command {
             Self::Key(args) => key::run(&args),
             Self::Check(args) => check::run(&args),
             Self::Replay(args) => replay::run(&args),
+            Self::Evaluate(args) => evaluate::run(&args),
             Self::Inspect(args) => inspect::run(&args),
             Self::Convert(args) => convert::run(&args),
             Self::Simulate(args) => simulate::run(&args),

@@ -32,7 +32,7 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
-    pub(super) fn start_from(&mut self, folder: &Path) {
+    pub(crate) fn start_from(&mut self, folder: &Path) {
         folder.clone_into(&mut self.folder);
     }
 

@@ -6,4 +6,5 @@ mod rhythm;
 mod stride;
 
 pub use rhythm::{Beat, Rhythm};
+pub(crate) use stride::lead_m;
 pub use stride::{Gait, Shortfall, quantile};

@@ -105,7 +105,7 @@ pub(super) fn velocity<'a>(surfaces: impl Iterator<Item = &'a Surface> + Clone) 
 }
 
 /// How far the left leg is ahead of the right, or `None` if something hides them.
-fn lead_m(surface: &Surface) -> Option<f32> {
+pub(crate) fn lead_m(surface: &Surface) -> Option<f32> {
     let (mut count, mut lead_mm, mut hidden) = (0, 0, 0);
     for (cells, depths_mm) in surface.rows().take(LEG_ROWS.end).skip(LEG_ROWS.start) {
         let (cells, depths_mm) = (&cells[LEG_COLUMNS], &depths_mm[LEG_COLUMNS]);

@@ -14,6 +14,7 @@ mod store;
 mod subject;
 
 pub use enrol::{Cause, Note, Outcome, Plan, Progress, Report, Severity, Stock, SubjectReport};
+pub(crate) use enrol::{Unusable, walks_in};
 pub use error::Error;
 pub use fit::{Samples, preview};
 pub use key::{Key, KeySource};

@@ -71,12 +71,15 @@ impl Axis {
     fn ticks(&self) -> Vec<f64> {
         let decades =
             |digits: &[f64]| (-6..9).flat_map(|k| digits.iter().map(move |digit| digit * 10_f64.powi(k))).collect();
-        let all: Vec<f64> = match self.scale {
+        let mut all: Vec<f64> = match self.scale {
             Scale::Log if self.most / self.least > 500.0 => decades(&[1.0]),
             Scale::Log => decades(&[1.0, 2.0, 5.0]),
             Scale::Probit => vec![0.01, 0.1, 1.0, 5.0, 10.0, 20.0, 40.0, 60.0, 80.0, 95.0],
             _ => (0..9).map(|k| ((self.least / self.step()).floor() + f64::from(k)) * self.step()).collect(),
         };
+        if self.scale == Scale::Whole && self.step() > 2.0 && !all.contains(&self.least) {
+            all.push(self.least);
+        }
         let round = |tick: f64| (tick * 1e9).round() / 1e9 + 0.0;
         all.into_iter().map(round).filter(|tick| (round(self.least)..=round(self.most)).contains(tick)).collect()
     }

@@ -2,9 +2,14 @@
 
 mod canvas;
 mod chart;
+mod film;
 mod pen;
+mod sheets;
 mod svg;
+mod views;
 
 pub use canvas::Canvas;
 pub use chart::{Axis, Chart, Scale, Series};
+pub use film::{Film, Strip};
 pub use pen::{Anchor, Colour, PALETTE, Pen};
+pub use sheets::{cycle_signal, gev, gev_thumbnail, mask_png, surfaces};

@@ -24,5 +24,6 @@ pub use fakenect::FakenectWriter;
 pub use folder::PngFolderWriter;
 pub use frame::{Frame, Intrinsics};
 pub use names::natural_order;
+pub use names::recordings_in;
 pub use recording::{Format, Recording};
 pub use writer::FrameWriter;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::error::At;
 use super::{Fault, SourceError};
@@ -16,12 +16,22 @@ pub(super) fn ends_in(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|found| endings.iter().any(|ending| found.eq_ignore_ascii_case(ending)))
 }
 
+/// The folders, MCAP files and NumPy files in `folder`, in natural order. Hidden ones are left out.
+pub fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>, SourceError> {
+    let names = matching(folder, |name| ends_in(name, &["mcap", "npy"]) || folder.join(name).is_dir())?;
+    Ok(names.iter().map(|name| folder.join(name)).collect())
+}
+
 /// The names in `folder` with one of `endings`, in natural order. Hidden files are left out.
 pub(super) fn list(folder: &Path, endings: &[&str]) -> Result<Vec<OsString>, SourceError> {
+    matching(folder, |name| ends_in(name, endings))
+}
+
+fn matching(folder: &Path, wanted: impl Fn(&Path) -> bool) -> Result<Vec<OsString>, SourceError> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).at(folder)? {
         let name = entry.at(folder)?.file_name();
-        if ends_in(name.as_ref(), endings) && !name.as_encoded_bytes().starts_with(b".") {
+        if wanted(name.as_ref()) && !name.as_encoded_bytes().starts_with(b".") {
             names.push(name);
         }
         if names.len() > MAX_FILES {

@@ -1,5 +1,6 @@
 //! `gaitd replay`
 
+mod evidence;
 mod listing;
 mod timings;
 
@@ -19,6 +20,7 @@ use gaitd::toml_file::nearest;
 use indicatif::ProgressBar;
 use serde::Serialize;
 
+use self::evidence::{Pictures, Trace};
 use self::listing::Listing;
 use self::timings::Costs;
 use super::{enroll, output, terminal, usage};
@@ -44,6 +46,12 @@ pub struct Args {
     /// Report the processor time per frame of decoding and of each stage
     #[arg(long)]
     timings: bool,
+    /// Save pictures of each passage: the segmented walker, the cycle signal and the GEV
+    #[arg(long, value_name = "DIR")]
+    pictures: Option<PathBuf>,
+    /// Save each frame's people: their masks, positions and leg angles
+    #[arg(long, value_name = "DIR")]
+    trace: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -65,7 +73,8 @@ pub fn run(args: &Args) -> Result<()> {
     let total = args.recordings.len();
     let bar = terminal::progress("Replaying", Some(total), if total == 1 { "frames" } else { "recordings" });
     let mut results = Results { listing: (!args.json).then(Listing::default), costs: Costs::default(), failed: 0 };
-    Replay { args, settings, recogniser: Arc::new(recogniser), bar }.all(&mut results)?;
+    let folder_names = evidence::folder_names(&args.recordings);
+    Replay { args, settings, folder_names, recogniser: Arc::new(recogniser), bar }.all(&mut results)?;
 
     results.listing.map_or(Ok(()), output::line)?;
     if args.timings {
@@ -92,6 +101,7 @@ enum News {
 struct Replay<'a> {
     args: &'a Args,
     settings: Settings,
+    folder_names: Vec<String>,
     recogniser: Arc<Recogniser>,
     bar: ProgressBar,
 }
@@ -102,19 +112,19 @@ impl Replay<'_> {
         let paths = &self.args.recordings;
         if let [path] = &paths[..] {
             // Off rayon's threads, a recording uses them all to decode ahead.
-            let ended = self.one(path, |event| results.take(path, News::Event(event)));
+            let ended = self.one(0, |event| results.take(path, News::Event(event)));
             return results.take(path, News::Ended(ended));
         }
         let (this, stopped) = (&self, &AtomicBool::new(false));
         rayon::in_place_scope_fifo(|scope| {
             let mut receivers = Vec::new();
-            for path in paths {
+            for index in 0..paths.len() {
                 let (sender, receiver) = mpsc::channel();
                 receivers.push(receiver);
                 scope.spawn_fifo(move |_| {
                     let send = |news| sender.send(news).map_err(|_| anyhow!(output::Closed));
                     if !stopped.load(Ordering::Relaxed) {
-                        drop(send(News::Ended(this.one(path, |event| send(News::Event(event))))));
+                        drop(send(News::Ended(this.one(index, |event| send(News::Event(event))))));
                         this.bar.inc(1);
                     }
                 });
@@ -125,14 +135,20 @@ impl Replay<'_> {
         })
     }
 
-    fn one(&self, path: &Path, mut report: impl FnMut(Event) -> Result<()>) -> Result<(Summary, Costs)> {
+    fn one(&self, index: usize, mut report: impl FnMut(Event) -> Result<()>) -> Result<(Summary, Costs)> {
+        let (path, name) = (&self.args.recordings[index], &self.folder_names[index]);
         let mut recording = Recording::open(path)?;
+        let mut pictures =
+            self.args.pictures.as_ref().map(|folder| Pictures::new(folder.join(name), path)).transpose()?;
+        let mut trace = self.args.trace.as_ref().map(|folder| Trace::new(folder.join(name), path)).transpose()?;
         let frame_bar = (self.args.recordings.len() == 1).then_some(&self.bar);
         if let Some(bar) = frame_bar {
             terminal::set_total(bar, recording.expected_frames());
         }
         let mut pipeline = Pipeline::new(self.settings.clone(), Arc::clone(&self.recogniser));
-        play(&mut recording, &mut pipeline, |_, _, events| {
+        play(&mut recording, &mut pipeline, |pipeline, frame, events| {
+            pictures.as_mut().map_or(Ok(()), |pictures| pictures.watch(pipeline, frame, &events))?;
+            trace.as_mut().map_or(Ok(()), |trace| trace.watch(pipeline, frame, &events))?;
             frame_bar.inspect(|bar| bar.inc(1));
             events.into_iter().map(lighten).try_for_each(&mut report)
         })?;

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 pub(super) use recording::{Unfit, usable};
+pub(crate) use recording::{Unusable, walks_in};
 pub use report::{Cause, Note, Outcome, Report, Severity, SubjectReport};
 
 use self::draft::{Draft, Listing};

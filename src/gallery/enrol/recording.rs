@@ -19,7 +19,7 @@ use crate::walker::Walk;
 const FOLDER_DEPTH: usize = 2;
 
 /// Why a recording enrols nothing.
-pub(super) enum Unusable {
+pub(crate) enum Unusable {
     /// It was read, and has no walk to enrol.
     NoWalk(String),
     Unreadable(SourceError),
@@ -43,7 +43,7 @@ pub(in crate::gallery) fn usable(passage: &Passage) -> Result<&Sample, Unfit> {
 }
 
 /// What `keep` makes of each lone walker's usable passage. Each walk is let go as soon as it has been seen.
-pub(super) fn walks_in<W>(path: &Path, config: &Config, keep: fn(&Walk, Sample) -> W) -> Result<Vec<W>, Unusable> {
+pub(crate) fn walks_in<W>(path: &Path, config: &Config, keep: fn(&Walk, Sample) -> W) -> Result<Vec<W>, Unusable> {
     let mut recording = Recording::open(path).map_err(|error| match error {
         // A glob may take in the notes that lie beside the recordings.
         SourceError::File { fault: fault @ Fault::UnknownFormat, .. } => Unusable::NoWalk(format!("it {fault}")),

@@ -30,3 +30,18 @@ pub fn read_all(path: &Path) -> Vec<Frame> {
 pub fn pgm(width: usize, height: usize, samples: impl IntoIterator<Item = [u8; 2]>) -> Vec<u8> {
     format!("P5 {width} {height} 65535\n").bytes().chain(samples.into_iter().flatten()).collect()
 }
+
+/// The bytes of a PNG file's pixels.
+pub fn read_png(path: &Path) -> Vec<u8> {
+    let mut reader = png::Decoder::new(std::io::Cursor::new(std::fs::read(path).unwrap())).read_info().unwrap();
+    let mut samples = vec![0; reader.output_buffer_size().unwrap()];
+    reader.next_frame(&mut samples).unwrap();
+    samples
+}
+
+/// The intersection over the union of two 8-bit masks.
+pub fn overlap(a: &[u8], b: &[u8]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    let count = |keep: fn(u8, u8) -> u8| a.iter().zip(b).filter(|&(&a, &b)| keep(a, b) > 0).count() as f64;
+    count(u8::min) / count(u8::max)
+}

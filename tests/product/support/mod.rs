@@ -34,6 +34,15 @@ impl Sandbox {
         fs::write(path, contents).unwrap();
     }
 
+    /// Reads a file of one JSON value a line.
+    pub fn json_lines(&self, relative: &str) -> Vec<Value> {
+        fs::read_to_string(self.path(relative))
+            .unwrap()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
     /// `gaitd` with these arguments, not yet started.
     pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gaitd"));
@@ -105,7 +114,6 @@ impl Run {
     }
 
     /// The lines of standard output whose `event` is `kind`. Every line must be JSON.
-    #[allow(dead_code)]
     pub fn events(&self, kind: &str) -> Vec<Value> {
         let all = self.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         all.filter(|event| event["event"] == kind).collect()

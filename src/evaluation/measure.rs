@@ -1,0 +1,105 @@
+//! Every recording through the pipeline, once for all methods.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Protocol;
+use crate::config::Config;
+use crate::gallery::{Subject, Unusable, walks_in};
+use crate::picture::Film;
+use crate::pipeline::{Event, Passage, Pipeline, Settings};
+use crate::playback::play;
+use crate::recognition::{Method, Reason, Sample};
+use crate::source::Recording;
+use crate::walker::Walk;
+
+/// A recording that gave no walk to compare.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Failure {
+    /// Its path.
+    pub recording: String,
+    /// Whether the file was at fault, rather than the walk.
+    pub unreadable: bool,
+    /// Why, as a sentence.
+    pub reason: String,
+}
+
+/// One sample for each method.
+type Samples = Vec<Sample>;
+
+pub(super) struct Measured {
+    /// Each person's walks. Those with too few to be enrolled have none.
+    pub enrolments: Vec<Vec<Samples>>,
+    pub probes: Vec<Result<Samples, Failure>>,
+    pub failed_enrolments: Vec<Failure>,
+}
+
+pub(super) fn measure(protocol: &Protocol, config: &Config, methods: &[Method], step: &(dyn Fn() + Sync)) -> Measured {
+    let samples = |walk: &Walk| {
+        let samples = methods.iter().map(|&method| Sample::of(walk, method)).collect::<Result<Samples, Reason>>();
+        samples.map_err(|reason| Unusable::NoWalk(reason.to_string()))
+    };
+    let enrol = |path: &PathBuf| {
+        step();
+        let walks =
+            enrolment_walks(path, config).and_then(|walks| walks.iter().map(samples).collect::<Result<Vec<_>, _>>());
+        walks.map_err(|why| failure(path, why))
+    };
+    let read: Vec<Vec<_>> =
+        protocol.people.par_iter().map(|person| person.gallery.par_iter().map(enrol).collect()).collect();
+    let failed_enrolments = read.iter().flatten().filter_map(|walks| walks.as_ref().err().cloned()).collect();
+    let enrolments = read.into_iter().map(|recordings| {
+        let walks: Vec<Samples> = recordings.into_iter().flatten().flatten().collect();
+        if walks.len() < Subject::MIN_WALKS { Vec::new() } else { walks }
+    });
+    let probes = protocol.probes.par_iter().map(|probe| {
+        step();
+        let samples = probe_passage(&probe.path, config, None).and_then(|passage| match passage.reason {
+            Some(reason) if passage.sample.is_none() => Err(Unusable::NoWalk(reason.to_string())),
+            _ => samples(&passage.walk),
+        });
+        samples.map_err(|why| failure(&probe.path, why))
+    });
+    Measured { enrolments: enrolments.collect(), probes: probes.collect(), failed_enrolments }
+}
+
+pub(super) fn enrolment_walks(path: &Path, config: &Config) -> Result<Vec<Walk>, Unusable> {
+    walks_in(path, config, |walk, _| walk.clone())
+}
+
+/// A probe's first acquired passage, or else its last. The `film` watches until that one is acquired.
+pub(super) fn probe_passage(
+    path: &Path,
+    config: &Config,
+    mut film: Option<&mut Film>,
+) -> Result<Box<Passage>, Unusable> {
+    let mut pipeline = Pipeline::new(Settings { whole_walks: true, ..config.portal.settings() }, Arc::default());
+    let mut chosen: Option<Box<Passage>> = None;
+    let is_open = |chosen: &Option<Box<Passage>>| chosen.as_ref().is_none_or(|passage| passage.sample.is_none());
+    let played = Recording::open(path).and_then(|mut recording| {
+        play(&mut recording, &mut pipeline, |pipeline, frame, events| {
+            if let (Some(film), Some(frame), true) = (&mut film, frame, is_open(&chosen)) {
+                film.watch(pipeline, frame);
+            }
+            for event in events {
+                if let (Event::Passage(passage), true) = (event, is_open(&chosen)) {
+                    chosen = Some(passage);
+                }
+            }
+            Ok(())
+        })
+    });
+    played.map_err(Unusable::Unreadable)?;
+    chosen.ok_or_else(|| Unusable::NoWalk(pipeline.summary().to_string()))
+}
+
+fn failure(path: &Path, why: Unusable) -> Failure {
+    let (unreadable, reason) = match why {
+        Unusable::NoWalk(reason) => (false, reason),
+        Unusable::Unreadable(error) => (true, error.to_string()),
+    };
+    Failure { recording: path.display().to_string(), unreadable, reason }
+}
