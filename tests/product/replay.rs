@@ -85,7 +85,8 @@ fn the_trace_timings_and_floor_agree_with_the_simulators_truth() {
 
     let frames = sandbox.json_lines("trace/day1-walk1/frames.jsonl");
     assert_eq!([&facts["frames"], &timings["frames"]], [frames.len(); 2]);
-    let person = &frames[50]["people"][0];
+    let track = &fields(&run, "track")[0];
+    let person = frames[50]["people"].as_array().unwrap().iter().find(|one| one["track"] == *track).unwrap();
     let traced = read_png(&sandbox.path("trace/day1-walk1").join(person["mask"].as_str().unwrap()));
     assert!(overlap(&traced, &read_png(&sandbox.path(walk).join("masks/000050.png"))) > 0.85);
     assert_eq!(person["motion"], "approaching");

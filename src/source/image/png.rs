@@ -184,6 +184,20 @@ mod tests {
     }
 
     #[test]
+    fn an_interlaced_file_is_put_back_in_order() {
+        let (mut file, mut info) = (Vec::new(), png::Info::with_size(3, 2));
+        (info.bit_depth, info.interlaced) = (png::BitDepth::Sixteen, true);
+        // Adam7 sends the top row's first, third and second pixels as rows of their own, and then the bottom row.
+        let passes = [0, 0, 1, 0, 0, 3, 0, 0, 2, 0, 0, 4, 0, 5, 1, 6];
+        let data = sirocco::compress(sirocco::Format::Zlib, sirocco::deflate::Level::DEFAULT, &passes);
+        let encoder = png::Encoder::with_info(&mut file, info).unwrap();
+        encoder.write_header().unwrap().write_chunk(png::chunk::IDAT, &data).unwrap();
+        let mut frame = Frame::blank(Intrinsics::kinect(3, 2));
+        Decoder::default().decode(&file, &mut frame).unwrap();
+        assert_eq!(frame.pixels(), [1, 2, 3, 4, 5, 262]);
+    }
+
+    #[test]
     fn any_changed_byte_or_cut_is_detected() {
         let (mut frame, mut file, mut decoder) = (noise(3), Vec::new(), Decoder::default());
         encode(&frame, &mut file).unwrap();
