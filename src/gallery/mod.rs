@@ -24,7 +24,7 @@ pub use passage::{LoggedCandidate, LoggedMeasures, LoggedPassage, PassageCsv};
 pub use passphrase::Passphrase;
 pub use profile::{Edit, Profile, ProfileWalk};
 pub use roster::Roster;
-pub use store::{Actor, AuditEntry, Change, Erasure, PassageQuery, Restoration, Store};
+pub use store::{Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Restoration, Store};
 pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
 
 /// The outcome of a gallery operation.

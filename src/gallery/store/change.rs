@@ -112,6 +112,7 @@ impl Change<'_> {
     pub(super) fn erase(&self, subject: &Subject) -> Result<Erasure> {
         let Subject { uid, id, walks, .. } = subject;
         let passages = self.unname_passages(id)?;
+        self.unname_outgoing(id)?;
         self.db.execute("DELETE FROM subjects WHERE uid = ?", [&uid.0])?;
         let tombstone = params![uid.0, self.secrets.tag(id), Timestamp::now().as_millisecond()];
         self.db.execute("REPLACE INTO tombstones VALUES (?, ?, ?, 0)", tombstone)?;

@@ -6,7 +6,7 @@
 //! 3. A subject's tag is the keyed hash of their id, and neither that nor their uid is under a standing tombstone.
 //! 4. A change is one transaction, with its audit entries.
 //! 5. One key opens every sealed value.
-//! 6. The log names people by serial number, which is never reused, so erasing a subject unnames them throughout.
+//! 6. The log and the outbox name people by serial number, which is never reused, so erasing a subject unnames them throughout.
 
 mod audit;
 mod backup;
@@ -14,6 +14,7 @@ mod change;
 mod check;
 mod log;
 mod open;
+mod outbox;
 mod rotate;
 mod schema;
 
@@ -28,6 +29,7 @@ pub use audit::{Actor, AuditEntry};
 pub use backup::Restoration;
 pub use change::{Change, Erasure};
 pub use log::PassageQuery;
+pub use outbox::{OutboxCounts, Outgoing};
 
 use super::{Error, Key, KeySource, PackedWalk, Result, Subject, Uid};
 

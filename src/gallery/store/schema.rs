@@ -18,6 +18,7 @@ pub const SEALED: &[(&str, &str)] = &[
     ("subjects", "'subject/' || uid"),
     ("walks", "'walk/' || subject || '/' || uid"),
     ("passages", PASSAGE_CONTEXT),
+    ("outbox", "'outbox/' || time_ms || '/' || output"),
 ];
 pub const PASSAGE_CONTEXT: &str = "'passage/' || id";
 

@@ -46,3 +46,12 @@ CREATE TABLE passages (
 CREATE INDEX passages_by_time ON passages (time_ms);
 CREATE INDEX passages_by_verdict ON passages (verdict, time_ms);
 CREATE INDEX passages_by_subject ON passages (subject, time_ms) WHERE subject IS NOT NULL;
+
+CREATE TABLE outbox (
+    place INTEGER PRIMARY KEY AUTOINCREMENT,
+    output TEXT NOT NULL,
+    time_ms INTEGER NOT NULL,
+    subject INTEGER REFERENCES subjects (serial),
+    sealed BLOB NOT NULL
+) STRICT;
+CREATE INDEX outbox_by_output ON outbox (output);
