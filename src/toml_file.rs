@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 /// Room for a config of some hundred thousand subjects.
 const MAX_BYTES: u64 = 32 << 20;
 const MAX_SHOWN_CHARS: usize = 160;
+const SECRET_KEYS: [&str; 5] = ["password", "secret", "url", "token", "authorization"];
 
 /// Why a TOML file was refused.
 #[derive(Debug, thiserror::Error)]
@@ -63,7 +64,20 @@ impl TomlFile {
     pub fn error_at(&self, span: Range<usize>, message: impl Into<String>) -> TomlError {
         let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         let shown = self.text.lines().nth(line).unwrap_or_default().trim().chars().take(MAX_SHOWN_CHARS).collect();
+        let shown = without_secrets(shown);
         TomlError::Invalid { path: self.path.clone(), line: line + 1, shown, message: message.into() }
+    }
+}
+
+/// Cuts a line short at the first value that may be a secret, even under a mistyped key, since errors reach the log.
+fn without_secrets(line: String) -> String {
+    let is_secret = |&(equals, _): &(usize, &str)| {
+        let key = line[..equals].trim_end().rsplit([' ', '{', ',', '.']).next().unwrap_or_default().to_lowercase();
+        SECRET_KEYS.iter().any(|secret| key.starts_with(secret) || strsim::jaro_winkler(&key, secret) > 0.8)
+    };
+    match line.match_indices(['=', ':']).find(is_secret) {
+        Some((equals, _)) => format!("{} ...", &line[..=equals]),
+        None => line,
     }
 }
 

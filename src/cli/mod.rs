@@ -14,6 +14,7 @@ mod gallery;
 mod inspect;
 mod key;
 mod manual;
+mod outputs;
 mod passages;
 mod record;
 mod reload;
@@ -52,6 +53,7 @@ enum Command {
     Reload(reload::Args),
     Record(record::Args),
     Doctor(doctor::Args),
+    Outputs(outputs::Args),
     Enroll(enroll::Args),
     Subject(subject::Args),
     Passages(passages::Args),
@@ -79,6 +81,7 @@ impl Command {
             Self::Status(args) => status::run(&args),
             Self::Reload(args) => reload::run(&args),
             Self::Record(args) => record::run(&args),
+            Self::Outputs(args) => outputs::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Enroll(args) => enroll::run(&args),
             Self::Subject(args) => subject::run(&args),

@@ -1,6 +1,7 @@
 //! The configuration file: one file here per section. `docs/configuration.md` is the reference.
 
 mod http;
+pub mod outputs;
 mod pattern;
 mod portal;
 mod source;
@@ -67,6 +68,14 @@ pub struct Config {
     pub log: Log,
     /// The API and console.
     pub http: Http,
+    /// The broker that events are published to.
+    pub mqtt: Option<outputs::Mqtt>,
+    /// The URLs that events are posted to.
+    #[serde(rename = "webhook")]
+    pub webhooks: Vec<outputs::Webhook>,
+    /// The programs that are run on events.
+    #[serde(rename = "command")]
+    pub commands: Vec<outputs::Command>,
     /// The people to enrol.
     #[serde(rename = "subject")]
     pub subjects: Vec<Subject>,
@@ -85,6 +94,9 @@ impl Default for Config {
             store: Store::default(),
             log: Log::default(),
             http: Http::default(),
+            mqtt: None,
+            webhooks: Vec::new(),
+            commands: Vec::new(),
             subjects: Vec::new(),
         }
     }
@@ -123,6 +135,7 @@ impl Config {
         self.kinect.check().map_err(|problem| format!("[kinect]: {problem}"))?;
         self.portal.check()?;
         self.recognition.check().map_err(|error| format!("[recognition] {error}"))?;
+        self.check_outputs()?;
         self.log.check()
     }
 
@@ -132,6 +145,7 @@ impl Config {
         for path in [&mut self.state_dir].into_iter().chain(&mut self.store.key_file).chain(&mut self.kinect.library) {
             *path = folder.join(&path);
         }
+        self.resolve_output_paths(&folder);
         let enrolments = self.subjects.iter_mut().flat_map(|subject| &mut subject.recordings);
         for pattern in enrolments.chain(&mut self.source.recordings) {
             pattern.start_from(&folder);

@@ -7,6 +7,7 @@ use tokio::sync::{broadcast, mpsc, oneshot, watch};
 
 use super::engine::{Job, Outlets};
 use super::gallery::Keeper;
+use super::outputs::Outputs;
 use super::{Core, DaemonError, Event, Status};
 use crate::config::{Config, SourceKind};
 use crate::pipeline::Passage;
@@ -39,6 +40,7 @@ pub(super) struct Shared {
     passages: broadcast::WeakSender<Arc<Passage>>,
     stopping: watch::Sender<bool>,
     pub keeper: Keeper,
+    pub outputs: Outputs,
     pub background: rayon::ThreadPool,
     runtime: tokio::runtime::Handle,
 }
@@ -67,6 +69,7 @@ impl Handle {
             passages: outlets.passages.downgrade(),
             stopping: watch::Sender::new(false),
             keeper,
+            outputs: Outputs::default(),
             background: background.build().map_err(std::io::Error::other)?,
             runtime: tokio::runtime::Handle::current(),
         })))
@@ -130,6 +133,7 @@ impl Handle {
     pub async fn status(&self) -> Result<Status, DaemonError> {
         let status = self.with_core(|core| core.status()).await?;
         let reload_error = self.0.reload_error.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let status = Status { outputs: self.0.outputs.status(), ..status };
         Ok(Status { dropped_frames: self.0.dropped_frames.load(Ordering::Relaxed), reload_error, ..status })
     }
 

@@ -16,6 +16,7 @@ mod feed;
 pub mod gallery;
 mod handle;
 mod lock;
+pub mod outputs;
 mod reload;
 mod status;
 mod systemd;
@@ -131,6 +132,7 @@ impl Daemon {
         self.spawn(control::Server::bind(&handle.config().state_dir, &self.lock)?.serve(handle.clone()));
         self.spawn(gallery::keep_log(handle.clone(), handle.events()));
         self.spawn(gallery::watch_walks(handle.clone(), handle.passages(), handle.events()));
+        self.spawn(outputs::serve(handle.clone()));
         self.spawn(systemd::pat_watchdog(handle.clone()));
         self.spawn(reload_on(hang_ups, handle.clone()));
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::outputs::OutputStatus;
 use crate::scene::Floor;
 use crate::source::kinect::{Fault, Sensor};
 
@@ -50,6 +51,8 @@ pub struct Status {
     pub sensor_losses: u64,
     /// Why the last reload failed, if it did.
     pub reload_error: Option<String>,
+    /// How each output is doing.
+    pub outputs: Vec<OutputStatus>,
 }
 
 impl Status {

@@ -13,6 +13,7 @@ mod interop;
 mod kinect;
 mod live_enrolment;
 mod measurements;
+mod outputs;
 mod packaging;
 mod real_data;
 mod record;

@@ -36,6 +36,8 @@ pub enum Request {
     Reload,
     /// Answered with frames until either end stops. See [`Tap`](super::Tap).
     Frames,
+    /// Answered with a [`TrialResult`](super::outputs::TrialResult) for each output tried.
+    TryOutputs(super::outputs::Trial),
     /// Answered as each kind says.
     Gallery(GalleryRequest),
 }
@@ -46,6 +48,7 @@ fn answer(connection: &mut Connection, handle: &Handle) -> Result<(), Box<dyn st
     match connection.receive()? {
         Request::Status => connection.send(&handle.block_on(handle.status())?)?,
         Request::Reload => connection.send(&handle.block_on(handle.reload())?)?,
+        Request::TryOutputs(trial) => connection.send(&handle.block_on(trial.run_in(handle))?)?,
         Request::Frames => tap::serve(connection, handle)?,
         Request::Gallery(request) => gallery::serve(connection, &handle.gallery(), request)?,
     }

@@ -1,0 +1,156 @@
+//! How each output is doing, for the status and the log.
+
+use std::fmt::{self, Display};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::message::Failure;
+use crate::config::outputs::Output;
+use crate::daemon::Throttle;
+
+/// Whether an output is getting through.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputState {
+    /// The source is a replay, which fires no output.
+    Off,
+    /// It has had nothing to do yet.
+    #[default]
+    Untried,
+    /// Its last attempt worked.
+    Working,
+    /// Its last attempt failed.
+    Failing,
+}
+
+/// A snapshot of one output. The counts are since the daemon started.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OutputStatus {
+    /// Its name.
+    pub name: String,
+    /// `mqtt`, `webhook` or `command`.
+    pub kind: String,
+    /// Whether it is getting through.
+    pub state: OutputState,
+    /// Why not, while it is failing.
+    pub fault: Option<String>,
+    /// Admits and records that got through.
+    pub delivered: u64,
+    /// Records now in the outbox.
+    pub pending: u64,
+    /// Records that were given up.
+    pub lost: u64,
+    /// Admits that failed or expired.
+    pub missed_admits: u64,
+}
+
+impl Display for OutputStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let state = match self.state {
+            OutputState::Off => return f.write_str("off, since the source is a replay"),
+            OutputState::Untried => "not used yet",
+            OutputState::Working => "working",
+            OutputState::Failing => "failing",
+        };
+        write!(f, "{state}; delivered {}", self.delivered)?;
+        let counts = [("pending", self.pending), ("lost", self.lost), ("admits missed", self.missed_admits)];
+        for (what, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
+            write!(f, ", {what} {count}")?;
+        }
+        self.fault.iter().try_for_each(|fault| write!(f, "; {fault}"))
+    }
+}
+
+/// Where an output's tasks report.
+pub struct Health(Mutex<Ledger>);
+
+#[derive(Default)]
+struct Ledger {
+    status: OutputStatus,
+    /// Kept apart, so that a connection that is sound does not hide deliveries that are refused.
+    connection: Option<Failure>,
+    delivery: Option<Failure>,
+    changes: Throttle,
+    losses: Throttle,
+}
+
+impl Health {
+    /// The counts carry on from `before`, which is how the output did under its old settings.
+    pub fn new(output: &Output, live: bool, before: &OutputStatus) -> Self {
+        let state = if live { OutputState::Untried } else { OutputState::Off };
+        let status =
+            OutputStatus { name: output.name().into(), kind: output.kind().into(), state, fault: None, ..*before };
+        Self(Mutex::new(Ledger { status, ..Ledger::default() }))
+    }
+
+    pub fn status(&self) -> OutputStatus {
+        self.ledger().status.clone()
+    }
+
+    /// Notes how a standing connection is, and says whether it has just come back.
+    pub fn connected(&self, outcome: Result<(), Failure>) -> bool {
+        let mut ledger = self.ledger();
+        let was_down = std::mem::replace(&mut ledger.connection, outcome.err()).is_some();
+        let is_back = was_down && ledger.connection.is_none();
+        ledger.delivery.take_if(|_| is_back);
+        ledger.review();
+        is_back
+    }
+
+    pub fn attempted(&self, outcome: Result<(), Failure>) {
+        let mut ledger = self.ledger();
+        ledger.status.delivered += u64::from(outcome.is_ok());
+        ledger.delivery = outcome.err();
+        ledger.review();
+    }
+
+    pub fn admitted(&self, outcome: Result<(), Failure>) {
+        if let Err(failure) = &outcome {
+            let mut ledger = self.ledger();
+            ledger.status.missed_admits += 1;
+            ledger.log_loss(format_args!("missed an admit: {failure}"));
+        }
+        self.attempted(outcome);
+    }
+
+    pub fn lose(&self, records: u64, why: impl Display) {
+        if records > 0 {
+            let mut ledger = self.ledger();
+            ledger.status.lost += records;
+            ledger.log_loss(format_args!("lost {records} of its records: {why}"));
+        }
+    }
+
+    pub fn set_pending(&self, records: u64) {
+        self.ledger().status.pending = records;
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Ledger {
+    /// Logs a fault when it begins and when it ends, not at each attempt.
+    fn review(&mut self) {
+        let fault = self.connection.as_ref().or(self.delivery.as_ref()).map(ToString::to_string);
+        if fault != self.status.fault
+            && let Some(remark) = self.changes.allow(Instant::now())
+        {
+            match &fault {
+                Some(fault) => tracing::warn!("output \"{}\" is failing: {fault}{remark}", self.status.name),
+                None => tracing::info!("output \"{}\" works again{remark}", self.status.name),
+            }
+        }
+        self.status.state = if fault.is_some() { OutputState::Failing } else { OutputState::Working };
+        self.status.fault = fault;
+    }
+
+    fn log_loss(&mut self, what: fmt::Arguments<'_>) {
+        if let Some(remark) = self.losses.allow(Instant::now()) {
+            tracing::error!("output \"{}\" {what}{remark}", self.status.name);
+        }
+    }
+}

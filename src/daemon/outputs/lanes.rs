@@ -1,0 +1,279 @@
+//! One running output. Admits and records travel in separate lanes, so that no backlog can delay a door.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{Notify, Semaphore, SetOnce, mpsc};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use super::health::Health;
+use super::message::{Failure, Message};
+use super::transport::Transport;
+use crate::config::outputs::Output;
+use crate::daemon::{DaemonError, Handle};
+use crate::gallery::{self, Store};
+
+/// Messages that may wait in memory for one lane.
+const QUEUE: usize = 64;
+const ADMIT_RETRY: Duration = Duration::from_millis(250);
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(60);
+const LONGEST_RETRY_OF_REFUSED: Duration = Duration::from_secs(3600);
+/// Spares a receiver that refuses a whole backlog.
+const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(200);
+/// How long deliveries under way get once the daemon stops, and then how long a command gets to tidy up. Together they
+/// are within the daemon's own grace.
+const FINISH_WITHIN: Duration = Duration::from_secs(2);
+const TIDY_WITHIN: Duration = Duration::from_millis(1500);
+
+type Queue = mpsc::Receiver<Message>;
+
+/// Why an output ends.
+#[derive(Debug, Clone)]
+pub enum Ending {
+    Stop,
+    /// It was changed into this, or removed.
+    Reload(Option<Box<Output>>),
+}
+
+/// The way in to a running output.
+pub struct Outlet {
+    pub output: Output,
+    pub health: Health,
+    /// Signalled when the outbox has more for it.
+    pub filed: Notify,
+    /// Signalled when its receiver is known to be back.
+    back: Notify,
+    admits: mpsc::Sender<Message>,
+    unfiled: mpsc::Sender<Message>,
+    ending: SetOnce<Ending>,
+    closed: SetOnce<()>,
+}
+
+impl Outlet {
+    /// The outlet, and the task that works for it until it [ends](Self::end).
+    pub fn new(
+        output: Output,
+        predecessor: Option<Arc<Self>>,
+        handle: Handle,
+    ) -> (Arc<Self>, impl Future<Output = ()>) {
+        let ((admits, admit_queue), (unfiled, unfiled_queue)) = (mpsc::channel(QUEUE), mpsc::channel(QUEUE));
+        let before = predecessor.as_ref().map(|outlet| outlet.health.status()).unwrap_or_default();
+        let outlet = Arc::new(Self {
+            health: Health::new(&output, handle.is_live(), &before),
+            output,
+            filed: Notify::new(),
+            back: Notify::new(),
+            admits,
+            unfiled,
+            ending: SetOnce::new(),
+            closed: SetOnce::new(),
+        });
+        let lanes = Lanes { transport: Arc::new(Transport::new(&outlet.output)), outlet: outlet.clone(), handle };
+        (outlet, lanes.run(predecessor, admit_queue, unfiled_queue))
+    }
+
+    pub fn admit(&self, message: Message) {
+        if self.admits.try_send(message).is_err() {
+            self.health.admitted(Err(Failure::Unsent("too many admits are waiting".into())));
+        }
+    }
+
+    /// Gives one attempt to a record that the store could not take.
+    pub fn send_unfiled(&self, message: Message, why: &DaemonError) {
+        if self.unfiled.try_send(message).is_err() {
+            self.health.lose(1, why);
+        }
+    }
+
+    /// Takes nothing new from now on. What is under way may finish.
+    pub fn end(&self, ending: Ending) {
+        drop(self.ending.set(ending));
+    }
+
+    /// Called with the writer's store, so that counts are noted in the order in which they were true.
+    pub fn recount(&self, store: &Store) -> gallery::Result<()> {
+        store.count_outgoing(self.output.name()).map(|records| self.health.set_pending(records))
+    }
+
+    /// Gives up waiting for `event` if the output ends first.
+    async fn unless_ended<T>(&self, event: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            _ = self.ending.wait() => None,
+            outcome = event => Some(outcome),
+        }
+    }
+}
+
+/// Waits that double, with a little chance in them so that doors do not all retry in step.
+pub struct Backoff {
+    next: Duration,
+    longest: Duration,
+}
+
+impl Backoff {
+    pub fn up_to(longest: Duration) -> Self {
+        Self { next: FIRST_RETRY, longest }
+    }
+
+    pub fn next(&mut self) -> Duration {
+        let wait = self.next.mul_f64(rand::random_range(0.75..1.0));
+        self.next = (self.next * 2).min(self.longest);
+        wait
+    }
+
+    pub fn reset(&mut self) {
+        self.next = FIRST_RETRY;
+    }
+}
+
+/// What became of the next record.
+enum Step {
+    /// There is none.
+    Empty,
+    /// The one at this place is out of the outbox.
+    Done(i64),
+    /// The one at this place stays, but need not hold up the rest.
+    Skipped(i64),
+    /// No record can get through just now.
+    Blocked,
+}
+
+#[derive(Clone)]
+struct Lanes {
+    outlet: Arc<Outlet>,
+    transport: Arc<Transport>,
+    handle: Handle,
+}
+
+impl Lanes {
+    async fn run(self, predecessor: Option<Arc<Outlet>>, admits: Queue, unfiled: Queue) {
+        let Self { outlet, transport, handle } = &self;
+        let work = async {
+            // Two clients with one id would take turns to push each other off the broker.
+            if let Some(predecessor) = predecessor.filter(|before| matches!(before.output, Output::Mqtt(..))) {
+                predecessor.closed.wait().await;
+            }
+            let upkeep = outlet.unless_ended(transport.keep_up(handle, &outlet.health, &outlet.back));
+            tokio::join!(self.admits(admits), self.records(), self.unfiled(unfiled), upkeep);
+        };
+        let wind_down = async {
+            let ending = outlet.ending.wait().await;
+            // A command is left to finish through a reload: stopped halfway, it could leave a door open.
+            if !matches!(outlet.output, Output::Command(_)) {
+                return sleep(FINISH_WITHIN).await;
+            }
+            if matches!(ending, Ending::Reload(_)) {
+                handle.stopped().await;
+            }
+            sleep(FINISH_WITHIN).await;
+            transport.interrupt();
+            sleep(TIDY_WITHIN).await;
+        };
+        tokio::select! {
+            () = work => {}
+            () = wind_down => {}
+        }
+        drop(timeout(TIDY_WITHIN, transport.close(outlet.ending.wait().await)).await);
+        let _ = outlet.closed.set(());
+    }
+
+    async fn admits(&self, mut queue: Queue) {
+        let (slots, mut running) = (Arc::new(Semaphore::new(self.transport.admits_at_once())), JoinSet::new());
+        while let Some(Some(message)) = self.outlet.unless_ended(queue.recv()).await {
+            while let Some(ended) = running.try_join_next() {
+                ended.expect("an admit's task failed");
+            }
+            let (lanes, slots) = (self.clone(), slots.clone());
+            running.spawn(async move { lanes.outlet.health.admitted(lanes.admit(&message, &slots).await) });
+        }
+        running.join_all().await;
+    }
+
+    /// An admit goes out at most once: it is tried again only while nothing has been sent and it has not expired.
+    async fn admit(&self, message: &Message, slots: &Semaphore) -> Result<(), Failure> {
+        let deadline = message.deadline.unwrap_or_else(Instant::now);
+        let busy = || Failure::Unsent("earlier admits were still under way when it expired".into());
+        let _slot = timeout_at(deadline, slots.acquire()).await.map_err(|_| busy())?;
+        loop {
+            match self.transport.deliver(message).await {
+                Err(Failure::Unsent(_)) if Instant::now() + 2 * ADMIT_RETRY < deadline => sleep(ADMIT_RETRY).await,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn unfiled(&self, mut queue: Queue) {
+        while let Some(Some(message)) = self.outlet.unless_ended(queue.recv()).await {
+            let outcome = self.transport.deliver(&message).await;
+            self.outlet.health.lose(outcome.is_err().into(), "neither the store nor the receiver would take it");
+            self.outlet.health.attempted(outcome);
+        }
+    }
+
+    /// Works through the outbox in order, and comes back later for whatever was skipped.
+    async fn records(&self) {
+        let Self { outlet, handle, .. } = self;
+        let (mut blocked, mut refused) = (Backoff::up_to(LONGEST_RETRY), Backoff::up_to(LONGEST_RETRY_OF_REFUSED));
+        let (mut after, mut skipped, mut come_back) = (0, false, None);
+        let counted = outlet.clone();
+        // If the store is failing, the first step says so.
+        drop(handle.gallery().write(move |store| counted.recount(store)).await);
+        while !outlet.ending.initialized() {
+            match self.step(after).await {
+                Step::Done(place) => {
+                    after = place;
+                    blocked.reset();
+                }
+                Step::Skipped(place) => {
+                    (after, skipped) = (place, true);
+                    sleep(PAUSE_AFTER_REFUSAL).await;
+                }
+                Step::Blocked => _ = outlet.unless_ended(timeout(blocked.next(), outlet.back.notified())).await,
+                Step::Empty if skipped => {
+                    let moment = *come_back.get_or_insert_with(|| Instant::now() + refused.next());
+                    if let Some(Err(_)) = outlet.unless_ended(timeout_at(moment, outlet.filed.notified())).await {
+                        (after, skipped, come_back) = (0, false, None);
+                    }
+                }
+                Step::Empty => {
+                    refused.reset();
+                    outlet.unless_ended(outlet.filed.notified()).await;
+                }
+            }
+        }
+    }
+
+    /// A record is read afresh for each attempt, so that an erasure in between takes the name off it.
+    async fn step(&self, after: i64) -> Step {
+        let (gallery, health) = (self.handle.gallery(), &self.outlet.health);
+        let outlet = self.outlet.clone();
+        let (place, event) = match gallery.read(move |store| store.next_outgoing(outlet.output.name(), after)).await {
+            Ok(Some(next)) => next,
+            Ok(None) => return Step::Empty,
+            Err(error) => {
+                health.attempted(Err(Failure::Unsent(error.to_string())));
+                return Step::Blocked;
+            }
+        };
+        match event.map(Message::record) {
+            Some(message) if message.is_for(&self.outlet.output) => {
+                let outcome = self.transport.deliver(&message).await;
+                health.attempted(outcome.clone());
+                match outcome {
+                    Ok(()) => {}
+                    Err(Failure::Refused(_)) => return Step::Skipped(place),
+                    Err(_) => return Step::Blocked,
+                }
+            }
+            // The output may since have become one that opens a door for whatever it is sent.
+            Some(_) => health.lose(1, "it is no longer among its `events`"),
+            None => health.lose(1, "it is damaged"),
+        }
+        let outlet = self.outlet.clone();
+        let removed = gallery.write(move |store| store.dequeue(place).and_then(|()| outlet.recount(store))).await;
+        if removed.is_ok() { Step::Done(place) } else { Step::Skipped(place) }
+    }
+}

@@ -1,0 +1,82 @@
+//! What is handed to an output, and how that can fail.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::config::outputs::Output;
+use crate::daemon::{Event, EventKind};
+
+/// An event as JSON.
+#[derive(Debug, Clone)]
+pub struct Message {
+    pub event: Value,
+    /// When an admit expires, on a clock that cannot be set back. Records have none.
+    pub deadline: Option<Instant>,
+}
+
+impl Message {
+    pub fn of(event: &Event) -> Self {
+        let deadline = match event.kind {
+            EventKind::Admit { expires, .. } => {
+                let left = expires.duration_since(Timestamp::now().max(event.time));
+                Some(Instant::now() + Duration::try_from(left).unwrap_or_default())
+            }
+            _ => None,
+        };
+        // By way of text, which keeps a single-precision 1.7 from becoming 1.7000000476837158.
+        let json = serde_json::to_string(event).and_then(|text| serde_json::from_str(&text));
+        Self { event: json.expect("an event is JSON"), deadline }
+    }
+
+    pub fn record(event: Value) -> Self {
+        Self { event, deadline: None }
+    }
+
+    /// A field that holds text, or nothing if the event lacks it.
+    pub fn field(&self, name: &str) -> &str {
+        self.event[name].as_str().unwrap_or_default()
+    }
+
+    pub fn is_for(&self, output: &Output) -> bool {
+        serde_json::from_value(self.event["event"].clone()).is_ok_and(|name| output.events().contains(&name))
+    }
+
+    /// A transport calls this just before the step that cannot be taken back.
+    pub fn check_fresh(&self) -> Result<(), Failure> {
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) { Err(Failure::late()) } else { Ok(()) }
+    }
+
+    /// The moment at which to abandon a delivery that starts now.
+    pub fn give_up_at(&self, timeout: Duration) -> Instant {
+        let timeout = Instant::now() + timeout;
+        self.deadline.map_or(timeout, |deadline| deadline.min(timeout))
+    }
+}
+
+/// Why a delivery failed. The text names no one and holds no secret, so it may be logged.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// Nothing left this process, so even an admit may be tried again.
+    #[error("{0}")]
+    Unsent(String),
+    /// The receiver may or may not have acted.
+    #[error("{0}")]
+    Unconfirmed(String),
+    /// The receiver is there and said no, perhaps to this message alone.
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl Failure {
+    pub fn late() -> Self {
+        Self::Unsent("it expired before it could be sent".into())
+    }
+
+    /// The same fault, met before the message itself was sent.
+    pub fn unsent(self) -> Self {
+        Self::Unsent(self.to_string())
+    }
+}

@@ -1,0 +1,134 @@
+//! Sends events to brokers, web servers and programs. See `docs/outputs.md`.
+//!
+//! ```text
+//!                      ┌─ admits ──────────────────▶ each output's admit lane ──┐
+//! events ─▶ Dispatcher ┤                                                        ├─▶ Transport
+//!                      └─ records ─▶ clerk ─▶ outbox ─▶ each output's record lane ┘
+//! ```
+//!
+//! The dispatcher waits for nothing but events, and each output is a task of its own, so a slow disk or receiver holds
+//! up neither an admit nor another output.
+
+mod clerk;
+mod command;
+mod health;
+mod lanes;
+mod message;
+mod mqtt;
+mod net;
+mod secret;
+mod transport;
+mod trial;
+mod webhook;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+
+pub use health::{OutputState, OutputStatus};
+use lanes::{Ending, Outlet};
+use message::Message;
+pub use trial::{Trial, TrialError, TrialResult};
+
+use super::{Event, EventKind, Handle};
+use crate::config::Config;
+use crate::config::outputs::Output;
+use crate::gallery::Outgoing;
+
+/// The outputs in force.
+#[derive(Default)]
+pub(super) struct Outputs(Mutex<Vec<Arc<Outlet>>>);
+
+impl Outputs {
+    pub fn status(&self) -> Vec<OutputStatus> {
+        self.all().iter().map(|outlet| outlet.health.status()).collect()
+    }
+
+    fn all(&self) -> MutexGuard<'_, Vec<Arc<Outlet>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn named(&self, name: &str) -> Option<Arc<Outlet>> {
+        self.all().iter().find(|outlet| outlet.output.name() == name).cloned()
+    }
+}
+
+/// Starts the outputs, and gives the task that feeds them until the events end.
+pub(super) fn serve(handle: Handle) -> impl Future<Output = ()> {
+    let (events, mut configs) = (handle.events(), handle.watch_config());
+    let (records, unfiled) = mpsc::channel(clerk::QUEUE);
+    let mut dispatcher = Dispatcher { handle, records, tasks: JoinSet::new() };
+    dispatcher.configure(&configs.borrow_and_update());
+    dispatcher.tasks.spawn(clerk::file_records(dispatcher.handle.clone(), unfiled));
+    dispatcher.run(events, configs)
+}
+
+struct Dispatcher {
+    handle: Handle,
+    records: mpsc::Sender<Outgoing>,
+    tasks: JoinSet<()>,
+}
+
+impl Dispatcher {
+    async fn run(mut self, mut events: Receiver<Arc<Event>>, mut configs: watch::Receiver<Arc<Config>>) {
+        loop {
+            tokio::select! {
+                // An event that follows a reload must not reach an output that the reload removed.
+                biased;
+                Ok(()) = configs.changed() => self.configure(&configs.borrow_and_update()),
+                event = events.recv() => match event {
+                    Ok(event) if event.live => self.dispatch(&event),
+                    Ok(_) => {}
+                    Err(RecvError::Lagged(missed)) => tracing::error!("the outputs missed {missed} events"),
+                    Err(RecvError::Closed) => break,
+                },
+                Some(ended) = self.tasks.join_next() => ended.expect("an output failed"),
+            }
+        }
+        for outlet in self.handle.0.outputs.all().drain(..) {
+            outlet.end(Ending::Stop);
+        }
+        drop(self.records);
+        self.tasks.join_all().await;
+    }
+
+    /// An output whose settings are unchanged carries on undisturbed.
+    fn configure(&mut self, config: &Config) {
+        let (handle, wanted) = (&self.handle, config.outputs());
+        let mut current = handle.0.outputs.all();
+        let (kept, retired): (Vec<_>, Vec<_>) = current.drain(..).partition(|outlet| wanted.contains(&outlet.output));
+        for outlet in &retired {
+            let successor = wanted.iter().find(|output| output.name() == outlet.output.name());
+            outlet.end(Ending::Reload(successor.cloned().map(Box::new)));
+        }
+        let mut start = |output: Output| {
+            let predecessor = retired.iter().find(|outlet| outlet.output.name() == output.name());
+            let (outlet, lanes) = Outlet::new(output, predecessor.cloned(), handle.clone());
+            if handle.is_live() {
+                self.tasks.spawn(lanes);
+            }
+            outlet
+        };
+        for output in wanted {
+            let unchanged = kept.iter().find(|outlet| outlet.output == output).cloned();
+            current.push(unchanged.unwrap_or_else(|| start(output)));
+        }
+    }
+
+    fn dispatch(&self, event: &Event) {
+        let (message, outlets) = (Message::of(event), self.handle.0.outputs.all());
+        for outlet in outlets.iter().filter(|outlet| message.is_for(&outlet.output)) {
+            if matches!(event.kind, EventKind::Admit { .. }) {
+                outlet.admit(message.clone());
+                continue;
+            }
+            let output = outlet.output.name().into();
+            if self.records.try_send(Outgoing { output, time: event.time, event: message.event.clone() }).is_err() {
+                outlet.health.lose(1, "the store is too slow");
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Publishes events and the door's state to a broker.
+
+mod link;
+mod topics;
+
+use std::time::Duration;
+
+use rumqttc::v5::mqttbytes::QoS;
+use rumqttc::v5::mqttbytes::v5::LastWill;
+use serde_json::json;
+use tokio::sync::{Mutex, Notify};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use link::Link;
+use topics::Topics;
+
+use super::health::Health;
+use super::lanes::{Backoff, Ending};
+use super::message::{Failure, Message};
+use super::net;
+use crate::config::outputs::{Mqtt, Output};
+use crate::daemon::Handle;
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+const CHECK_EVERY: Duration = Duration::from_secs(2);
+const LONGEST_RECONNECT: Duration = Duration::from_secs(15);
+
+pub struct Client {
+    settings: Mqtt,
+    topics: Topics,
+    client_id: String,
+    /// A guest has no last will, and leaves what is retained alone.
+    is_guest: bool,
+    /// Turns are taken in order, and records one at a time, so an admit waits for one round trip and not for a backlog.
+    /// Whoever has the turn takes the session out, so that an exchange which is abandoned resets the connection.
+    session: Mutex<Option<Session>>,
+}
+
+struct Session {
+    link: Link,
+    /// The state last published on this connection.
+    announced: Option<String>,
+}
+
+impl Client {
+    pub fn new(settings: Mqtt, door: &str) -> Self {
+        let topics = Topics::new(&settings, door);
+        let client_id = settings.client_id.as_deref().unwrap_or(&topics.id).to_owned();
+        Self { settings, topics, client_id, is_guest: false, session: Mutex::new(None) }
+    }
+
+    pub fn into_guest(self) -> Self {
+        Self { client_id: format!("{}test", self.client_id), is_guest: true, ..self }
+    }
+
+    pub async fn publish(&self, message: &Message) -> Result<(), Failure> {
+        let (topic, payload) = (self.topics.of(message.field("event")), message.event.to_string());
+        self.exchange(message.give_up_at(TIMEOUT), async |Session { link, .. }| {
+            let Some(expires) = message.deadline else { return link.publish(&topic, payload, false).await };
+            // A broker that has hung would find the admit waiting in its socket when it woke.
+            link.ping().await.map_err(Failure::unsent)?;
+            message.check_fresh()?;
+            link.publish_fleeting(&topic, payload, expires).await
+        })
+        .await
+    }
+
+    pub async fn probe(&self) -> Result<(), Failure> {
+        self.exchange(Instant::now() + TIMEOUT, async |session| session.link.ping().await).await
+    }
+
+    /// Stays connected, and keeps what is retained up to date.
+    pub async fn keep_up(&self, handle: &Handle, health: &Health, back: &Notify) {
+        let mut backoff = Backoff::up_to(LONGEST_RECONNECT);
+        while let Ok(status) = handle.status().await {
+            let state = json!({ "sensor": status.state, "subjects": status.subjects }).to_string();
+            let outcome =
+                self.exchange(Instant::now() + TIMEOUT, async |session| self.announce(session, state).await).await;
+            let wait = if outcome.is_ok() {
+                backoff.reset();
+                CHECK_EVERY
+            } else {
+                backoff.next()
+            };
+            if health.connected(outcome) {
+                back.notify_one();
+            }
+            sleep(wait).await;
+        }
+    }
+
+    /// Signs off, and takes down whatever is retained that the door will not use again.
+    pub async fn close(&self, ending: &Ending) {
+        let mut stale = self.topics.retained();
+        match ending {
+            Ending::Stop => stale.clear(),
+            Ending::Reload(successor) => {
+                if let Some(Output::Mqtt(settings, door)) = successor.as_deref()
+                    && settings.url.host == self.settings.url.host
+                {
+                    let kept = Topics::new(settings, door).retained();
+                    stale.retain(|topic| !kept.contains(topic));
+                }
+            }
+        }
+        let session = match self.session.lock().await.take() {
+            None if !stale.is_empty() => self.connect().await.ok(),
+            session => session,
+        };
+        let Some(Session { mut link, .. }) = session else { return };
+        if !self.is_guest {
+            // If these fail the connection has gone, and the last will says as much.
+            drop(link.publish(&self.topics.availability(), "offline".into(), true).await);
+            for topic in &stale {
+                drop(link.publish(topic, String::new(), true).await);
+            }
+        }
+        link.close().await;
+    }
+
+    async fn announce(&self, Session { link, announced }: &mut Session, state: String) -> Result<(), Failure> {
+        if announced.as_ref() == Some(&state) {
+            return link.ping().await;
+        }
+        link.publish(&self.topics.state(), state.clone(), true).await?;
+        if announced.is_none() {
+            link.publish(&self.topics.availability(), "online".into(), true).await?;
+            for (topic, description) in &self.topics.discovery {
+                link.publish(topic, description.clone(), true).await?;
+            }
+        }
+        *announced = Some(state);
+        Ok(())
+    }
+
+    /// Takes a turn on the connection, making one if need be. Only a connection that is in step is kept.
+    async fn exchange(
+        &self,
+        deadline: Instant,
+        talk: impl AsyncFnOnce(&mut Session) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let silence = || net::silence(&self.settings.url);
+        let mut turn = timeout_at(deadline, self.session.lock()).await.map_err(|_| Failure::Unsent(silence()))?;
+        let mut session = match turn.take() {
+            Some(session) => session,
+            None => timeout_at(deadline, self.connect()).await.map_err(|_| Failure::Unsent(silence()))??,
+        };
+        let outcome = timeout_at(deadline, talk(&mut session)).await.map_err(|_| Failure::Unconfirmed(silence()))?;
+        *turn = matches!(outcome, Ok(()) | Err(Failure::Refused(_))).then_some(session);
+        outcome
+    }
+
+    async fn connect(&self) -> Result<Session, Failure> {
+        let will = LastWill::new(self.topics.availability(), "offline", QoS::AtLeastOnce, true, None);
+        let link = Link::open(&self.settings, &self.client_id, (!self.is_guest).then_some(will)).await?;
+        Ok(Session { link, announced: None })
+    }
+}
