@@ -54,6 +54,10 @@ pub enum Fault {
     TooLong { limit: u64, what: &'static str },
     #[error("is not of the form `{0}`; correct or remove the line")]
     BadLine(&'static str),
+    #[error("ends in a bare carriage return; save the file with LF or CRLF line ends")]
+    CarriageReturns,
+    #[error("lists no frames; add a `SECONDS PATH` line for each, or delete it to take the images in order of name")]
+    EmptyIndex,
     #[error("has the time {0}, which is not a number of seconds; correct the time")]
     BadTime(f64),
     #[error(

@@ -36,6 +36,9 @@ pub(super) fn open(folder: &Path) -> Result<Opened, SourceError> {
         return open_named(folder, names, Format::Images);
     }
     let count = Index::open(&index)?.count(|_| true)?;
+    if count == 0 {
+        return Err(Fault::EmptyIndex.at(&index));
+    }
     let listing = || Index::open(&index).map(|index| Indexed { folder: folder.into(), index });
     let settings = Settings::read(folder, usual_size(&mut listing()?, &index)?)?;
     Ok(opened(Format::Images, Box::new(listing()?), count, &settings))

@@ -37,6 +37,9 @@ impl Index {
             if length as u64 == MAX_LINE_BYTES || self.line.starts_with(&[0xff, 0xfe]) {
                 return Err(self.error(Fault::BadLine("a short line of UTF-8 text")));
             }
+            if self.bytes().contains(&b'\r') {
+                return Err(self.error(Fault::CarriageReturns));
+            }
             if length == 0 || !matches!(self.bytes(), [] | [b'#', ..]) {
                 return Ok(length > 0);
             }

@@ -113,9 +113,13 @@ fn a_bad_time_loses_only_its_frame() {
 }
 
 #[test]
-fn an_endless_index_is_refused() {
+fn an_empty_garbled_or_endless_index_is_refused() {
     let sandbox = walk(1);
     let (index, inspect) = (sandbox.path("walk/depth.txt"), || sandbox.gaitd(["inspect", "walk"]).exits(1));
+    sandbox.write(&index, "# seconds path\n");
+    inspect().says(&["depth.txt: lists no frames; add"]);
+    sandbox.write(&index, "0 00000.png\r1 00000.png\r");
+    inspect().says(&["depth.txt, line 1: ends in a bare carriage return"]);
     sandbox.write(&index, "0 00000.png\n".repeat(100_000));
     inspect().says(&["300 of 301 frames", "put the frames in order of time"]);
     fs::File::create(&index).unwrap().set_len(1 << 20).unwrap();
