@@ -102,25 +102,45 @@ fn two_hundred_faults() {
     assert!(slowest.iter().all(|&time| time < Duration::from_secs(5)));
 }
 
-/// Replays walks at full speed as one unbroken stream of a busy door, and compares early memory with late.
+/// Writes one unbroken recording in which Ada and a stranger come by in turn, and gives the frames in each round.
+fn record_busy_door(site: &Sandbox, frames: u64) -> u64 {
+    let walkers = [(ADA, 0.5), (STRANGER, 6.0)].map(|(who, at_s)| walk(who, 3).walkers.remove(0).delay_s(at_s));
+    let scene = Scene { walkers: walkers.into(), seconds: None, ..empty_room() };
+    for (number, frame) in scene.frames().enumerate() {
+        let pixels = frame.pixels().iter().flat_map(|depth_mm| depth_mm.to_be_bytes());
+        site.write(
+            format!("busy/{number}.pgm"),
+            b"P5 640 480 65535\n".iter().copied().chain(pixels).collect::<Vec<_>>(),
+        );
+    }
+    let round = scene.frames().len() as u64;
+    let lines = (0..frames).map(|number| format!("{:.4} {}.pgm\n", number as f64 / 30.0, number % round));
+    site.write("busy/depth.txt", lines.collect::<String>());
+    round
+}
+
+/// Runs the daemon over that at full speed, and compares early memory with late.
 fn soak(frames: u64, samples: u64) {
     let site = Sandbox::new();
     site.record_ada();
-    let walkers = [(ADA, 0.5), (STRANGER, 6.0)].map(|(who, at_s)| walk(who, 3).walkers.remove(0).delay_s(at_s));
-    site.record("busy.mcap", &Scene { walkers: walkers.into(), seconds: None, ..empty_room() });
-    let source = "[source]\nkind = \"replay\"\nrecordings = [\"busy.mcap\"]\nrepeat = true\npaced = false\n";
+    // The margin keeps the daemon running until the last sample has been taken.
+    let round = record_busy_door(&site, frames + 100_000);
+    let source = "[source]\nkind = \"replay\"\nrecordings = [\"busy\"]\npaced = false\n";
     site.write("gaitd.toml", format!("{source}{ADA_ENTRY}"));
     let daemon = site.daemon(None);
 
-    let sample = |_| {
-        site.await_frames(frames / samples);
+    let sample = |number| {
+        while site.status()["frames"].as_u64().unwrap() < number * frames / samples {
+            std::thread::sleep(Duration::from_micros(frames / 2).max(Duration::from_millis(50)));
+        }
         resident_kb(daemon.pid())
     };
-    let memory_kb: Vec<_> = (0..samples).map(sample).collect();
+    let memory_kb: Vec<_> = (1..=samples).map(sample).collect();
     let quarters: Vec<_> = memory_kb.chunks(memory_kb.len() / 4).map(|part| *part.iter().max().unwrap()).collect();
     let status = site.status();
     println!("{} frames, {} passages; peak kB in each quarter: {quarters:?}", status["frames"], status["passages"]);
-    assert!(status["passages"].as_u64().unwrap() > frames / 250);
+    let [frames, passages] = ["frames", "passages"].map(|key| status[key].as_u64().unwrap());
+    assert!(passages.abs_diff(2 * frames / round) <= 1, "{passages} passages in rounds of {round} frames");
     assert!(quarters[3] < quarters[0].max(quarters[1]) + 16_000, "{memory_kb:?}");
     daemon.stop().succeeds();
 }
