@@ -21,6 +21,7 @@ mod reload;
 mod replay;
 mod restore;
 mod run;
+mod signals;
 mod simulate;
 mod status;
 mod subject;

@@ -14,9 +14,9 @@ use gaitd::source::Frame;
 use gaitd::source::kinect::Fault;
 use passages::Passages;
 use take::Take;
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::door::Door;
+use super::signals::stop_requested;
 use super::{output, terminal, usage};
 
 /// A sensor that gives nothing for this long from the start is not there.
@@ -74,7 +74,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     // Raw depth is for its owner and their group, which the service is in.
     rustix::process::umask(rustix::fs::Mode::RWXO);
-    let stop = stop_on_signal()?;
+    let stop = stop_requested()?;
     let mut tap = Tap::open(&config)?;
     let mut recorder: Box<dyn Recorder> = match args.passages {
         true => Box::new(Passages::new(path, &config, args.count)?),
@@ -121,21 +121,6 @@ fn record(args: &Args, tap: &mut Tap, recorder: &mut dyn Recorder, stop: &Atomic
     }
     ensure!(first_frame.is_some(), "no frame came, so nothing was recorded");
     Ok(())
-}
-
-fn stop_on_signal() -> Result<Arc<AtomicBool>> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    let _context = runtime.enter();
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let stop = Arc::new(AtomicBool::new(false));
-    let flag = stop.clone();
-    std::thread::spawn(move || {
-        runtime.block_on(async {
-            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-        });
-        flag.store(true, Ordering::Relaxed);
-    });
-    Ok(stop)
 }
 
 /// Everything, in one file.
