@@ -12,10 +12,10 @@ const TALL_M: f32 = 1.85;
 /// Heights at which the lane must be free: the knee and the waist.
 const BODY_M: [f32; 2] = [0.5, 1.0];
 const STEP_M: f32 = 0.05;
-/// The length in full view that gives nearly everyone a gait cycle, and the length that gives almost no one one. Both
-/// are from the table in docs/mounting.md.
-const AMPLE_M: f32 = 2.3;
-const LEAST_M: f32 = 1.6;
+/// The length in full view that gives nearly everyone a gait cycle, and the one below which most get none. Both
+/// are from the table in docs/mounting.md, less the range of the verdict.
+const AMPLE_M: f32 = 1.85;
+const LEAST_M: f32 = 1.2;
 
 pub fn check(config: &Config, frame: &Frame) -> Vec<Finding> {
     let Some(floor) = find_floor(frame) else {
@@ -60,7 +60,7 @@ fn coverage(frame: &Frame, floor: Floor, lane: Lane) -> Finding {
     match length_m {
         AMPLE_M.. => Finding::ok("walk", found),
         LEAST_M.. => Finding::warning("walk", found + ", which is short of a long stride's cycle", remedy),
-        _ => Finding::failure("walk", found + ", so no gait cycle fits", remedy),
+        _ => Finding::failure("walk", found + ", too little for a gait cycle", remedy),
     }
 }
 
