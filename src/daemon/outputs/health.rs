@@ -89,7 +89,7 @@ impl Health {
         self.ledger().status.clone()
     }
 
-    /// Notes how a standing connection is, and says whether it has just come back.
+    /// Notes whether the output could deliver at all, and says whether it has just come back.
     pub fn connected(&self, outcome: Result<(), Failure>) -> bool {
         let mut ledger = self.ledger();
         let was_down = std::mem::replace(&mut ledger.connection, outcome.err()).is_some();

@@ -1,5 +1,7 @@
 //! The three ways out, behind one set of calls.
 
+use std::time::Duration;
+
 use tokio::sync::Notify;
 
 use super::command::Runner;
@@ -13,6 +15,7 @@ use crate::daemon::Handle;
 
 /// More than can pass a door before the first of their admits expires.
 const ADMITS_AT_ONCE: usize = 8;
+const RECHECK_EVERY: Duration = Duration::from_secs(2);
 
 pub enum Transport {
     Mqtt(Box<Client>),
@@ -60,16 +63,25 @@ impl Transport {
         if let Self::Command(runner) = self { runner.settings.max_running } else { ADMITS_AT_ONCE }
     }
 
-    /// Keeps a broker's connection up, signalling `back` after each outage. The others only check their files, so that a
-    /// mistake shows before someone is at the door.
+    /// Keeps a broker's connection up, signalling `back` after each outage. The others check their files until those
+    /// are right, so that a mistake shows before someone is at the door.
     pub async fn keep_up(&self, handle: &Handle, health: &Health, back: &Notify) {
-        let checked = match self {
-            Self::Mqtt(client) => return client.keep_up(handle, health, back).await,
-            Self::Webhook(poster) => poster.check_files().await,
-            Self::Command(runner) => runner.program().map(drop),
-        };
-        if checked.is_err() {
-            health.attempted(checked);
+        let mut was_wrong = false;
+        loop {
+            let checked = match self {
+                Self::Mqtt(client) => return client.keep_up(handle, health, back).await,
+                Self::Webhook(poster) => poster.check_files().await,
+                Self::Command(runner) => runner.program().map(drop),
+            };
+            if checked.is_ok() {
+                break;
+            }
+            was_wrong = true;
+            health.connected(checked);
+            tokio::time::sleep(RECHECK_EVERY).await;
+        }
+        if was_wrong && health.connected(Ok(())) {
+            back.notify_one();
         }
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::broker::{Broker, PASSWORD};
 use super::receiver::{Receiver, SECRET};
-use super::{AWKWARD, await_output, configure, leave_records, read};
+use super::{AWKWARD, await_output, configure, leave_records, read, reload};
 use crate::support::Sandbox;
 use crate::support::daemon::{Running, eventually, signal};
 use crate::support::door::{ADA, PATIENT_KINECT, STRANGER, kinect, walk};
@@ -27,6 +27,11 @@ fn walk_up(site: &Sandbox, rig: &Rig, daemon: &mut Running) -> (Value, Value) {
     site.await_frames(1);
     rig.play(walk(ADA, 0).frames());
     (daemon.await_event("passage"), daemon.await_event("admit"))
+}
+
+/// The verdict comes before the walker has left the picture.
+fn await_empty_room(site: &Sandbox) {
+    site.await_frames(45);
 }
 
 #[test]
@@ -54,6 +59,7 @@ fn an_admit_reaches_every_output_past_backlogs_and_dead_receivers() {
     let backlog = await_output(&site, "busy", "lost", 1);
     assert_eq!((&backlog["pending"], &backlog["delivered"]), (&json!(10_000), &json!(1)));
 
+    await_empty_room(&site);
     rig.play(walk(STRANGER, 0).frames());
     eventually("the stranger's passage", || (subscriber.on(&topic("passage")).len() == 2).then_some(()));
     await_output(&site, "dead", "missed_admits", 1);
@@ -91,6 +97,29 @@ fn a_hung_broker_gets_the_record_when_it_wakes_but_never_the_admit() {
     await_output(&site, "mqtt", "pending", 0);
     broker.catch_up(&subscriber);
     assert!(subscriber.on("gaitd/east/admit").is_empty());
+
+    let (_, admit) = walk_up(&site, &rig, &mut daemon);
+    assert_eq!(subscriber.await_json("gaitd/east/admit"), admit);
+}
+
+#[test]
+fn a_busy_command_misses_an_admit_outlasts_a_reload_and_tidies_up_when_the_daemon_stops() {
+    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let script = "trap 'echo shut >>relay; exit' TERM; echo open >>relay; sleep 600 & wait";
+    let command = format!("[[command]]\nrun = [\"sh\", \"-c\", \"{script}\"]\ntimeout_s = 300\nmax_running = 1\n");
+    let subject = enrolled(&site);
+    configure(&site, &(command + &subject));
+    let mut daemon = site.daemon(Some(&rig));
+    walk_up(&site, &rig, &mut daemon);
+    await_empty_room(&site);
+    walk_up(&site, &rig, &mut daemon);
+    await_output(&site, "command", "missed_admits", 1);
+
+    reload(&site, &subject);
+    site.await_frames(100);
+    assert_eq!(read(&site, "relay"), "open\n");
+    daemon.stop().succeeds();
+    assert_eq!(read(&site, "relay"), "open\nshut\n");
 }
 
 #[test]

@@ -22,6 +22,11 @@ fn configure(site: &Sandbox, sections: &str) {
     site.write("gaitd.toml", format!("door = \"east\"\n{PATIENT_KINECT}{sections}"));
 }
 
+fn reload(site: &Sandbox, sections: &str) {
+    configure(site, sections);
+    site.gaitd(["reload", "--config", "gaitd.toml"]).succeeds();
+}
+
 /// Waits until an output's status has this value in this field, and gives that status.
 #[track_caller]
 fn await_output(site: &Sandbox, name: &str, field: &str, value: impl Into<Value>) -> Value {

@@ -6,17 +6,12 @@ use serde_json::json;
 
 use super::broker::Broker;
 use super::receiver::Receiver;
-use super::{await_output, configure, leave_records, read};
+use super::{await_output, configure, leave_records, read, reload};
 use crate::support::Sandbox;
 use crate::support::daemon::eventually;
 use crate::support::door::kinect;
 
 const SENSOR: &str = "events = [\"sensor\"]";
-
-fn reload(site: &Sandbox, sections: &str) {
-    configure(site, sections);
-    site.gaitd(["reload", "--config", "gaitd.toml"]).succeeds();
-}
 
 #[test]
 fn records_keep_their_order_through_an_outage_and_step_around_a_refusal() {
@@ -30,6 +25,20 @@ fn records_keep_their_order_through_an_outage_and_step_around_a_refusal() {
     assert_eq!(await_output(&site, "hook", "pending", 0)["state"], "working");
     assert_eq!(receiver.fields("id"), ["a", "a", "b", "c", "b"]);
     assert!(receiver.posts().iter().all(|post| post.event()["id"] == post.headers["webhook-id"]));
+}
+
+#[test]
+fn a_record_that_the_store_refuses_is_still_sent_once() {
+    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let [up, down] = [200, 503].map(|status| Receiver::new(move |_| Some(status)));
+    configure(&site, &(up.entry("up", SENSOR) + &down.entry("down", SENSOR)));
+    leave_records(&site, "up", [""; 0]);
+    let refuse = "CREATE TRIGGER no_room BEFORE INSERT ON outbox BEGIN SELECT RAISE(ABORT, 'no room'); END";
+    rusqlite::Connection::open(site.path("state/store.db")).unwrap().execute_batch(refuse).unwrap();
+    rig.fail("unplugged");
+    let _daemon = site.daemon(Some(&rig));
+    assert_eq!(up.await_post("sensor").event()["state"], "lost");
+    assert_eq!(await_output(&site, "down", "lost", 1)["pending"], 0);
 }
 
 #[test]

@@ -90,6 +90,8 @@ fn a_missing_file_shows_before_anyone_is_at_the_door_and_a_trial_quotes_the_prog
     let _ = ["hook", "command"].map(|name| await_output(&site, name, "state", "failing"));
     site.gaitd(["status", "--config", "gaitd.toml"]).succeeds().prints(&["absent: No such file", "separate item"]);
     outputs(&site, &["admit", "stuck"]).exits(1).prints(&["exit status: 3", "it said: jammed"]);
+    site.write("absent", SECRET);
+    await_output(&site, "hook", "state", "working");
     assert!(!daemon.stop().succeeds().stderr.contains("jammed"));
 }
 
