@@ -55,7 +55,7 @@ impl TomlFile {
     /// Parses the file. Give `T` `#[serde(deny_unknown_fields)]`, so that a mistyped key is an error.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, TomlError> {
         toml::from_str(&self.text).map_err(|error| {
-            let message = with_suggestion(error.message()).unwrap_or_else(|| error.message().trim().into());
+            let message = with_suggestion(error.message()).unwrap_or_else(|| with_list_advice(error.message().trim()));
             self.error_at(error.span().unwrap_or_default(), message)
         })
     }
@@ -66,6 +66,17 @@ impl TomlFile {
         let shown = self.text.lines().nth(line).unwrap_or_default().trim().chars().take(MAX_SHOWN_CHARS).collect();
         let shown = without_secrets(shown);
         TomlError::Invalid { path: self.path.clone(), line: line + 1, shown, message: message.into() }
+    }
+}
+
+/// Says in TOML's terms what serde means by a sequence.
+fn with_list_advice(message: &str) -> String {
+    match message.strip_suffix(", expected a sequence") {
+        Some("invalid type: map") => {
+            "there can be several of these, so write the heading with [[double brackets]]".into()
+        }
+        Some(_) => "this must be a list, in square brackets with commas between its items".into(),
+        None => message.into(),
     }
 }
 

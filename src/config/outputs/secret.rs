@@ -32,6 +32,10 @@ impl fmt::Debug for Secret {
 impl<'de> Deserialize<'de> for Secret {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // The usual message would quote a number.
-        String::deserialize(deserializer).map(Self::from).map_err(|_| D::Error::custom("put the value in quotes"))
+        match toml::Value::deserialize(deserializer) {
+            Ok(toml::Value::String(text)) => Ok(text.into()),
+            Ok(toml::Value::Table(_)) => Err(D::Error::custom("expected text; if this is [[mqtt]], write [mqtt]")),
+            _ => Err(D::Error::custom("put the value in quotes")),
+        }
     }
 }
