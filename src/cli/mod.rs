@@ -5,6 +5,7 @@ mod backup;
 mod capture;
 mod check;
 mod completions;
+mod console;
 mod convert;
 mod doctor;
 mod door;
@@ -25,6 +26,7 @@ mod signals;
 mod simulate;
 mod status;
 mod subject;
+mod token;
 
 use std::process::ExitCode;
 
@@ -52,6 +54,8 @@ enum Command {
     Run(run::Args),
     Status(status::Args),
     Reload(reload::Args),
+    Console(console::Args),
+    Token(token::Args),
     Record(record::Args),
     Doctor(doctor::Args),
     Outputs(outputs::Args),
@@ -81,6 +85,8 @@ impl Command {
             Self::Run(args) => run::run(&args),
             Self::Status(args) => status::run(&args),
             Self::Reload(args) => reload::run(&args),
+            Self::Console(args) => console::run(&args),
+            Self::Token(args) => token::run(&args),
             Self::Record(args) => record::run(&args),
             Self::Outputs(args) => outputs::run(&args),
             Self::Doctor(args) => doctor::run(&args),

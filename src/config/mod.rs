@@ -1,5 +1,6 @@
 //! The configuration file: one file here per section. `docs/configuration.md` is the reference.
 
+mod badge;
 mod http;
 pub mod outputs;
 mod pattern;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+pub use badge::Badge;
 pub use http::Http;
 pub use pattern::Pattern;
 pub use portal::Portal;
@@ -76,6 +78,8 @@ pub struct Config {
     /// The programs that are run on events.
     #[serde(rename = "command")]
     pub commands: Vec<outputs::Command>,
+    /// Claims of who a walker is.
+    pub badge: Badge,
     /// The people to enrol.
     #[serde(rename = "subject")]
     pub subjects: Vec<Subject>,
@@ -97,6 +101,7 @@ impl Default for Config {
             mqtt: None,
             webhooks: Vec::new(),
             commands: Vec::new(),
+            badge: Badge::default(),
             subjects: Vec::new(),
         }
     }
@@ -134,6 +139,8 @@ impl Config {
         self.source.check()?;
         self.kinect.check().map_err(|problem| format!("[kinect]: {problem}"))?;
         self.portal.check()?;
+        self.http.check()?;
+        self.badge.check()?;
         self.recognition.check().map_err(|error| format!("[recognition] {error}"))?;
         self.check_outputs()?;
         self.log.check()
@@ -146,6 +153,9 @@ impl Config {
             *path = folder.join(&path);
         }
         self.resolve_output_paths(&folder);
+        for path in self.http.tls_certificate.iter_mut().chain(&mut self.http.tls_key) {
+            *path = folder.join(&path);
+        }
         let enrolments = self.subjects.iter_mut().flat_map(|subject| &mut subject.recordings);
         for pattern in enrolments.chain(&mut self.source.recordings) {
             pattern.start_from(&folder);

@@ -17,7 +17,7 @@ fn an_empty_file_keeps_its_state_beside_it() {
     let folder = tempfile::tempdir().unwrap();
     let config = load_in(folder.path(), "").unwrap();
     assert_eq!(config.state_dir, folder.path().canonicalize().unwrap().join("state"));
-    assert!(config.http.listen.ip().is_loopback());
+    assert_eq!(config.http.listen, None);
     assert_eq!(config.log.retention_days, 30);
 }
 

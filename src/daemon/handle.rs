@@ -1,7 +1,7 @@
 //! The way in to a running daemon, for the tasks that serve it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use tokio::sync::{broadcast, mpsc, oneshot, watch};
 
@@ -41,6 +41,8 @@ pub(super) struct Shared {
     stopping: watch::Sender<bool>,
     pub keeper: Keeper,
     pub outputs: Outputs,
+    /// Set when the API starts.
+    pub http: OnceLock<Arc<super::http::Access>>,
     pub background: rayon::ThreadPool,
     runtime: tokio::runtime::Handle,
 }
@@ -70,6 +72,7 @@ impl Handle {
             stopping: watch::Sender::new(false),
             keeper,
             outputs: Outputs::default(),
+            http: OnceLock::new(),
             background: background.build().map_err(std::io::Error::other)?,
             runtime: tokio::runtime::Handle::current(),
         })))

@@ -15,6 +15,7 @@ mod event;
 mod feed;
 pub mod gallery;
 mod handle;
+pub mod http;
 mod lock;
 pub mod outputs;
 mod reload;
@@ -35,7 +36,7 @@ use tokio::sync::{broadcast, mpsc};
 use tokio::task::{JoinError, JoinSet, spawn_blocking};
 use tokio::time::timeout;
 
-pub use self::core::{Action, Core};
+pub use self::core::{Action, Answer, Core, Denial};
 use engine::{Job, Outlets};
 pub use event::{Event, EventKind, PassageRecord, SensorChange};
 use feed::Feed;
@@ -84,6 +85,8 @@ pub enum DaemonError {
     Gallery(#[from] crate::gallery::Error),
     #[error(transparent)]
     Control(#[from] control::ControlError),
+    #[error(transparent)]
+    Http(#[from] http::HttpError),
 }
 
 /// A daemon that is ready to run. No frame is read until then, so a reader that subscribes now misses nothing.
@@ -133,6 +136,9 @@ impl Daemon {
         self.spawn(gallery::keep_log(handle.clone(), handle.events()));
         self.spawn(gallery::watch_walks(handle.clone(), handle.passages(), handle.events()));
         self.spawn(outputs::serve(handle.clone()));
+        if handle.config().http.enabled {
+            self.spawn(http::start(&handle)?);
+        }
         self.spawn(systemd::pat_watchdog(handle.clone()));
         self.spawn(reload_on(hang_ups, handle.clone()));
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {

@@ -51,6 +51,7 @@ fn keep_fixed(mut config: Config, old: &Config) -> Config {
     keep("`state_dir`", &mut config.state_dir, &old.state_dir);
     keep("[store]", &mut config.store, &old.store);
     keep("[source]", &mut config.source, &old.source);
+    keep("[http]", &mut config.http, &old.http);
     keep("[kinect]", &mut config.kinect, &old.kinect);
     config
 }

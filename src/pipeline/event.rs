@@ -15,14 +15,22 @@ pub enum Event {
     Alert(Alert),
 }
 
-/// A cause for concern.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// A cause for concern. Its `Display` is a sentence for people.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 pub enum Concern {
     /// Another person approached beside this one, or within 2 m ahead or behind.
+    #[error("someone else was close by")]
     MultiplePeople,
     /// Several walks were rejected in a short time, so the threshold is tighter for a while.
+    #[error("several walks were rejected in a short time")]
     RepeatedRejections,
+    /// The door requires a badge, and none was read in time.
+    #[error("no badge was read")]
+    NoClaim,
+    /// A subject came with another person's badge.
+    #[error("the badge was someone else's")]
+    WrongClaim,
 }
 
 /// A concern that arose once a passage had its verdict.

@@ -17,7 +17,7 @@ pub struct Judge {
     pub timings: Timings,
     pub events: Vec<Event>,
     pub passages: u64,
-    retries: Retries,
+    pub retries: Retries,
 }
 
 impl Judge {

@@ -135,6 +135,16 @@ impl Pipeline {
         self.people.judge.settings = settings;
     }
 
+    /// Whether recent rejections call for a tighter threshold at `time_s`.
+    pub fn is_wary(&self, time_s: f64) -> bool {
+        self.people.judge.retries.is_wary(time_s)
+    }
+
+    /// Counts a walk that was rejected after its verdict, as by a claim. True if that makes the pipeline wary.
+    pub fn count_rejection(&mut self, time_s: f64) -> bool {
+        self.people.judge.retries.reject(time_s)
+    }
+
     /// The settings in use.
     pub fn settings(&self) -> &Settings {
         &self.people.judge.settings

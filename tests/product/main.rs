@@ -1,13 +1,17 @@
 //! Tests of the product as its users meet it. They share one executable, so that they link once.
 #![allow(clippy::unwrap_used)]
 
+mod api;
+mod api_guards;
 mod bad_recordings;
+mod badge;
 mod crashes;
 mod daemon;
 mod doctor;
 mod endurance;
 mod enrolment;
 mod evaluate;
+mod events;
 mod formats;
 mod interop;
 mod kinect;

@@ -38,6 +38,8 @@ pub enum Request {
     Frames,
     /// Answered with a [`TrialResult`](super::outputs::TrialResult) for each output tried.
     TryOutputs(super::outputs::Trial),
+    /// Answered with a token or a link.
+    Http(super::http::HttpRequest),
     /// Answered as each kind says.
     Gallery(GalleryRequest),
 }
@@ -49,6 +51,7 @@ fn answer(connection: &mut Connection, handle: &Handle) -> Result<(), Box<dyn st
         Request::Status => connection.send(&handle.block_on(handle.status())?)?,
         Request::Reload => connection.send(&handle.block_on(handle.reload())?)?,
         Request::TryOutputs(trial) => connection.send(&handle.block_on(trial.run_in(handle))?)?,
+        Request::Http(request) => connection.send(&handle.http(&request)?)?,
         Request::Frames => tap::serve(connection, handle)?,
         Request::Gallery(request) => gallery::serve(connection, &handle.gallery(), request)?,
     }

@@ -1,15 +1,19 @@
 //! The daemon's decisions. Inputs and the time go in and actions come out, with no I/O.
 
+mod badge;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use uuid::Uuid;
 
+pub use badge::{Answer, Denial};
+
 use super::{Event, EventKind, Input, PassageRecord, SensorChange, SensorState, Status};
 use crate::config::{Config, SourceKind};
 use crate::gallery::Roster;
-use crate::pipeline::{self, Passage, Pipeline, Settings};
+use crate::pipeline::{self, Concern, Passage, Pipeline, Settings};
 use crate::recognition::Recogniser;
 use crate::source::Frame;
 use crate::source::kinect::{Fault, Light};
@@ -37,12 +41,13 @@ pub struct Core {
     pipeline: Pipeline,
     recogniser: Arc<Recogniser>,
     roster: Roster,
+    desk: badge::Desk,
     stranger_details: bool,
     status: Status,
     recording: Option<String>,
     last_frame_s: f64,
-    /// The pipeline's numbers for the latest passages, and their events' ids.
-    recent: VecDeque<(u64, Uuid)>,
+    /// The pipeline's numbers for the latest passages, their tracks, and their events' ids.
+    recent: VecDeque<(u64, u64, Uuid)>,
     /// The time of the frame from which the rate is being measured, and the frames since.
     rate_window: Option<(f64, u32)>,
 }
@@ -54,6 +59,7 @@ impl Core {
             pipeline: Pipeline::new(config.portal.settings(), recogniser.clone()),
             recogniser,
             roster: Roster::default(),
+            desk: badge::Desk::default(),
             stranger_details: false,
             status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
             recording: None,
@@ -71,6 +77,7 @@ impl Core {
         self.pipeline.set_settings(Settings { whole_walks, ..config.portal.settings() });
         self.stranger_details = config.log.stranger_details;
         self.status.door = config.door_name();
+        self.desk.rules = config.badge;
     }
 
     /// Uses another gallery from the next frame on.
@@ -91,7 +98,12 @@ impl Core {
 
     /// The pipeline's number for a recent passage event.
     pub(super) fn passage_number(&self, event: Uuid) -> Option<u64> {
-        self.recent.iter().find(|(_, id)| *id == event).map(|&(number, _)| number)
+        self.recent.iter().find(|(.., id)| *id == event).map(|&(number, ..)| number)
+    }
+
+    /// The id of the latest passage event of someone in view.
+    pub(super) fn passage_of(&self, track: u64) -> Option<Uuid> {
+        self.recent.iter().find(|(_, walker, _)| *walker == track).map(|&(.., id)| id)
     }
 
     /// The pipeline, for the floor and the people in view, or to change its settings.
@@ -106,6 +118,8 @@ impl Core {
 
     /// Takes in what the source has said. `now` is read once the work is done, to stamp and time what comes of it.
     pub fn handle(&mut self, input: Input, now: impl FnOnce() -> Timestamp) -> Vec<Action> {
+        let (is_ended, is_cut) =
+            (matches!(input, Input::RecordingEnded), matches!(input, Input::Lost(_) | Input::Interrupted));
         let (found, change, arrived) = match input {
             Input::Frame(frame, arrived) => (self.watch(&frame), self.count_frame(&frame), Some(arrived)),
             Input::Lost(fault) => (self.pipeline.interrupt(), self.lose_sensor(fault), None),
@@ -117,6 +131,7 @@ impl Core {
             }
             Input::RecordingStarted(path) => {
                 self.pipeline = Pipeline::new(self.pipeline.settings().clone(), self.recogniser.clone());
+                self.recent.clear();
                 self.recording = Some(path.display().to_string());
                 return Vec::new();
             }
@@ -124,13 +139,20 @@ impl Core {
         let (mut actions, now) = (Vec::new(), now());
         for event in found {
             match event {
-                pipeline::Event::Passage(passage) => self.report(*passage, arrived, now, &mut actions),
-                pipeline::Event::Alert(alert) => {
-                    let concerned = self.recent.iter().find(|(number, _)| *number == alert.passage);
-                    let kind = concerned.map(|&(_, passage)| EventKind::Alert { reason: alert.reason, passage });
-                    actions.extend(kind.map(|kind| Action::Publish(self.stamp(kind, now))));
+                pipeline::Event::Passage(mut passage) => {
+                    self.roster.review(&mut passage, now);
+                    actions.push(Action::Share(Arc::new(Passage::clone(&passage))));
+                    actions.extend(self.receive(*passage, arrived, now));
                 }
+                pipeline::Event::Alert(alert) => actions.extend(self.raise(alert.passage, alert.reason, now)),
             }
+        }
+        if is_cut {
+            self.desk.lose_sight();
+        }
+        actions.extend(self.attend_desk(now));
+        if is_ended {
+            actions.extend(self.stop_holding(now));
         }
         actions.extend(change.map(|change| Action::Publish(self.stamp(EventKind::Sensor(change), now))));
         actions
@@ -138,22 +160,33 @@ impl Core {
 
     fn watch(&mut self, frame: &Frame) -> Vec<pipeline::Event> {
         let gap_s = frame.time_s - std::mem::replace(&mut self.last_frame_s, frame.time_s);
-        let mut found = if self.status.live && gap_s > LONGEST_GAP_S { self.pipeline.interrupt() } else { Vec::new() };
+        let mut found = Vec::new();
+        if self.status.live && gap_s > LONGEST_GAP_S {
+            self.desk.lose_sight();
+            found = self.pipeline.interrupt();
+        }
         found.extend(self.pipeline.push(frame));
         found
     }
 
-    fn report(&mut self, mut passage: Passage, arrived: Option<Timestamp>, now: Timestamp, actions: &mut Vec<Action>) {
-        self.roster.review(&mut passage, now);
+    /// Publishes a passage, and gives its id. No one is admitted anywhere else.
+    fn report(
+        &mut self,
+        passage: &mut Passage,
+        arrived: Option<Timestamp>,
+        now: Timestamp,
+        actions: &mut Vec<Action>,
+    ) -> Uuid {
+        self.roster.review(passage, now);
         // A live verdict that comes late would open the door to whoever is there by then.
         let expires = arrived.map(|arrived| arrived.min(now) + ADMIT_FOR).filter(|&expires| now < expires);
         passage.admit &= !self.status.live || expires.is_some();
 
-        let record = PassageRecord::of(&passage, self.recording.clone(), self.stranger_details);
+        let record = PassageRecord::of(passage, self.recording.clone(), self.stranger_details);
         let event = self.stamp(EventKind::Passage(record), now);
         let id = event.id;
         self.status.passages += 1;
-        self.recent.push_front((passage.number, id));
+        self.recent.push_front((passage.number, passage.track, id));
         self.recent.truncate(RECENT_PASSAGES);
         actions.push(Action::Publish(event));
 
@@ -163,7 +196,12 @@ impl Core {
             actions.extend(admit.map(|admit| Action::Publish(self.stamp(admit, now))));
             actions.push(Action::Show(if passage.admit { Light::Green } else { Light::Red }));
         }
-        actions.push(Action::Share(Arc::new(passage)));
+        id
+    }
+
+    fn alert(&self, number: u64, reason: Concern, now: Timestamp) -> Option<Action> {
+        let &(.., passage) = self.recent.iter().find(|(concerned, ..)| *concerned == number)?;
+        Some(Action::Publish(self.stamp(EventKind::Alert { reason, passage }, now)))
     }
 
     /// Every event is made here.
@@ -197,5 +235,7 @@ impl Core {
     }
 }
 
+#[cfg(test)]
+mod badge_tests;
 #[cfg(test)]
 mod tests;

@@ -5,19 +5,19 @@ use crate::gallery::{Origin, Subject};
 use crate::recognition::{Enrolled, Params, Reason, Verdict};
 use crate::simulate::{Person, Scene, Walker};
 
-const ADA: u64 = 1;
-const STRANGER: u64 = 2;
+pub const ADA: u64 = 1;
+pub const STRANGER: u64 = 2;
 
-fn walk(person: u64, walk: u64) -> Scene {
+pub fn walk(person: u64, walk: u64) -> Scene {
     Scene::new(1, [Walker::new(&Person::new(person), 0, walk)])
 }
 
-fn run(core: &mut Core, scene: &Scene, lag_s: i64) -> Vec<Action> {
+pub fn run(core: &mut Core, scene: &Scene, lag_s: i64) -> Vec<Action> {
     let now = || Timestamp::UNIX_EPOCH + SignedDuration::from_secs(lag_s);
     scene.frames().flat_map(|frame| core.handle(Input::Frame(Arc::new(frame), Timestamp::UNIX_EPOCH), now)).collect()
 }
 
-fn events(actions: Vec<Action>) -> Vec<Event> {
+pub fn events(actions: Vec<Action>) -> Vec<Event> {
     actions
         .into_iter()
         .filter_map(|action| if let Action::Publish(event) = action { Some(Arc::unwrap_or_clone(event)) } else { None })
@@ -25,7 +25,7 @@ fn events(actions: Vec<Action>) -> Vec<Event> {
 }
 
 /// A door at which Ada is enrolled.
-fn door(edit: impl FnOnce(&mut Config)) -> Core {
+pub fn door(edit: impl FnOnce(&mut Config)) -> Core {
     static RECOGNISER: LazyLock<Arc<Recogniser>> = LazyLock::new(|| {
         let empty = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
         let mut core = Core::new(&Config::default(), empty, Timestamp::UNIX_EPOCH);
@@ -42,7 +42,7 @@ fn door(edit: impl FnOnce(&mut Config)) -> Core {
     core
 }
 
-fn ada() -> Subject {
+pub fn ada() -> Subject {
     Subject::new("ada".parse().unwrap(), Origin::Config { path: String::new() })
 }
 

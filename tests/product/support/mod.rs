@@ -2,6 +2,7 @@
 
 pub mod frames;
 
+pub mod api;
 pub mod daemon;
 pub mod door;
 pub mod gallery;

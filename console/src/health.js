@@ -1,0 +1,108 @@
+// How the sensor, recognition and the outputs are doing, and what has been changed.
+
+/** @import { Output, Status } from "./api.js" */
+/** @import { Tone } from "./dom.js" */
+/** @import { Door, Visit } from "./door.js" */
+import { call } from "./api.js";
+import { card, empty, facts, fill, h, heading, notice, onChange, pill } from "./dom.js";
+import { capital, count, measure, moment, sensorState, sentence } from "./words.js";
+
+/** Below this rate the legs cannot be followed. */
+const LEAST_FRAMES_PER_S = 12;
+
+/** What needs someone's attention. @param {Door} door */
+function troubles({ status, subjects }) {
+  const isStreaming = status.state === "streaming";
+  const retired = [...subjects.values()].filter(({ standing }) => standing === "retired").length;
+  return [
+    status.state === "lost" && `${status.summary}. The command gaitd doctor may tell why`,
+    isStreaming && !status.floor && "no floor is in view, so no one can be measured. Tilt the sensor down",
+    isStreaming && status.frames_per_s < LEAST_FRAMES_PER_S && "the frames are too far apart to follow a walk",
+    status.sensor?.motor_fault && `the tilt and LED do not work: ${status.sensor.motor_fault}`,
+    status.reload_error && `the last reload failed, so the old configuration is in force: ${status.reload_error}`,
+    retired > 0 && `${count(retired, "retired subject")} can be erased`,
+    ...(status.outputs ?? []).map(({ name, fault }) => fault && `the output ${name} is failing: ${fault}`),
+  ].flatMap((trouble) => trouble || []);
+}
+
+/** @param {Door} door */
+function sensorCard(door) {
+  const { live, sensor, floor, frames, frames_per_s, dropped_frames, sensor_losses } = door.status;
+  return card(
+    "Sensor",
+    facts({
+      State: pill(...sensorState(door)),
+      Source: live ? "Kinect" : "A replay, which opens no door",
+      Serial: sensor?.serial,
+      Rate: `${frames_per_s.toFixed(1)} frames a second`,
+      Frames: `${frames.toLocaleString()} used, ${dropped_frames.toLocaleString()} dropped`,
+      Outages: sensor_losses.toLocaleString(),
+      Height: floor && measure(floor.height_m, "m above the floor"),
+      Angle: floor && `${floor.pitch_deg.toFixed(1)}° down, ${floor.roll_deg.toFixed(1)}° roll`,
+    }),
+  );
+}
+
+/** @param {Status} status */
+function doorCard({ badge, walk, lane, recognition, subjects, started, version }) {
+  return card(
+    "Door",
+    facts({
+      "Admits by": badge.required ? "Badge and gait" : "Gait",
+      Walk: walk === "in-place" ? "In place" : `An approach, measured from ${lane.far_m} m to ${lane.near_m} m`,
+      Method: recognition.method,
+      Strangers: `Set to accept at most 1 in ${Math.round(1 / recognition.max_stranger_rate).toLocaleString()} passages`,
+      Enrolled: subjects.toLocaleString(),
+      Started: moment(started),
+      Version: version,
+    }),
+  );
+}
+
+/** @param {Output[]} outputs */
+function outputsCard(outputs) {
+  /** @type {Record<Output["state"], Tone>} */
+  const tones = { off: "plain", untried: "plain", working: "good", failing: "bad" };
+  const line = (/** @type {Output} */ { name, state, delivered, pending, lost }) => {
+    const counts = `${delivered} delivered, ${pending} waiting, ${lost} lost`;
+    return [name, h("span", { class: "row" }, pill(tones[state], capital(state)), counts)];
+  };
+  const none = empty("No MQTT broker, webhook or command is configured.");
+  return card("Outputs", outputs.length > 0 ? facts(Object.fromEntries(outputs.map(line))) : none);
+}
+
+/** @typedef {{time: string, actor: string, action: string, subject: string | null}} Change */
+
+/** @param {Door} door @param {Change} change */
+function changeLine(door, { time, actor, action, subject }) {
+  const what = h("strong", {}, capital(action), subject !== null && `: ${door.name(subject)}`);
+  const words = h(
+    "span",
+    { class: "words" },
+    what,
+    h("small", {}, `By ${actor === "api" ? "the console or API" : actor}`),
+  );
+  return h("li", {}, words, h("time", { datetime: time }, moment(time)));
+}
+
+/** @param {Visit} visit */
+export function healthPage({ door, signal }) {
+  const [notices, cards, changes] = [
+    h("div", { class: "stack", role: "status" }),
+    h("div", { class: "cards" }),
+    h("div"),
+  ];
+  /** @type {(found: string[]) => void} */
+  const showTroubles = onChange((found) => fill(notices, ...found.map((words) => notice("warn", sentence(words)))));
+  door.watch("status", signal, () => {
+    showTroubles(troubles(door));
+    fill(cards, sensorCard(door), doorCard(door.status), outputsCard(door.status.outputs ?? []));
+  });
+  door.watch("subjects", signal, async () => {
+    /** @type {Change[]} */
+    const trail = await call("audit?limit=20", { signal });
+    const lines = trail.map((change) => changeLine(door, change));
+    fill(changes, lines.length > 0 ? h("ol", { class: "lines" }, ...lines) : empty("Nothing has been changed."));
+  });
+  return [heading("Health"), notices, cards, card("Changes to the gallery", changes)];
+}

@@ -1,0 +1,145 @@
+//! The event stream, as server-sent events.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Extension;
+use axum::extract::Query;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use axum::response::sse::{self, Sse};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::mpsc::Sender;
+use tokio::time::timeout;
+use uuid::Uuid;
+
+use super::passages::{BATCH, explain};
+use super::{Problem, Result, Site, State, produce};
+use crate::daemon::http::access::Caller;
+use crate::daemon::http::journal::Subscription;
+use crate::daemon::{DaemonError, Event, EventKind};
+use crate::gallery::{LoggedPassage, PassageQuery};
+
+/// A quiet stream sends a comment this often, by which either end notices that the other has gone.
+const HEARTBEAT: Duration = Duration::from_secs(10);
+const RECONNECT_AFTER: Duration = Duration::from_secs(1);
+/// An event's time is read just before its id is made, and never this long before.
+const STAMPING: SignedDuration = SignedDuration::from_secs(10);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Options {
+    after: Option<String>,
+    #[serde(default)]
+    explain: bool,
+}
+
+pub async fn stream(
+    site: State,
+    Extension(caller): Extension<Caller>,
+    headers: HeaderMap,
+    Query(Options { after, explain }): Query<Options>,
+) -> Result<impl IntoResponse> {
+    let last_seen = headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
+    let cursor = last_seen.or(after).filter(|id| !id.is_empty()).map(|id| parse_cursor(&id)).transpose()?;
+    let journal = site.journal.subscribe().ok_or(DaemonError::Stopped)?;
+    let events = produce(&site, |out| Client { site: site.0.clone(), caller, explain, out }.serve(cursor, journal))?;
+    // The header asks nginx to pass each event on at once.
+    Ok(([("x-accel-buffering", "no")], Sse::new(events)))
+}
+
+/// An event's id, and a time before which no later event can be.
+fn parse_cursor(id: &str) -> Result<(Uuid, Timestamp)> {
+    let cursor = id.parse::<Uuid>().ok().and_then(|id| {
+        let made = Timestamp::from_second(id.get_timestamp()?.to_unix().0.try_into().ok()?).ok()?;
+        Some((id, made - STAMPING))
+    });
+    cursor.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "resume with the id of an event, or with none"))
+}
+
+/// Going by way of text keeps a measure of 1.8 from widening to 1.7999999523.
+fn as_json(event: &impl Serialize) -> Option<Value> {
+    serde_json::to_string(event).ok()?.parse().ok()
+}
+
+/// Each method gives `None` when the stream should end.
+struct Client {
+    site: Arc<Site>,
+    caller: Caller,
+    explain: bool,
+    out: Sender<Result<sse::Event, Infallible>>,
+}
+
+impl Client {
+    async fn serve(self, cursor: Option<(Uuid, Timestamp)>, journal: Subscription) -> Option<()> {
+        let Subscription { recent, latest, mut live } = journal;
+        if let Some(cursor) = cursor {
+            self.catch_up(cursor, recent, latest).await?;
+        }
+        // This gives a place to resume from even to a client that has seen no event yet.
+        self.send(sse::Event::default().id(latest.to_string()).retry(RECONNECT_AFTER)).await?;
+        loop {
+            match timeout(HEARTBEAT, live.recv()).await {
+                // A client that has fallen too far behind is let go, and resumes.
+                Ok(event) => self.send_live(&*event.ok()?).await?,
+                Err(_) => self.send(sse::Event::default().comment("")).await?,
+            }
+        }
+    }
+
+    /// Sends, in order, the events after `seen` up to `latest`: the log's passages, and the journal's other events.
+    async fn catch_up(
+        &self,
+        (seen, since): (Uuid, Timestamp),
+        mut recent: VecDeque<Arc<Event>>,
+        latest: Uuid,
+    ) -> Option<()> {
+        recent.retain(|event| event.id > seen);
+        let mut after = Some(seen.to_string());
+        while after.is_some() {
+            let query = PassageQuery { after, since: Some(since), limit: BATCH, ..PassageQuery::default() };
+            let page = self.site.page(query).await.ok()?;
+            after = page.last().map(|passage| passage.id.clone());
+            for passage in page {
+                let Some(id) = passage.id.parse().ok().filter(|&id: &Uuid| seen < id && id <= latest) else { continue };
+                while let Some(event) = recent.pop_front_if(|event| event.id <= id) {
+                    if event.id != id {
+                        self.send_live(&event).await?;
+                    }
+                }
+                let mut event = as_json(&passage)?;
+                event["event"] = "passage".into();
+                self.send_json(id, "passage", event).await?;
+            }
+        }
+        for event in recent {
+            self.send_live(&event).await?;
+        }
+        Some(())
+    }
+
+    async fn send_live(&self, event: &Event) -> Option<()> {
+        // Wait for the client first, so that an admit cannot expire between the check and the sending.
+        drop(self.out.reserve().await.ok()?);
+        if matches!(event.kind, EventKind::Admit { expires, .. } if expires <= Timestamp::now()) {
+            return Some(());
+        }
+        self.send_json(event.id, event.kind.name(), as_json(event)?).await
+    }
+
+    async fn send_json(&self, id: Uuid, name: &str, mut event: Value) -> Option<()> {
+        if self.explain && name == "passage" {
+            event["explanation"] = explain(&LoggedPassage::deserialize(&event).ok()?).into();
+        }
+        self.send(sse::Event::default().id(id.to_string()).event(name).data(event.to_string())).await
+    }
+
+    async fn send(&self, message: sse::Event) -> Option<()> {
+        let place = self.out.reserve().await.ok()?;
+        self.site.access.still_admits(&self.caller).then(|| place.send(Ok(message)))
+    }
+}

@@ -1,0 +1,104 @@
+//! Metrics for Prometheus. No label names a person, since no one could be erased from its database.
+
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use prometheus_client::encoding::text::encode;
+use prometheus_client::metrics::counter::{ConstCounter, Counter};
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::metrics::info::Info;
+use prometheus_client::registry::Registry;
+
+use super::{MAX_STREAMS, Result, State};
+use crate::daemon::{Denial, EventKind, SensorState, Status};
+use crate::gallery::LoggedPassage;
+use crate::shell::output::word;
+
+/// A counter for each value of one label.
+type Tally = Family<[(&'static str, String); 1], Counter>;
+
+/// What is counted here, beyond the counts of [`Status`].
+#[derive(Default)]
+pub struct Counters {
+    passages: Tally,
+    refusals: Tally,
+    alerts: Tally,
+    admits: Counter,
+    claims: Tally,
+    responses: Tally,
+}
+
+fn count(tally: &Tally, label: &'static str, value: String) {
+    tally.get_or_create(&[(label, value)]).inc();
+}
+
+impl Counters {
+    pub fn saw(&self, event: &EventKind) {
+        match event {
+            EventKind::Passage(passage) => {
+                count(&self.passages, "verdict", word(&passage.verdict));
+                passage.reason.iter().for_each(|reason| count(&self.refusals, "reason", word(reason)));
+                passage.alerts.iter().for_each(|reason| count(&self.alerts, "reason", word(reason)));
+            }
+            EventKind::Alert { reason, .. } => count(&self.alerts, "reason", word(reason)),
+            EventKind::Admit { .. } => _ = self.admits.inc(),
+            EventKind::Sensor(_) => {}
+        }
+    }
+
+    pub fn claimed(&self, denial: Option<Denial>) {
+        count(&self.claims, "outcome", denial.map_or_else(|| "verified".into(), |denial| word(&denial)));
+    }
+
+    pub fn responded(&self, status: StatusCode) {
+        count(&self.responses, "code", status.as_str().into());
+    }
+
+    fn register(&self, registry: &mut Registry) {
+        // A series that starts at zero lets `increase()` see its first event.
+        for verdict in LoggedPassage::VERDICTS {
+            drop(self.passages.get_or_create(&[("verdict", verdict.into())]));
+        }
+        registry.register("admits", "Signals to open the door", self.admits.clone());
+        for (name, help, tally) in [
+            ("passages", "Passages, by verdict", &self.passages),
+            ("unidentified", "Passages that named no one, by reason", &self.refusals),
+            ("alerts", "Alerts, before a verdict or after it", &self.alerts),
+            ("claims", "Badge claims, by outcome", &self.claims),
+            ("http_responses", "HTTP responses, by status", &self.responses),
+        ] {
+            registry.register(name, help, tally.clone());
+        }
+    }
+}
+
+fn register_status(status: &Status, open_streams: usize, registry: &mut Registry) {
+    for (name, help, count) in [
+        ("frames", "Frames processed", status.frames),
+        ("frames_dropped", "Frames that came while the queue was full", status.dropped_frames),
+        ("sensor_losses", "Times that the sensor was lost", status.sensor_losses),
+    ] {
+        registry.register(name, help, ConstCounter::new(count));
+    }
+    for (name, help, value) in [
+        ("sensor_up", "Whether frames are coming", f64::from(status.state == SensorState::Streaming)),
+        ("floor_found", "Whether the floor is in view", status.floor.is_some().into()),
+        ("frames_per_second", "The rate of the last second's frames", status.frames_per_s),
+        ("subjects", "People who can be recognised", status.subjects as f64),
+        ("reload_failed", "Whether the last reload failed", status.reload_error.is_some().into()),
+        ("http_streams", "Open event streams and exports", open_streams as f64),
+        ("start_time_seconds", "When the daemon started, in Unix time", status.started.as_second() as f64),
+    ] {
+        registry.register(name, help, ConstGauge::new(value));
+    }
+}
+
+pub async fn export(site: State) -> Result<impl IntoResponse> {
+    let status = site.status().await?;
+    let (mut registry, mut text) = (Registry::with_prefix("gaitd"), String::new());
+    registry.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
+    register_status(&status, MAX_STREAMS - site.streams.available_permits(), &mut registry);
+    site.counters.register(&mut registry);
+    encode(&mut text, &registry).expect("a string takes any write");
+    Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+}

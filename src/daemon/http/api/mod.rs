@@ -1,0 +1,82 @@
+//! The routes, and who may call each. `openapi.json` describes them.
+
+mod claims;
+mod enrolment;
+mod events;
+mod metrics;
+mod passages;
+mod quality;
+mod session;
+mod status;
+mod subjects;
+mod view;
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::middleware::from_fn_with_state;
+use axum::routing::{get, patch, post};
+use futures_util::{Stream, stream};
+use tokio::sync::mpsc;
+
+pub use metrics::Counters;
+pub use view::Viewfinder;
+
+use super::problem::{Problem, Result};
+use super::{MAX_STREAMS, Role, Site, guard};
+
+pub const HEALTH: &str = "/healthz";
+
+type Pieces<T> = Pin<Box<dyn Stream<Item = T> + Send>>;
+type State = axum::extract::State<Arc<Site>>;
+
+pub fn routes() -> Router<Arc<Site>> {
+    let description = async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"));
+    let reading = Router::new()
+        .route("/metrics", get(metrics::export))
+        .route("/api/v1/openapi.json", get(description))
+        .route("/api/v1/status", get(status::show))
+        .route("/api/v1/events", get(events::stream))
+        .route("/api/v1/passages", get(passages::list))
+        .route("/api/v1/passages.csv", get(passages::export))
+        .route("/api/v1/subjects", get(subjects::list))
+        .route("/api/v1/subjects/{id}", get(subjects::show))
+        .route("/api/v1/audit", get(subjects::audit));
+    let claiming = Router::new().route("/api/v1/claims", post(claims::make));
+    let operating = Router::new()
+        .route("/api/v1/view", get(view::show))
+        .route("/api/v1/subjects/{id}", patch(subjects::edit).delete(subjects::erase))
+        .route("/api/v1/subjects/{id}/enable", post(subjects::set_enabled::<true>))
+        .route("/api/v1/subjects/{id}/disable", post(subjects::set_enabled::<false>))
+        .route("/api/v1/subjects/{id}/walks/{uid}/gev.png", get(subjects::picture))
+        .route("/api/v1/enrolment", get(enrolment::show).post(enrolment::start).delete(enrolment::cancel))
+        .route("/api/v1/enrolment/save", post(enrolment::save));
+    Router::new()
+        .route(HEALTH, get(status::health))
+        .route("/api/v1/session", post(session::start).delete(session::end))
+        .merge(reading.route_layer(from_fn_with_state(Some(Role::ReadOnly), guard::allow)))
+        .merge(claiming.route_layer(from_fn_with_state(Some(Role::Badge), guard::allow)))
+        .merge(operating.route_layer(from_fn_with_state(None, guard::allow)))
+}
+
+/// A response's pieces, from a task that runs only as fast as the client reads and ends when the client goes.
+fn produce<T, F>(site: &Site, task: impl FnOnce(mpsc::Sender<T>) -> F) -> Result<Pieces<T>>
+where
+    T: Send + 'static,
+    F: Future<Output = Option<()>> + Send + 'static,
+{
+    let crowded = |_| Problem::new(StatusCode::TOO_MANY_REQUESTS, format!("{MAX_STREAMS} streams are open; close one"));
+    let seat = site.streams.clone().try_acquire_owned().map_err(crowded)?;
+    let (sender, mut pieces) = mpsc::channel(1);
+    let (client, task) = (sender.clone(), task(sender));
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = task => {}
+            () = client.closed() => {}
+        }
+        drop(seat);
+    });
+    Ok(Box::pin(stream::poll_fn(move |context| pieces.poll_recv(context))))
+}

@@ -1,0 +1,133 @@
+//! The HTTP API and the console. See `docs/api.md`.
+//!
+//! A request passes the [`listener`] (connections and TLS), then the [`guard`] (host, origin, token, rate and size),
+//! and then a route of the [`api`] or the [`console`]. None of them can hold up the frame path.
+
+mod access;
+mod api;
+mod console;
+mod guard;
+mod journal;
+mod listener;
+mod problem;
+mod rate;
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::middleware;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Semaphore, watch};
+
+pub(super) use access::Access;
+pub use access::Role;
+use journal::Journal;
+use listener::Listener;
+
+use super::{DaemonError, Handle, Status};
+
+/// Event streams and exports that may be open at once.
+const MAX_STREAMS: usize = 128;
+/// The core is asked for its status this often, however many ask for it here.
+const STATUS_EVERY: Duration = Duration::from_millis(250);
+
+/// Why the API cannot be served.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum HttpError {
+    #[error("cannot listen on {0}: {1}; free that address, or change `listen` under [http]")]
+    Listen(SocketAddr, io::Error),
+    #[error("{}: {cause}; [http] needs a certificate chain and its key in PEM, readable by this user", path.display())]
+    Tls { path: PathBuf, cause: String },
+    #[error("{}: {cause}", path.display())]
+    Token { path: PathBuf, cause: io::Error },
+    #[error("the API and console are switched off; remove `enabled = false` under [http], and restart")]
+    Off,
+}
+
+/// What a command asks about the API. Each is answered with one line of text.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HttpRequest {
+    /// A link that signs in to the console once.
+    Link(Role),
+    /// A role's token.
+    Token(Role),
+    /// A new token, in place of the old one.
+    Rotate(Role),
+}
+
+impl Handle {
+    /// Answers a request of someone who is trusted already.
+    pub fn http(&self, request: &HttpRequest) -> Result<String, HttpError> {
+        let access = self.0.http.get().ok_or(HttpError::Off)?;
+        match *request {
+            HttpRequest::Link(role) => Ok(access.link(&access.invite(role))),
+            HttpRequest::Token(role) => Ok(access.token(role)),
+            HttpRequest::Rotate(role) => access.rotate(role),
+        }
+    }
+
+    /// A link that signs in to the console any number of times. It holds the operator's token, so it suits only a
+    /// daemon whose state is thrown away.
+    pub fn lasting_console_link(&self) -> Option<String> {
+        self.0.http.get().map(|access| access.link(&access.token(Role::Operator)))
+    }
+}
+
+/// What every route may use.
+struct Site {
+    handle: Handle,
+    access: Arc<Access>,
+    journal: Journal,
+    /// The daemon's status, and when it was taken.
+    status: watch::Sender<Option<(Instant, Status)>>,
+    rates: Mutex<rate::Rates>,
+    streams: Arc<Semaphore>,
+    counters: api::Counters,
+    viewfinder: api::Viewfinder,
+}
+
+impl Site {
+    async fn follow_status(&self) {
+        while let Ok(status) = self.handle.status().await {
+            self.status.send_replace(Some((Instant::now(), status)));
+            tokio::time::sleep(STATUS_EVERY).await;
+        }
+    }
+}
+
+/// Binds the address and makes any missing tokens. The future then serves until the daemon has stopped.
+pub(super) fn start(handle: &Handle) -> Result<impl Future<Output = ()> + use<>, DaemonError> {
+    let config = handle.config();
+    let listener = Listener::bind(&config.http)?;
+    let url = listener.url(&config.http)?;
+    let access = Arc::new(Access::open(&config.state_dir, url.clone())?);
+    handle.0.http.get_or_init(|| access.clone());
+    tracing::info!("the console and API are at {url}");
+
+    let site = Arc::new(Site {
+        handle: handle.clone(),
+        access,
+        journal: Journal::new(),
+        status: watch::Sender::new(None),
+        rates: Mutex::default(),
+        streams: Arc::new(Semaphore::new(MAX_STREAMS)),
+        counters: api::Counters::default(),
+        viewfinder: api::Viewfinder::default(),
+    });
+    let routes = api::routes().merge(console::routes()).with_state(site.clone());
+    let routes = routes.layer(middleware::from_fn_with_state(site.clone(), guard::guard));
+    let events = handle.events();
+    Ok(async move {
+        tokio::join!(listener.serve(routes, &site.handle), site.follow_events(events), site.follow_status());
+    })
+}
+
+/// Nothing here is left half changed by a panic, so a poisoned lock is as good as any.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
