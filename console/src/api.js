@@ -58,7 +58,7 @@
  * @property {number} subjects
  * @property {number} passages
  * @property {string | null} reload_error
- * @property {Output[]} [outputs]
+ * @property {Output[]} outputs
  * @property {"approach" | "in-place"} walk
  * @property {{near_m: number, far_m: number}} lane
  * @property {{method: string, max_stranger_rate: number}} recognition

@@ -21,7 +21,7 @@ function troubles({ status, subjects }) {
     status.sensor?.motor_fault && `the tilt and LED do not work: ${status.sensor.motor_fault}`,
     status.reload_error && `the last reload failed, so the old configuration is in force: ${status.reload_error}`,
     retired > 0 && `${count(retired, "retired subject")} can be erased`,
-    ...(status.outputs ?? []).map(({ name, fault }) => fault && `the output ${name} is failing: ${fault}`),
+    ...status.outputs.map(({ name, fault }) => fault && `the output ${name} is failing: ${fault}`),
   ].flatMap((trouble) => trouble || []);
 }
 
@@ -96,7 +96,7 @@ export function healthPage({ door, signal }) {
   const showTroubles = onChange((found) => fill(notices, ...found.map((words) => notice("warn", sentence(words)))));
   door.watch("status", signal, () => {
     showTroubles(troubles(door));
-    fill(cards, sensorCard(door), doorCard(door.status), outputsCard(door.status.outputs ?? []));
+    fill(cards, sensorCard(door), doorCard(door.status), outputsCard(door.status.outputs));
   });
   door.watch("subjects", signal, async () => {
     /** @type {Change[]} */

@@ -141,6 +141,9 @@ impl Config {
         self.portal.check()?;
         self.http.check()?;
         self.badge.check()?;
+        if self.badge.required && !self.http.enabled {
+            return Err("[badge] is required, but claims come through the API; remove `enabled` under [http]".into());
+        }
         self.recognition.check().map_err(|error| format!("[recognition] {error}"))?;
         self.check_outputs()?;
         self.log.check()

@@ -1,12 +1,13 @@
 //! Who may call the API, from where, and how much.
 
 use std::io::Read;
-use std::net::{TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::json;
 
+use crate::outputs::broker::certify;
 use crate::support::api::{ANY_PORT, Api};
 use crate::support::daemon::{Running, eventually};
 use crate::support::gallery::EMPTY_ROOM;
@@ -134,24 +135,19 @@ fn daemons_with_no_address_run_side_by_side_but_a_chosen_address_must_be_free() 
 #[test]
 fn any_other_address_needs_tls_and_a_reload_renews_the_certificate() {
     site_with("[http]\nlisten = \"0.0.0.0:0\"\n").admin("run").exits(2).says(&["in the clear", "tls_certificate"]);
-    let site = site_with(&format!("{ANY_PORT}tls_certificate = \"cert.pem\"\ntls_key = \"key.pem\"\n"));
-    site.admin("run").exits(1).says(&["cert.pem"]);
-    let tool = |words: &str| {
-        let (program, arguments) = words.split_once(' ').unwrap();
-        Run::of(Command::new(program).args(arguments.split(' ')).current_dir(site.path("")))
-    };
-    if !["openssl", "curl"].iter().all(|name| have_tool(name, Command::new(name).arg("--help").output().is_ok())) {
-        return;
-    }
-    let certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=door \
-                   -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem";
-    tool(certify).succeeds();
+    let site = site_with(&format!("{ANY_PORT}tls_certificate = \"host.pem\"\ntls_key = \"host.key\"\n"));
+    site.admin("run").exits(1).says(&["host.pem"]);
+    let has_curl = have_tool("curl", Command::new("curl").arg("--version").output().is_ok());
+    let (true, Some(())) = (has_curl, certify(&site, Ipv4Addr::LOCALHOST)) else { return };
     let daemon = site.daemon(None);
-    let fetch = |url: &str| tool(&format!("curl --silent --noproxy * --cacert cert.pem {url}/healthz"));
+    let fetch = |url: &str| {
+        let options = ["--silent", "--noproxy", "*", "--cacert", "ca.pem"];
+        Run::of(Command::new("curl").args(options).arg(format!("{url}/healthz")).current_dir(site.path("")))
+    };
     fetch(&daemon.url()).succeeds().prints(&["\"ok\""]);
     assert_ne!(fetch(&daemon.url().replace("https", "http")).status, Some(0));
 
-    tool(certify).succeeds();
+    certify(&site, Ipv4Addr::LOCALHOST);
     assert_ne!(fetch(&daemon.url()).status, Some(0));
     site.admin("reload").succeeds();
     eventually("the new certificate", || fetch(&daemon.url()).status.filter(|&status| status == 0));

@@ -1,17 +1,16 @@
 //! The event stream: resuming it, and clients that stop reading it.
 
-use std::net::TcpListener;
-
 use gaitd::config::Config;
 use gaitd::gallery::Store;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::support::Sandbox;
+use crate::outputs::receiver::Receiver;
 use crate::support::api::{ANY_PORT, Reply};
 use crate::support::daemon::eventually;
 use crate::support::door::{ADA, ADA_ENTRY, PATIENT_KINECT, kinect, walk};
 use crate::support::gallery::EMPTY_ROOM;
+use crate::support::{Sandbox, assert_contains};
 
 const FROM_THE_START: &str = "?after=00000000-0000-7000-8000-000000000000";
 
@@ -63,9 +62,8 @@ fn a_long_log_is_resumed_paged_and_exported_with_none_lost_or_repeated() {
 fn stalled_clients_and_a_dead_webhook_cost_no_frame_and_an_admit_is_never_resumed() {
     let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
     site.record_ada();
-    // It takes connections, and never answers.
-    let dead = TcpListener::bind("127.0.0.1:0").unwrap();
-    let webhook = format!("#WEBHOOK {}\n", dead.local_addr().unwrap());
+    let dead = Receiver::new(|_| None);
+    let webhook = dead.entry("dead", "events = [\"passage\", \"admit\", \"sensor\"]");
     site.write("gaitd.toml", format!("{ANY_PORT}{PATIENT_KINECT}{webhook}{ADA_ENTRY}"));
     // More than a connection's buffers hold, so that the daemon's writes to a stalled client really do block.
     let logged = log_strangers(&site, 4000).len();
@@ -81,7 +79,13 @@ fn stalled_clients_and_a_dead_webhook_cost_no_frame_and_an_admit_is_never_resume
     for reader in &mut readers {
         assert_eq!(field(reader.take(2), "event"), ["passage", "admit"]);
     }
+    dead.await_post("passage");
+    site.await_frames(15);
     assert_eq!(site.status()["dropped_frames"], 0);
+    assert_contains(
+        &api.call("GET /metrics").text(),
+        &["gaitd_output_pending{output=\"dead\"} 1", "gaitd_http_streams 50.0"],
+    );
     assert_eq!(field(stalled[0].by_ref().skip(logged).take(1), "subject"), ["ada"]);
 
     rig.fail("unplugged");
@@ -90,6 +94,8 @@ fn stalled_clients_and_a_dead_webhook_cost_no_frame_and_an_admit_is_never_resume
     let sick =
         eventually("ill health", || Some(Reply::read(api.begin("GET /healthz", ""))).filter(|r| r.status != 200));
     assert_eq!(sick.is(503).json(), json!({ "status": "sensor_lost" }));
+
+    api.check_conformance(&site);
 
     site.admin("token read-only --rotate").succeeds();
     rig.heal();

@@ -1,8 +1,8 @@
 //! MQTT, webhooks and commands, through the real binary.
 
 mod admits;
-mod broker;
-mod receiver;
+pub mod broker;
+pub mod receiver;
 mod records;
 mod wiring;
 

@@ -5,17 +5,19 @@ use axum::response::IntoResponse;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::ConstGauge;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 
 use super::{MAX_STREAMS, Result, State};
+use crate::daemon::outputs::OutputStatus;
 use crate::daemon::{Denial, EventKind, SensorState, Status};
 use crate::gallery::LoggedPassage;
 use crate::shell::output::word;
 
 /// A counter for each value of one label.
-type Tally = Family<[(&'static str, String); 1], Counter>;
+type Tally = Family<Labels, Counter>;
+type Labels = [(&'static str, String); 1];
 
 /// What is counted here, beyond the counts of [`Status`].
 #[derive(Default)]
@@ -93,11 +95,30 @@ fn register_status(status: &Status, open_streams: usize, registry: &mut Registry
     }
 }
 
+fn register_outputs(outputs: &[OutputStatus], registry: &mut Registry) {
+    let [delivered, lost, missed_admits] = <[Tally; 3]>::default();
+    let [pending, failing] = <[Family<Labels, Gauge>; 2]>::default();
+    for output in outputs {
+        let labels = [("output", output.name.clone())];
+        delivered.get_or_create(&labels).inc_by(output.delivered);
+        lost.get_or_create(&labels).inc_by(output.lost);
+        missed_admits.get_or_create(&labels).inc_by(output.missed_admits);
+        pending.get_or_create(&labels).set(output.pending.cast_signed());
+        failing.get_or_create(&labels).set(output.fault.is_some().into());
+    }
+    registry.register("output_delivered", "Admits and records that got through", delivered);
+    registry.register("output_lost", "Records that were given up", lost);
+    registry.register("output_missed_admits", "Admits that failed or expired", missed_admits);
+    registry.register("output_pending", "Records in the outbox", pending);
+    registry.register("output_failing", "Whether the last attempt failed", failing);
+}
+
 pub async fn export(site: State) -> Result<impl IntoResponse> {
     let status = site.status().await?;
     let (mut registry, mut text) = (Registry::with_prefix("gaitd"), String::new());
     registry.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
     register_status(&status, MAX_STREAMS - site.streams.available_permits(), &mut registry);
+    register_outputs(&status.outputs, &mut registry);
     site.counters.register(&mut registry);
     encode(&mut text, &registry).expect("a string takes any write");
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
