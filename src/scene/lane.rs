@@ -35,7 +35,7 @@ pub enum LaneError {
 
 impl Default for Lane {
     fn default() -> Self {
-        Self { left_m: -3.0, right_m: 3.0, near_m: 2.15, far_m: 6.0 }
+        Self { left_m: -3.0, right_m: 3.0, near_m: 2.2, far_m: 6.0 }
     }
 }
 

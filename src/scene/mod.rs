@@ -2,6 +2,7 @@
 //!
 //! All of it works on a coarse copy of each frame, about 160 pixels wide.
 
+mod anchor;
 mod background;
 mod figure;
 mod floor;

@@ -2,6 +2,7 @@
 
 use nalgebra::Vector3;
 
+use super::anchor::Anchor;
 use super::background::{Background, Change};
 use super::figure::{Figure, Surfaces};
 use super::survey::Survey;
@@ -11,6 +12,10 @@ use crate::source::{Frame, Intrinsics};
 const COARSE_WIDTH: usize = 160;
 /// How often the floor is looked for, or checked.
 const CHECK_S: f64 = 0.5;
+/// How often the floor is fitted afresh, to follow a mounting that creeps or a sensor that warms.
+const REFRESH_S: f64 = 30.0;
+/// That waits until less than this share of the image is nearer than the room.
+const QUIET_SHARE: f32 = 0.005;
 /// How long a floor may stay out of sight, as behind a crowd, before it is given up.
 const FLOOR_PATIENCE_S: f64 = 10.0;
 /// For this long after the room is seeded, people who were taken for part of it are looked for again.
@@ -44,11 +49,7 @@ pub struct View<'a> {
 #[derive(Debug, Clone, Copy)]
 enum Ground {
     Unknown,
-    /// A floor in view, last confirmed at `seen_s`.
-    Seen {
-        floor: Floor,
-        seen_s: f64,
-    },
+    Seen(Floor),
     /// The background has been removed, so the floor is inferred from bodies. `upright` sums their axes.
     Inferred {
         floor: Floor,
@@ -64,10 +65,13 @@ pub struct Scene {
     ground: Ground,
     background: Background,
     survey: Survey,
+    anchor: Anchor,
     surfaces: Surfaces,
     change: Change,
     elapsed_s: f64,
     checked_s: f64,
+    surveyed_s: f64,
+    floor_seen_s: f64,
     seeded_s: f64,
     released_s: f64,
 }
@@ -100,10 +104,13 @@ impl Scene {
             ground: Ground::Unknown,
             background,
             survey: Survey::default(),
+            anchor: Anchor::default(),
             surfaces: Surfaces::default(),
             change: Change::default(),
             elapsed_s: 0.0,
             checked_s: f64::NEG_INFINITY,
+            surveyed_s: f64::NEG_INFINITY,
+            floor_seen_s: f64::NEG_INFINITY,
             seeded_s: f64::NEG_INFINITY,
             released_s: f64::NEG_INFINITY,
         }
@@ -117,7 +124,7 @@ impl Scene {
     /// The floor, if one has been seen. One inferred from bodies does not count.
     pub fn floor(&self) -> Option<Floor> {
         match self.ground {
-            Ground::Seen { floor, .. } => Some(floor),
+            Ground::Seen(floor) => Some(floor),
             Ground::Unknown | Ground::Inferred { .. } => None,
         }
     }
@@ -134,13 +141,12 @@ impl Scene {
             jumped = self.check_floor();
         }
         match self.ground {
-            Ground::Seen { floor, .. } if jumped || upheaval => {
-                self.background.set_floor(&Projection::new(&self.coarse.intrinsics, &floor));
+            Ground::Seen(floor) if jumped || upheaval => {
                 self.background.seed(&self.coarse);
                 self.seeded_s = now;
                 self.release_people(&floor);
             }
-            Ground::Seen { floor, .. } => {
+            Ground::Seen(floor) => {
                 let leaving = self.change.farther > 0.004 && now - self.seeded_s < SETTLING_S;
                 if leaving && now - self.released_s > CHECK_S / 2.0 {
                     self.release_people(&floor);
@@ -154,7 +160,7 @@ impl Scene {
 
     /// The frame last given to [`Self::look`], or `None` while there is no floor to stand it on.
     pub fn view<'a>(&'a self, frame: &'a Frame) -> Option<View<'a>> {
-        let (Ground::Seen { floor, .. } | Ground::Inferred { floor, .. }) = self.ground else { return None };
+        let (Ground::Seen(floor) | Ground::Inferred { floor, .. }) = self.ground else { return None };
         Some(View {
             frame,
             projection: Projection::new(&self.camera, &floor),
@@ -176,31 +182,32 @@ impl Scene {
 
     /// True when the floor is new, elsewhere or gone.
     fn check_floor(&mut self) -> bool {
-        let now = self.coarse.time_s;
-        let Ground::Seen { floor, seen_s } = self.ground else {
-            let found = self.survey.find(&self.coarse);
-            self.ground = found.map_or(self.ground, |floor| Ground::Seen { floor, seen_s: now });
-            return found.is_some();
+        let (now, known) = (self.coarse.time_s, self.floor());
+        let anchored = known.is_some() && self.anchor.holds(&self.coarse);
+        let refresh = self.change.nearer < QUIET_SHARE && now - self.surveyed_s > REFRESH_S;
+        let found = if anchored && !refresh { None } else { self.survey.find(&self.coarse) };
+        let near = |found: &Floor, known: Floor| {
+            found.up().angle(&known.up()) < 0.012 && (found.height_m - known.height_m).abs() < 0.03
         };
-        let in_place =
-            |found: &Floor| found.up().angle(&floor.up()) < 0.012 && (found.height_m - floor.height_m).abs() < 0.03;
-        // With someone in the way, too little floor may show to fix its tilt. Only a floor seen clearly is believed.
-        let clearly = self.change.nearer < UPHEAVAL_SHARE || self.change.farther > UPHEAVAL_SHARE / 2.0;
-        match self.survey.confirm(&self.coarse, &floor).filter(in_place).or_else(|| self.survey.find(&self.coarse)) {
-            Some(found) if in_place(&found) => self.ground = Ground::Seen { floor, seen_s: now },
-            Some(found) if clearly || found.up().angle(&floor.up()) > 0.04 || now - seen_s > 2.0 => {
-                self.ground = Ground::Seen { floor: found, seen_s: now };
-                return true;
-            }
-            None if now - seen_s > FLOOR_PATIENCE_S => {
-                self.ground = Ground::Unknown;
-                self.change = Change::default();
-                self.background.clear(&self.coarse);
-                return true;
-            }
-            _ => {}
+        let same =
+            |found: &Floor| known.is_some_and(|known| near(found, known) || self.anchor.holds_on(&self.coarse, found));
+        let unmoved = anchored || found.as_ref().is_some_and(same);
+        if let Some(floor) = found.filter(|_| refresh || !unmoved) {
+            self.ground = Ground::Seen(floor);
+            self.anchor.set(&self.coarse, &floor);
+            self.background.set_floor(&Projection::new(&self.coarse.intrinsics, &floor));
+            self.surveyed_s = now;
         }
-        false
+        if unmoved || found.is_some() {
+            self.floor_seen_s = now;
+            return !unmoved;
+        }
+        let lost = known.is_some() && now - self.floor_seen_s > FLOOR_PATIENCE_S;
+        if lost {
+            (self.ground, self.change) = (Ground::Unknown, Change::default());
+            self.background.clear(&self.coarse);
+        }
+        lost
     }
 
     fn release_people(&mut self, floor: &Floor) {

@@ -17,6 +17,8 @@ const LEAST_SHARE: f32 = 0.02;
 const LEAST_SPREAD_M: f32 = 0.15;
 /// How much a reading beneath a plane counts against it, in readings on it. A table top has the floor beneath it.
 const BENEATH_PENALTY: i32 = 2;
+/// Rounds of refinement.
+const ROUNDS: usize = 6;
 
 /// Readings spread over one image, as camera coordinates in metres. The buffers are kept from image to image.
 #[derive(Debug, Default)]
@@ -37,13 +39,7 @@ impl Survey {
             .filter(|plane| plausible(&floor_of(plane)))
             .max_by_key(|plane| merit(&self.x, &self.y, &self.z, plane))?;
         self.sample(frame, 2);
-        self.refine(best, 6)
-    }
-
-    /// The floor of `frame` if it is still near `known`. Much quicker than [`Self::find`].
-    pub fn confirm(&mut self, frame: &Frame, known: &Floor) -> Option<Floor> {
-        self.sample(frame, 3);
-        self.refine(-known.up() / known.height_m, 2)
+        self.refine(best)
     }
 
     fn sample(&mut self, frame: &Frame, stride: usize) {
@@ -63,9 +59,9 @@ impl Survey {
     }
 
     /// Iteratively reweighted least squares with Tukey's weights, which shed the feet of walls and people.
-    fn refine(&mut self, mut plane: Vector3<f32>, rounds: usize) -> Option<Floor> {
+    fn refine(&mut self, mut plane: Vector3<f32>) -> Option<Floor> {
         let mut misfits = std::mem::take(&mut self.misfits);
-        let fitted = (0..rounds).try_for_each(|_| {
+        let fitted = (0..ROUNDS).try_for_each(|_| {
             misfits.clear();
             misfits.extend(self.near(plane).map(|point| misfit(&plane, &point).abs()));
             if misfits.len() < 3 || (misfits.len() as f32) < LEAST_SHARE * self.tried as f32 {
@@ -87,13 +83,21 @@ impl Survey {
         fitted?;
         let floor = floor_of(&plane);
         let supported = merit(&self.x, &self.y, &self.z, &plane) > 0;
-        (plausible(&floor) && supported && self.spread_m(plane) > LEAST_SPREAD_M).then_some(floor)
+        (plausible(&floor) && supported && self.is_surface(plane) && self.spread_m(plane) > LEAST_SPREAD_M)
+            .then_some(floor)
     }
 
     fn near(&self, plane: Vector3<f32>) -> impl Iterator<Item = Vector3<f32>> {
         let height_m = plane.norm().recip();
         let points = self.x.iter().zip(&self.y).zip(&self.z).map(|((&x, &y), &z)| Vector3::new(x, y, z));
         points.filter(move |point| ((1.0 - plane.dot(point)) * height_m).abs() < tolerance_m(point.z))
+    }
+
+    /// Whether the readings near the plane crowd onto it. Where a plane only slices through things, they spread evenly.
+    fn is_surface(&self, plane: Vector3<f32>) -> bool {
+        let height_m = plane.norm().recip();
+        let close = |point: &Vector3<f32>| ((1.0 - plane.dot(point)) * height_m).abs() < tolerance_m(point.z) / 2.0;
+        10 * self.near(plane).filter(close).count() > 7 * self.near(plane).count()
     }
 
     /// The smaller of the deviations across and along the plane's readings.
@@ -138,8 +142,9 @@ fn merit(x: &[f32], y: &[f32], z: &[f32], plane: &Vector3<f32>) -> i32 {
     votes.fold(0, i32::wrapping_add)
 }
 
+/// How far from the floor its own readings lie.
 #[inline]
-fn tolerance_m(depth_m: f32) -> f32 {
+pub fn tolerance_m(depth_m: f32) -> f32 {
     0.02 + 0.007 * depth_m
 }
 
