@@ -18,4 +18,5 @@ pub mod shell;
 pub mod simulate;
 pub mod source;
 pub mod toml_file;
+pub mod training;
 pub mod walker;

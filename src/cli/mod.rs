@@ -27,6 +27,7 @@ mod simulate;
 mod status;
 mod subject;
 mod token;
+mod train;
 
 use std::process::ExitCode;
 
@@ -72,6 +73,7 @@ enum Command {
     Inspect(inspect::Args),
     Convert(convert::Args),
     Simulate(simulate::Args),
+    Train(train::Args),
     Completions(completions::Args),
     #[command(hide = true)]
     Manual(manual::Args),
@@ -103,6 +105,7 @@ impl Command {
             Self::Inspect(args) => inspect::run(&args),
             Self::Convert(args) => convert::run(&args),
             Self::Simulate(args) => simulate::run(&args),
+            Self::Train(args) => train::run(&args),
             Self::Completions(args) => completions::run(&args),
             Self::Manual(args) => manual::run(&args),
             Self::Capture(args) => capture::run(&args),

@@ -1,7 +1,11 @@
 //! Gait Energy Volumes and Images (Sivapalan, Chen, Denman, Sridharan and Fookes, IJCB 2011).
 
+use std::f32::consts::TAU;
+use std::ops::Range;
+
 use ndarray::{Array, Array2, Array3, Axis, Dimension, Ix2, RemoveAxis};
 
+use super::Gait;
 use crate::walker::{CELL_M, COLUMNS, ROWS, Surface};
 
 /// A volume is filled in cubes the size of a surface's cells, and kept as the means of blocks of this many a side.
@@ -43,6 +47,12 @@ pub fn volume<'a>(cycle: impl Iterator<Item = &'a Surface>) -> Array3<f32> {
         }
     }
     Array3::from_shape_vec((ROWS / POOL, COLUMNS / POOL, LAYERS), steps).expect("the shape is that of the steps")
+}
+
+/// The energy volume of one part of the cycle, over all of a walk. `phases` run from 0, where the left leg passes the right, to 2π.
+pub fn volume_at(gait: &Gait, phases: Range<f32>) -> Array3<f32> {
+    let beats = gait.rhythm.beats.iter().filter(|beat| phases.contains(&(beat.phase + TAU / 4.0).rem_euclid(TAU)));
+    volume(beats.map(|beat| gait.surface(beat)))
 }
 
 /// The first filled cube behind a front at this depth.

@@ -63,7 +63,13 @@ impl<const TERMS: usize> Fit<TERMS> {
     pub fn add(&mut self, basis: &SVector<f32, TERMS>, value: f32, weight: f32) {
         let weighted = basis * weight;
         self.normal += weighted * basis.transpose();
-        self.moment += weighted * value;
+        self.observe(basis, value, weight);
+    }
+
+    /// Adds the value of a sample that was added with a value of zero. Signals sampled together share that work.
+    #[inline]
+    pub fn observe(&mut self, basis: &SVector<f32, TERMS>, value: f32, weight: f32) {
+        self.moment += basis * (weight * value);
     }
 
     /// The total weight of the samples.

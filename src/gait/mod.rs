@@ -2,9 +2,11 @@
 
 pub mod energy;
 pub mod fourier;
+pub mod legs;
+pub mod motion;
+pub mod profile;
 mod rhythm;
 mod stride;
 
 pub use rhythm::{Beat, Rhythm};
-pub(crate) use stride::lead_m;
 pub use stride::{Gait, Shortfall, quantile};

@@ -2,15 +2,12 @@
 
 use nalgebra::Vector2;
 
+use super::profile::lead_m;
 use super::rhythm::{Beat, Rhythm};
-use crate::walker::{COLUMNS, Cell, Surface, Walk, WalkKind};
+use crate::walker::{Surface, Walk, WalkKind};
 
 /// Below this rate the harmonics of a step alias.
 const LEAST_FPS: f64 = 11.0;
-/// The rows from mid-shin to above the knee, where the legs swing clear of hands and most hems.
-const LEG_ROWS: std::ops::Range<usize> = 11..29;
-/// The columns that legs swing in.
-const LEG_COLUMNS: std::ops::Range<usize> = 10..COLUMNS - 10;
 /// Slower than this share of the walk's own pace is starting or stopping.
 const STEADY_SHARE: f32 = 0.72;
 
@@ -46,12 +43,13 @@ impl<'a> Gait<'a> {
         let leads: Vec<_> = steady.iter().filter_map(|&index| Some((index, lead_m(&surfaces[index])?))).collect();
         let samples =
             leads.iter().map(|&(index, lead_m)| (index, (surfaces[index].time_s - surfaces[0].time_s) as f32, lead_m));
-        let (periods_s, least_m) = match walk.kind {
-            WalkKind::Approach => (0.62..=2.0, 0.06),
-            WalkKind::InPlace => (0.5..=2.6, 0.02),
+        let (periods_s, least_m, least_regularity) = match walk.kind {
+            WalkKind::Approach => (0.62..=2.0, 0.06, 0.6),
+            WalkKind::InPlace => (0.5..=2.6, 0.03, 0.35),
         };
-        let walking =
-            |rhythm: &Rhythm| rhythm.whole_cycles() > 0 && rhythm.amplitude > least_m && rhythm.regularity > 0.5;
+        let walking = |rhythm: &Rhythm| {
+            rhythm.whole_cycles() > 0 && rhythm.amplitude > least_m && rhythm.regularity > least_regularity
+        };
         match Rhythm::of(samples, periods_s).filter(walking) {
             Some(rhythm) => Ok(Self { walk, rhythm }),
             None if 4 * leads.len() < 3 * steady.len() => Err(Shortfall::Occluded),
@@ -102,26 +100,6 @@ pub(super) fn velocity<'a>(surfaces: impl Iterator<Item = &'a Surface> + Clone) 
         (travel + surface.position_m * offset_s, spread + offset_s * offset_s)
     });
     travel / spread
-}
-
-/// How far the left leg is ahead of the right, or `None` if something hides them.
-pub(crate) fn lead_m(surface: &Surface) -> Option<f32> {
-    let (mut count, mut lead_mm, mut hidden) = (0, 0, 0);
-    for (cells, depths_mm) in surface.rows().take(LEG_ROWS.end).skip(LEG_ROWS.start) {
-        let (cells, depths_mm) = (&cells[LEG_COLUMNS], &depths_mm[LEG_COLUMNS]);
-        hidden += usize::from(cells[6..cells.len() - 6].contains(&Cell::Hidden));
-        // The outer edges are one leg's each, however the legs overlap.
-        let (Some(right), Some(left)) =
-            (cells.iter().position(|c| c.is_body()), cells.iter().rposition(|c| c.is_body()))
-        else {
-            continue;
-        };
-        if left > right + 3 && cells[right + 1].is_body() && cells[left - 1].is_body() {
-            count += 1;
-            lead_mm += i32::from(depths_mm[right + 1]) - i32::from(depths_mm[left - 1]);
-        }
-    }
-    (count >= 5 && 2 * hidden < LEG_ROWS.len()).then(|| lead_mm as f32 / count as f32 / 1e3)
 }
 
 /// The value that this share of `values` lie below.

@@ -59,7 +59,7 @@ pub fn cycle_signal(walk: &Walk, title: &str) -> Canvas {
     let signal: Vec<[f64; 2]> = walk
         .surfaces
         .iter()
-        .filter_map(|surface| Some([surface.time_s, crate::gait::lead_m(surface)?.into()]))
+        .filter_map(|surface| Some([surface.time_s, crate::gait::profile::lead_m(surface)?.into()]))
         .collect();
     let mut series = vec![Series::line("measured", PALETTE[0], signal.clone()).dots_only()];
     let key = match Gait::of(walk) {

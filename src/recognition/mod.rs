@@ -1,13 +1,19 @@
 //! From a walk to a name.
 
 mod algebra;
+pub mod cues;
+mod evidence;
+mod health;
 mod paper;
 mod params;
+pub mod prior;
 mod recogniser;
 mod sample;
 pub mod subspace;
+mod threshold;
 mod verdict;
 
+pub use health::{Health, SubjectHealth};
 pub use params::{Method, Params, ParamsError};
 pub use recogniser::{Enrolled, Question, Recogniser};
 pub use sample::Sample;

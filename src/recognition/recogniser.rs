@@ -1,7 +1,21 @@
 //! A fitted gallery, and the decisions that it makes.
 
+use rayon::prelude::*;
+
+use super::evidence::Evidence;
 use super::paper::Paper;
-use super::{Candidate, Decision, Match, Params, Reason, Sample};
+use super::prior::Features;
+use super::threshold::Calibration;
+use super::{Candidate, Decision, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
+
+/// The best subject must be this much likelier than the next, in the logarithm.
+const CLEAR_LEAD: f32 = 2.0;
+/// Each look at an unfinished walk is another chance for a stranger, so it needs this much more evidence.
+const CONCLUSIVE: f32 = 7.0;
+/// After repeated rejections, the error rates are this many times lower.
+const WARINESS: f64 = 10.0;
+/// A subject whose own walk clears the threshold by less is weakly enrolled.
+const HEADROOM: f32 = 3.0;
 
 /// A subject, as recognition needs them.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,13 +39,24 @@ pub struct Question<'a> {
     pub wary: bool,
 }
 
-/// A gallery, fitted and ready to match. It never changes: a changed gallery is fitted anew.
+#[derive(Debug)]
+struct Subject {
+    id: String,
+    may_enter: bool,
+    walks: usize,
+    /// One of their walks, to find look-alikes with.
+    example: Features,
+}
+
+/// A gallery, fitted and ready to match. It never changes: a changed gallery is fitted and calibrated anew.
 #[derive(Debug)]
 pub struct Recogniser {
     params: Params,
-    subjects: Vec<(String, bool)>,
+    subjects: Vec<Subject>,
+    evidence: Evidence,
+    calibration: Calibration,
+    /// Ranks the subjects, for the paper's methods. They cannot reject a stranger, so the evidence still does that.
     paper: Option<Paper>,
-    threshold: f32,
 }
 
 impl Default for Recogniser {
@@ -45,15 +70,18 @@ impl Recogniser {
     pub fn fit(params: Params, mut gallery: Vec<Enrolled>) -> Self {
         gallery.retain(|subject| !subject.samples.is_empty());
         gallery.sort_by(|a, b| a.id.cmp(&b.id));
-        let paper = Paper::fit(&gallery);
-        let own = gallery
-            .iter()
-            .enumerate()
-            .flat_map(|(index, subject)| subject.samples.iter().map(move |walk| (index, walk)));
-        let own = own.filter_map(|(index, walk)| Some(paper.as_ref()?.scores(walk)[index]));
-        let threshold = 2.0 * crate::gait::quantile(own, 0.5).unwrap_or_default();
-        let subjects = gallery.into_iter().map(|subject| (subject.id, subject.may_enter)).collect();
-        Self { params, subjects, paper, threshold }
+        let walks: Vec<Vec<_>> =
+            gallery.iter().map(|subject| subject.samples.iter().map(|walk| &walk.features).collect()).collect();
+        let in_place = gallery.iter().flat_map(|subject| &subject.samples).any(|walk| walk.speed_m_s.is_none());
+        let (evidence, calibration) = (Evidence::fit(&walks), Calibration::of(&walks, in_place));
+        let paper = if params.method == Method::Fused { None } else { Paper::fit(&gallery) };
+        let subject = |mut subject: Enrolled| Subject {
+            walks: subject.samples.len(),
+            example: subject.samples.swap_remove(0).features,
+            id: subject.id,
+            may_enter: subject.may_enter,
+        };
+        Self { params, subjects: gallery.into_iter().map(subject).collect(), evidence, calibration, paper }
     }
 
     /// The parameters that it was fitted with.
@@ -63,7 +91,7 @@ impl Recogniser {
 
     /// The ids of the subjects, in order.
     pub fn subjects(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.subjects.iter().map(|subject| subject.0.as_str())
+        self.subjects.iter().map(|subject| subject.id.as_str())
     }
 
     /// Whether `probe` is a walk of the subject `id`, at the rate `max_false_accept_rate`.
@@ -73,20 +101,73 @@ impl Recogniser {
 
     /// Answers `question` about `probe`, which must have been made for this recogniser's method.
     pub fn decide(&self, probe: &Sample, question: Question) -> Decision {
-        let scores = self.paper.as_ref().map(|paper| paper.scores(probe)).unwrap_or_default();
+        let evidence = self.evidence.scores(&probe.features);
+        let ranking = self.paper.as_ref().map(|paper| paper.scores(probe));
+        let scores = ranking.as_ref().unwrap_or(&evidence);
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        let outcome = match order.first().map(|&best| (scores[best], &self.subjects[best])) {
-            None => Err(Reason::EmptyGallery),
-            Some((score, (id, may_enter)))
-                if score > self.threshold && question.claim.is_none_or(|claim| claim == id) =>
-            {
-                Ok(Match { id: id.clone(), may_enter: *may_enter, conclusive: false })
-            }
-            Some(_) if question.claim.is_some() => Err(Reason::ClaimRejected),
-            Some(_) => Err(Reason::NoMatch),
+        let outcome = match (order.first(), question.claim) {
+            (None, _) => Err(Reason::EmptyGallery),
+            (Some(&best), None) => self.judge(best, &evidence, self.threshold(question), CLEAR_LEAD),
+            // A badge settles a close call between two subjects, but not one that another subject clearly wins.
+            (_, Some(id)) => (self.subjects.binary_search_by(|subject| subject.id.as_str().cmp(id)).ok())
+                .and_then(|claimed| self.judge(claimed, &evidence, self.threshold(question), -CLEAR_LEAD).ok())
+                .ok_or(Reason::ClaimRejected),
         };
-        let candidate = |&index: &usize| Candidate { subject: self.subjects[index].0.clone(), score: scores[index] };
+        let candidate = |&index: &usize| Candidate { subject: self.subjects[index].id.clone(), score: scores[index] };
         Decision { outcome, candidates: order.iter().take(question.candidates).map(candidate).collect() }
     }
+
+    /// What the gallery's own walks say about its error rates. It takes time in the square of the gallery's size.
+    pub fn health(&self) -> Health {
+        let threshold = self.threshold(Question::default());
+        let subject = |(index, subject): (usize, &Subject)| {
+            let own_score = self.calibration.own[index];
+            let rival = rival(&self.evidence.scores(&subject.example), index).filter(|rival| rival.1 > threshold);
+            SubjectHealth {
+                id: subject.id.clone(),
+                walks: subject.walks,
+                own_score,
+                weak: own_score.is_none_or(|score| score < threshold + HEADROOM),
+                look_alike: rival.map(|rival| self.subjects[rival.0].id.clone()),
+            }
+        };
+        let own = || self.calibration.own.iter().flatten();
+        Health {
+            threshold,
+            comparisons: self.calibration.strangers.len(),
+            stranger_rate: self.calibration.rate(threshold).map(|rate| (rate * self.subjects.len() as f32).min(1.0)),
+            miss_rate: own()
+                .next()
+                .map(|_| own().filter(|&&score| score <= threshold).count() as f32 / own().count() as f32),
+            subjects: self.subjects.par_iter().enumerate().map(subject).collect(),
+        }
+    }
+
+    fn threshold(&self, question: Question) -> f32 {
+        // A stranger has a chance against every subject, and a false claim against one.
+        let rate = match question.claim {
+            None => self.params.max_stranger_rate / self.subjects.len().max(1) as f64,
+            Some(_) => self.params.max_false_accept_rate,
+        };
+        self.calibration.threshold(if question.wary { rate / WARINESS } else { rate })
+    }
+
+    /// Names `subject` if their evidence passes `threshold` and leads everyone else's by `lead`.
+    fn judge(&self, subject: usize, evidence: &[f32], threshold: f32, lead: f32) -> Result<Match, Reason> {
+        let (own, rival) = (evidence[subject], rival(evidence, subject).map_or(f32::MIN, |rival| rival.1));
+        if own > threshold && own > rival + lead {
+            let Subject { id, may_enter, .. } = &self.subjects[subject];
+            Ok(Match { id: id.clone(), may_enter: *may_enter, conclusive: own > threshold.max(rival) + CONCLUSIVE })
+        } else if own.max(rival) > threshold {
+            Err(Reason::CloseCandidates)
+        } else {
+            Err(Reason::NoMatch)
+        }
+    }
+}
+
+/// The best of the others, and their evidence.
+fn rival(evidence: &[f32], subject: usize) -> Option<(usize, f32)> {
+    evidence.iter().copied().enumerate().filter(|other| other.0 != subject).max_by(|a, b| a.1.total_cmp(&b.1))
 }

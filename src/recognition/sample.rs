@@ -2,6 +2,8 @@
 
 use ndarray::{Array, RemoveAxis};
 
+use super::cues::{self, CUES};
+use super::prior::{Features, Prior};
 use super::{Method, Reason};
 use crate::gait::{Gait, energy};
 use crate::walker::Walk;
@@ -17,6 +19,7 @@ pub struct Sample {
     pub speed_m_s: Option<f32>,
     /// The standing height with shoes and hair, if the head was in view.
     pub height_m: Option<f32>,
+    pub(super) features: Features,
     /// For the paper's methods, the lower body's energy in each cycle, in 255ths.
     pub(super) energies: Vec<Vec<u8>>,
 }
@@ -25,8 +28,14 @@ impl Sample {
     /// What `method` needs of `walk`.
     pub fn of(walk: &Walk, method: Method) -> Result<Self, Reason> {
         let gait = Gait::of(walk)?;
+        let features = Prior::shipped().features(&cues::measure(&gait));
+        // A few cues agree by chance far too often.
+        if 2 * features.iter().flatten().count() < CUES.len() {
+            return Err(Reason::Occluded);
+        }
         let energies = match method {
-            Method::Fused | Method::Gev => gait.cycles().map(|cycle| pack(&energy::volume(cycle))).collect(),
+            Method::Fused => Vec::new(),
+            Method::Gev => gait.cycles().map(|cycle| pack(&energy::volume(cycle))).collect(),
             Method::Gei => gait.cycles().map(|cycle| pack(&energy::image(cycle))).collect(),
         };
         Ok(Self {
@@ -34,8 +43,15 @@ impl Sample {
             cycle_s: gait.rhythm.period_s,
             speed_m_s: gait.speed_m_s(),
             height_m: gait.height_m(),
+            features,
             energies,
         })
+    }
+
+    /// Drops one of [`CUES`], as if it had been hidden, to see what it is worth.
+    pub fn without_cue(mut self, cue: usize) -> Self {
+        self.features[cue] = None;
+        self
     }
 }
 

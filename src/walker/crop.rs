@@ -46,7 +46,7 @@ impl Crop {
         self.time_s = view.frame.time_s;
         self.position_m = sighting.position_m;
         self.top_m = sighting.top_m;
-        self.cut_off = sighting.rows.start < 2;
+        self.cut_off = sighting.rows.start == 0;
         self.pitch_m = pitch_m * stride as f32;
         self.hidden = hidden_blocks(view, detector, sighting);
     }

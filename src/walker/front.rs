@@ -69,7 +69,7 @@ impl Builder {
     /// The height above which lie 25 cm² of the head, plus the height of that cap. The highest pixel alone is noisy.
     fn crown_m(&mut self, crop: &Crop) -> Option<f32> {
         const CAP_M2: f32 = 25e-4;
-        const CAP_M: f32 = 0.02;
+        const CAP_M: f32 = 0.028;
         if crop.cut_off {
             return None;
         }

@@ -1,0 +1,126 @@
+//! How every measure of the body moves through the gait cycle.
+
+use std::ops::Range;
+
+use nalgebra::{SVector, Vector2};
+
+use super::Gait;
+use super::fourier::{Fit, Series};
+use super::profile::{LEG_BANDS, Leg, Profile, UPPER_BANDS, Upper};
+use super::stride::velocity;
+use crate::walker::Surface;
+
+/// A mean and three harmonics.
+pub const TERMS: usize = 7;
+/// One measure through the cycle. NaN if it was seen for too little of it.
+pub type Curve = Series<TERMS>;
+
+const STIFFNESS: f32 = 2e-4;
+/// A measure must be seen in this many twelfths of the cycle.
+const LEAST_TWELFTHS: u32 = 8;
+
+/// A walk's measures as curves over its phase.
+#[derive(Debug, Clone)]
+pub struct Motion {
+    /// The stature that the bands are shares of.
+    pub stature_m: f32,
+    /// How far the chest is to the walker's left of a straight, steady line.
+    pub sway: Curve,
+    /// How far it is ahead.
+    pub surge: Curve,
+    /// The height of the top of the head.
+    pub crown: Curve,
+    legs: [[Curve; 6]; LEG_BANDS],
+    upper: [[Curve; 7]; UPPER_BANDS],
+}
+
+struct Instant {
+    profile: Profile,
+    path: [f32; 3],
+    basis: SVector<f32, TERMS>,
+    twelfth: u16,
+    weight: f32,
+}
+
+impl Motion {
+    /// Measures every surface of `gait` that has a phase, and fits the curves.
+    pub fn of(gait: &Gait) -> Self {
+        // A head that never comes into view is a tall person's.
+        let stature_m = gait.height_m().unwrap_or(1.85);
+        let instant = |beat: &super::Beat| {
+            let surface = gait.surface(beat);
+            let departure_m = departure_m(gait, surface);
+            Instant {
+                profile: Profile::of(surface, stature_m, departure_m.x),
+                path: [departure_m.x, departure_m.y, surface.crown_m.unwrap_or(f32::NAN)],
+                basis: Curve::basis(beat.phase),
+                twelfth: 1 << ((beat.phase / std::f32::consts::TAU * 12.0).floor() as i32).rem_euclid(12),
+                weight: weight(surface),
+            }
+        };
+        let instants: Vec<Instant> = gait.rhythm.beats.iter().map(instant).collect();
+        let mut all = Fit::default();
+        instants.iter().for_each(|instant| all.add(&instant.basis, 0.0, instant.weight));
+        let [sway, surge, crown] = curves(&instants, &all, |instant| &instant.path);
+        let legs = std::array::from_fn(|band| curves(&instants, &all, |instant| &instant.profile.legs[band]));
+        let upper = std::array::from_fn(|band| curves(&instants, &all, |instant| &instant.profile.upper[band]));
+        Self { stature_m, sway, surge, crown, legs, upper }
+    }
+
+    /// A measure of the right (0) or left (1) leg.
+    pub fn leg(&self, band: usize, side: usize, measure: Leg) -> Curve {
+        self.legs[band][3 * side + measure as usize]
+    }
+
+    /// A measure of the upper body.
+    pub fn upper(&self, band: usize, measure: Upper) -> Curve {
+        self.upper[band][measure as usize]
+    }
+
+    /// Whether the body between these shares of its stature was seen through the cycle.
+    pub fn saw(&self, heights: Range<f32>) -> bool {
+        let legs = (0..LEG_BANDS).filter(|&band| heights.contains(&Profile::leg_height(band)));
+        let upper = (0..UPPER_BANDS).filter(|&band| heights.contains(&Profile::upper_height(band)));
+        // A skirt is taken for one leg or the other, so either will do.
+        let legs = legs.map(|band| self.leg(band, 0, Leg::Width).mean().max(self.leg(band, 1, Leg::Width).mean()));
+        legs.chain(upper.map(|band| self.upper(band, Upper::Width).mean())).all(f32::is_finite)
+    }
+}
+
+/// A reading's noise grows with the square of its range, and by 4.3 m equals what one step differs from the next by.
+fn weight(surface: &Surface) -> f32 {
+    (1.0 + (surface.range_m / 4.3).powi(4)).recip()
+}
+
+/// Fits each of the `measures`. `all` holds every instant, from which those that a measure lacks are taken back out.
+fn curves<const N: usize>(
+    instants: &[Instant],
+    all: &Fit<TERMS>,
+    measures: impl Fn(&Instant) -> &[f32; N],
+) -> [Curve; N] {
+    std::array::from_fn(|n| {
+        let (mut fit, mut seen) = (*all, 0);
+        for instant in instants {
+            if measures(instant)[n].is_nan() {
+                fit.add(&instant.basis, 0.0, -instant.weight);
+            } else {
+                fit.observe(&instant.basis, measures(instant)[n], instant.weight);
+                seen |= instant.twelfth;
+            }
+        }
+        let curve = fit.solve(STIFFNESS).filter(|_| seen.count_ones() >= LEAST_TWELFTHS);
+        curve.map_or(Series(SVector::repeat(f32::NAN)), |(curve, _)| curve)
+    })
+}
+
+/// How far the chest is to the left of, and ahead of, the line through its positions a cycle either way.
+fn departure_m(gait: &Gait, surface: &Surface) -> Vector2<f32> {
+    let (surfaces, period_s) = (&gait.walk.surfaces, f64::from(gait.rhythm.period_s));
+    let at = |time_s: f64| surfaces.partition_point(|other| other.time_s < time_s);
+    let near = &surfaces[at(surface.time_s - period_s)..at(surface.time_s + period_s)];
+    let middle_m = near.iter().map(|other| other.position_m).sum::<Vector2<f32>>() / near.len() as f32;
+    let middle_s = near.iter().map(|other| other.time_s).sum::<f64>() / near.len() as f64;
+    let offset_m = surface.position_m - middle_m - velocity(near.iter()) * (surface.time_s - middle_s) as f32;
+    let (sin, cos) = surface.heading_rad.sin_cos();
+    Vector2::new(offset_m.dot(&Vector2::new(cos, sin)), offset_m.dot(&Vector2::new(sin, -cos)))
+}

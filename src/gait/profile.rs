@@ -1,0 +1,216 @@
+//! One surface, summed up band by band: where each leg, each arm and the trunk are.
+//!
+//! Bands are shares of stature, so that a knee falls in the same band for everyone. All values are in metres, and NaN
+//! where the body could not be seen.
+
+use std::ops::Range;
+
+use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface, bits};
+
+/// Bands from the ankle to the top of the thigh.
+pub const LEG_BANDS: usize = 9;
+/// Bands from the hands to the crown.
+pub const UPPER_BANDS: usize = 14;
+const LEGS: Range<f32> = 0.025..0.475;
+const UPPER: Range<f32> = 0.44..1.0;
+/// Neighbouring cells that differ by more in depth are on different limbs.
+const STEP_MM: u16 = 85;
+/// A run of this many cells across the midline is both legs.
+const BOTH_LEGS: usize = 10;
+
+/// The measures of one leg in one band, in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Leg {
+    /// Behind the chest.
+    Depth,
+    /// To the walker's left of the line walked along.
+    Offset,
+    /// Across the leg.
+    Width,
+}
+
+/// The measures of the upper body in one band, in this order.
+#[derive(Debug, Clone, Copy)]
+pub enum Upper {
+    /// The depth of the middle.
+    Front,
+    /// The depth's gradient towards the sides: how much deeper the flanks are than the middle.
+    Bulge,
+    /// The width that the body covers.
+    Width,
+    /// The outline's distance to the right of the chest's middle.
+    RightEdge,
+    /// And to the left.
+    LeftEdge,
+    /// The depth just inside the right outline, which is an arm's wherever there is one.
+    RightDepth,
+    /// And the left.
+    LeftDepth,
+}
+
+/// A surface's measures.
+#[derive(Debug, Clone)]
+pub struct Profile {
+    /// For each band, the right leg's [`Leg`] measures and then the left's.
+    pub legs: [[f32; 6]; LEG_BANDS],
+    /// For each band, the [`Upper`] measures.
+    pub upper: [[f32; 7]; UPPER_BANDS],
+}
+
+impl Profile {
+    /// Measures a walker of this stature whose chest has swayed this far to their left of the line walked along.
+    pub fn of(surface: &Surface, stature_m: f32, sway_m: f32) -> Self {
+        let midline = COLUMNS as f32 / 2.0 - sway_m / CELL_M;
+        let (mut legs, mut upper) = ([[f32::NAN; 6]; ROWS], [[f32::NAN; 7]; ROWS]);
+        let row_of = |share: f32| share * stature_m / CELL_M;
+        for (row, (cells, depths_mm)) in surface.rows().enumerate().take(row_of(UPPER.end).ceil() as usize) {
+            let Some(line) = Line::new(cells, depths_mm) else { continue };
+            if (row as f32) < row_of(LEGS.end) {
+                legs[row] = line.legs(midline);
+            }
+            if row as f32 + 1.0 > row_of(UPPER.start) {
+                upper[row] = line.upper();
+            }
+        }
+        Self {
+            legs: bands(&legs, row_of(LEGS.start)..row_of(LEGS.end)),
+            upper: bands(&upper, row_of(UPPER.start)..row_of(UPPER.end)),
+        }
+    }
+
+    /// The height of the middle of a leg band, as a share of stature.
+    pub fn leg_height(band: usize) -> f32 {
+        LEGS.start + (LEGS.end - LEGS.start) * (band as f32 + 0.5) / LEG_BANDS as f32
+    }
+
+    /// The same for an upper band.
+    pub fn upper_height(band: usize) -> f32 {
+        UPPER.start + (UPPER.end - UPPER.start) * (band as f32 + 0.5) / UPPER_BANDS as f32
+    }
+}
+
+/// How far the left leg is ahead of the right, from mid-shin to above the knee, where they swing clear of hands and
+/// most hems. `None` if either is hidden.
+pub fn lead_m(surface: &Surface) -> Option<f32> {
+    let lines =
+        surface.rows().take(28).skip(10).step_by(2).filter_map(|(cells, depths_mm)| Line::new(cells, depths_mm));
+    let leads_m = lines.map(|line| line.legs(COLUMNS as f32 / 2.0)).map(|legs| legs[0] - legs[3]);
+    let (count, sum_m) =
+        leads_m.filter(|lead_m| !lead_m.is_nan()).fold((0, 0.0), |(count, sum), lead_m| (count + 1, sum + lead_m));
+    (count >= 3).then(|| sum_m / count as f32)
+}
+
+/// The means of equal bands of `rows`, weighing a row by how much of it is in the band. Half a band is enough.
+fn bands<const BANDS: usize, const N: usize>(values: &[[f32; N]; ROWS], rows: Range<f32>) -> [[f32; N]; BANDS] {
+    let height = (rows.end - rows.start) / BANDS as f32;
+    std::array::from_fn(|band| {
+        let (low, high) = (rows.start + height * band as f32, rows.start + height * (band + 1) as f32);
+        let (mut sums, mut weights) = ([0.0; N], [0.0; N]);
+        for (row, values) in values.iter().enumerate().take(high as usize + 1).skip(low as usize) {
+            let share = high.min(row as f32 + 1.0) - low.max(row as f32);
+            for n in 0..N {
+                sums[n] += if values[n].is_nan() { 0.0 } else { share * values[n] };
+                weights[n] += if values[n].is_nan() { 0.0 } else { share };
+            }
+        }
+        std::array::from_fn(|n| if 2.0 * weights[n] >= height { sums[n] / weights[n] } else { f32::NAN })
+    })
+}
+
+/// A bit for each of these columns.
+const fn span(columns: Range<usize>) -> u64 {
+    (1 << columns.end) - (1 << columns.start)
+}
+
+/// One row of a surface.
+struct Line<'a> {
+    body: u64,
+    depths_mm: &'a [i16; COLUMNS],
+    /// The sum of the depths before each column. Cells off the body hold zero.
+    before_mm: [i32; COLUMNS + 1],
+}
+
+impl<'a> Line<'a> {
+    /// `None` unless the row holds some of the body, and no more of it could be hidden.
+    fn new(cells: &[Cell; COLUMNS], depths_mm: &'a [i16; COLUMNS]) -> Option<Self> {
+        let (empty, hidden) = (bits(cells, Cell::Empty), bits(cells, Cell::Hidden));
+        let body = !(empty | hidden) & span(0..COLUMNS);
+        // A hidden cell beside the body may be more of it. One in the middle may be a whole leg.
+        if body == 0 || hidden & (body << 1 | body >> 1 | span(18..30)) != 0 {
+            return None;
+        }
+        let mut before_mm = [0; COLUMNS + 1];
+        for column in 0..COLUMNS {
+            before_mm[column + 1] = before_mm[column] + i32::from(depths_mm[column]);
+        }
+        Some(Self { body, depths_mm, before_mm })
+    }
+
+    /// The mean depth of the body in these columns.
+    fn depth_m(&self, columns: Range<usize>) -> f32 {
+        let sum_mm = self.before_mm[columns.end] - self.before_mm[columns.start];
+        sum_mm as f32 / (1e3 * (self.body & span(columns)).count_ones() as f32)
+    }
+
+    /// The unbroken runs of the body, from the walker's right.
+    fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut left = self.body;
+        std::iter::from_fn(move || {
+            let start = (left != 0).then(|| left.trailing_zeros() as usize)?;
+            let gap = start + (left >> start).trailing_ones() as usize;
+            let end = (start + 1..gap)
+                .find(|&at| self.depths_mm[at].abs_diff(self.depths_mm[at - 1]) > STEP_MM)
+                .unwrap_or(gap);
+            left &= !span(start..end);
+            Some(start..end)
+        })
+    }
+
+    fn legs(&self, midline: f32) -> [f32; 6] {
+        let centre = |run: &Range<usize>| (run.start + run.end) as f32 / 2.0 - midline;
+        // Hands and bags hang farther out than any leg's inner edge.
+        let central = |run: &Range<usize>| run.len() > 1 && centre(run).abs() - run.len() as f32 / 2.0 < 6.0;
+        let (mut widest, mut second) = (0..0, 0..0);
+        for run in self.runs().filter(central) {
+            if run.len() > widest.len() {
+                second = std::mem::replace(&mut widest, run);
+            } else if run.len() > second.len() {
+                second = run;
+            }
+        }
+        let middle = (widest.start + widest.end) / 2;
+        let (right, left) = if widest.len() >= BOTH_LEGS && centre(&widest).abs() < widest.len() as f32 / 4.0 {
+            (widest.start..middle, widest.end - (middle - widest.start)..widest.end)
+        } else if centre(&widest) < if second.is_empty() { 0.0 } else { centre(&second) } {
+            (widest, second)
+        } else {
+            (second, widest)
+        };
+        let measure = |run: Range<usize>| match run.len() {
+            0 => [f32::NAN; 3],
+            width => [self.depth_m(run.clone()), centre(&run) * CELL_M, width as f32 * CELL_M],
+        };
+        let ([a, b, c], [d, e, f]) = (measure(right), measure(left));
+        [a, b, c, d, e, f]
+    }
+
+    fn upper(&self) -> [f32; 7] {
+        const MIDDLE: usize = COLUMNS / 2;
+        let (first, end) = (self.body.trailing_zeros() as usize, 64 - self.body.leading_zeros() as usize);
+        // The flanks lie a little inside the outline, or as far out as a trunk reaches.
+        let centre = if end - first < 14 { (first + end) / 2 } else { MIDDLE }.clamp(6, COLUMNS - 6);
+        let reach = ((end - first) / 2).clamp(2, 6);
+        let front = self.depth_m(centre - reach / 2..centre + reach / 2);
+        let (right, left) =
+            (self.depth_m(centre - reach..centre - reach / 2), self.depth_m(centre + reach / 2..centre + reach));
+        [
+            front,
+            left.midpoint(right) - front,
+            self.body.count_ones() as f32 * CELL_M,
+            (MIDDLE as f32 - first as f32) * CELL_M,
+            (end as f32 - MIDDLE as f32) * CELL_M,
+            self.depth_m(first..end.min(first + 3)),
+            self.depth_m(first.max(end.saturating_sub(3))..end),
+        ]
+    }
+}

@@ -1,0 +1,35 @@
+//! What a gallery can be trusted to do.
+
+use serde::Serialize;
+
+/// The error rates that a gallery's own walks support, and the subjects who weaken it.
+///
+/// Enrolment walks are from one sitting, so misses on other days are more frequent than `miss_rate`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Health {
+    /// The evidence that names someone.
+    pub threshold: f32,
+    /// How many comparisons between different subjects the gallery allowed.
+    pub comparisons: usize,
+    /// The share of strangers that those suggest would be named. `None` when they are too few.
+    pub stranger_rate: Option<f32>,
+    /// The share of subjects whose last enrolment walk is missed when held out.
+    pub miss_rate: Option<f32>,
+    /// One for each subject, in order of id.
+    pub subjects: Vec<SubjectHealth>,
+}
+
+/// How well one subject is enrolled.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct SubjectHealth {
+    /// The subject's id.
+    pub id: String,
+    /// Their usable walks.
+    pub walks: usize,
+    /// The evidence for their last walk against their others.
+    pub own_score: Option<f32>,
+    /// Whether that is too near the threshold to leave room for another day.
+    pub weak: bool,
+    /// Another subject whom their walks would pass for, were they not enrolled themselves.
+    pub look_alike: Option<String>,
+}
