@@ -71,6 +71,23 @@ function outputsCard(outputs) {
   return card("Outputs", outputs.length > 0 ? facts(Object.fromEntries(outputs.map(line))) : none);
 }
 
+/** @typedef {{threshold: number, stranger_rate: number | null, miss_rate: number | null}} Accuracy */
+
+/** @param {Accuracy} accuracy */
+function galleryCard({ threshold, stranger_rate, miss_rate }) {
+  const percent = (/** @type {number | null} */ share) =>
+    share === null ? "Too few people to tell" : `${(100 * share).toFixed(1)}%`;
+  return card(
+    "Gallery",
+    facts({
+      "Strangers named": percent(stranger_rate),
+      "Own walks missed": percent(miss_rate),
+      Threshold: threshold.toFixed(1),
+    }),
+    h("small", {}, "Estimated from the enrolment walks alone. People are missed more often on other days."),
+  );
+}
+
 /** @typedef {{time: string, actor: string, action: string, subject: string | null}} Change */
 
 /** @param {Door} door @param {Change} change */
@@ -94,11 +111,16 @@ export function healthPage({ door, signal }) {
   ];
   /** @type {(found: string[]) => void} */
   const showTroubles = onChange((found) => fill(notices, ...found.map((words) => notice("warn", sentence(words)))));
-  door.watch("status", signal, () => {
+  /** @type {HTMLElement | null} */
+  let gallery = null;
+  const showStatus = () => {
     showTroubles(troubles(door));
-    fill(cards, sensorCard(door), doorCard(door.status), outputsCard(door.status.outputs));
-  });
+    fill(cards, sensorCard(door), doorCard(door.status), gallery, outputsCard(door.status.outputs));
+  };
+  door.watch("status", signal, showStatus);
   door.watch("subjects", signal, async () => {
+    gallery = galleryCard(await call("accuracy", { signal }));
+    showStatus();
     /** @type {Change[]} */
     const trail = await call("audit?limit=20", { signal });
     const lines = trail.map((change) => changeLine(door, change));

@@ -19,6 +19,8 @@ fn an_awkward_id_stays_text_from_enrolment_to_erasure() {
 
     let subject = api.get(&path);
     assert_eq!((&subject["id"], &api.get("subjects")), (&json!(AWKWARD), &json!([subject])));
+    assert_eq!(subject["quality"]["grade"], "fair");
+    assert!(api.get("accuracy")["stranger_rate"].is_null());
     let picture = api.call(&format!("GET {path}/walks/{}/gev.png", subject["walks"][0]["uid"].as_str().unwrap()));
     assert!(picture.is(200).body.starts_with(b"\x89PNG"));
     let seen = eventually("a walker in view", || Some(api.get("view")).filter(|view| view["people"][0].is_object()));
@@ -47,6 +49,7 @@ fn an_awkward_id_stays_text_from_enrolment_to_erasure() {
     let resumed = api.events("?after=00000000-0000-7000-8000-000000000000").backlog();
     assert!(resumed.iter().any(is_it));
     assert!(!json!([resumed, api.get("passages")]).to_string().contains("Neil"));
+    assert!(api.get("accuracy")["miss_rate"].is_null());
     assert_eq!(api.get("status")["role"], "operator");
     api.check_conformance(&site);
 }

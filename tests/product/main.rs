@@ -5,6 +5,7 @@ mod api;
 mod api_guards;
 mod bad_recordings;
 mod badge;
+mod console;
 mod crashes;
 mod daemon;
 mod doctor;

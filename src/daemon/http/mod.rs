@@ -88,6 +88,7 @@ struct Site {
     rates: Mutex<rate::Rates>,
     streams: Arc<Semaphore>,
     counters: api::Counters,
+    checkup: api::Checkup,
     viewfinder: api::Viewfinder,
 }
 
@@ -117,6 +118,7 @@ pub(super) fn start(handle: &Handle) -> Result<impl Future<Output = ()> + use<>,
         rates: Mutex::default(),
         streams: Arc::new(Semaphore::new(MAX_STREAMS)),
         counters: api::Counters::default(),
+        checkup: api::Checkup::default(),
         viewfinder: api::Viewfinder::default(),
     });
     let routes = api::routes().merge(console::routes()).with_state(site.clone());

@@ -22,6 +22,7 @@ use futures_util::{Stream, stream};
 use tokio::sync::mpsc;
 
 pub use metrics::Counters;
+pub use quality::Checkup;
 pub use view::Viewfinder;
 
 use super::problem::{Problem, Result};
@@ -43,6 +44,7 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/api/v1/passages.csv", get(passages::export))
         .route("/api/v1/subjects", get(subjects::list))
         .route("/api/v1/subjects/{id}", get(subjects::show))
+        .route("/api/v1/accuracy", get(quality::accuracy))
         .route("/api/v1/audit", get(subjects::audit));
     let claiming = Router::new().route("/api/v1/claims", post(claims::make));
     let operating = Router::new()

@@ -1,9 +1,14 @@
-//! How well someone is enrolled.
+//! How well people are enrolled.
 
+use std::sync::{Arc, Weak};
+
+use axum::Json;
 use serde::Serialize;
+use tokio::sync::Mutex;
 
-use super::Site;
+use super::{Site, State};
 use crate::gallery::{Profile, Subject};
+use crate::recognition::{Health, Recogniser, SubjectHealth};
 
 /// A subject as the API shows them.
 #[derive(Serialize)]
@@ -28,16 +33,59 @@ enum Grade {
     Good,
 }
 
+/// A recogniser's health takes a while to work out, so it is kept for as long as that recogniser is in use.
+#[derive(Default)]
+pub struct Checkup(Arc<Mutex<Option<Findings>>>);
+
+type Findings = (Weak<Recogniser>, Arc<Health>);
+
 impl Site {
-    pub(super) fn grade(&self, subject: Subject) -> Graded {
+    pub(super) async fn gallery_health(&self) -> Arc<Health> {
+        let (mut kept, recogniser) = (self.checkup.0.clone().lock_owned().await, self.handle.gallery().recogniser());
+        if let Some((_, health)) = kept.as_ref().filter(|(of, _)| of.as_ptr() == Arc::as_ptr(&recogniser)) {
+            return health.clone();
+        }
+        // The work holds the lock, so that it is not begun again if this caller hangs up.
+        let examine = move || kept.insert((Arc::downgrade(&recogniser), recogniser.health().into())).1.clone();
+        self.handle.in_background(examine).await
+    }
+
+    pub(super) async fn grade(&self, subject: Subject) -> Json<Graded> {
+        Json(Graded::new(subject, &*self.gallery_health().await))
+    }
+}
+
+impl Graded {
+    pub fn new(subject: Subject, health: &Health) -> Self {
         let mut faults = Vec::new();
+        if let Ok(place) = health.subjects.binary_search_by(|other| other.id.as_str().cmp(&subject.id)) {
+            let SubjectHealth { weak, look_alike, .. } = &health.subjects[place];
+            if *weak {
+                faults.push((Grade::Weak, "their walks agree too little for another day's to match; add walks".into()));
+            }
+            let alike = |other| format!("they walk much like \"{other}\", so either may be refused; add walks to both");
+            faults.extend(look_alike.as_ref().map(|other| (Grade::Fair, alike(other))));
+        }
         let (walks, wanted) = (subject.walks.len(), Subject::RECOMMENDED_WALKS);
         if walks < wanted {
-            let grade = if walks > Subject::MIN_WALKS { Grade::Fair } else { Grade::Weak };
-            faults.push((grade, format!("there are {walks} walks, and {wanted} make recognition steadier")));
+            faults.push((Grade::Fair, format!("there are {walks} walks, and {wanted} make recognition steadier")));
         }
         let grade = faults.iter().map(|&(grade, _)| grade).min().unwrap_or(Grade::Good);
         let advice = faults.into_iter().map(|(_, advice)| advice).collect();
-        Graded { profile: subject.into(), quality: Quality { grade, advice } }
+        Self { profile: subject.into(), quality: Quality { grade, advice } }
     }
+}
+
+#[derive(Serialize)]
+pub struct Accuracy {
+    threshold: f32,
+    comparisons: usize,
+    stranger_rate: Option<f32>,
+    miss_rate: Option<f32>,
+}
+
+/// The error rates that the gallery's own walks support.
+pub async fn accuracy(site: State) -> Json<Accuracy> {
+    let Health { threshold, comparisons, stranger_rate, miss_rate, .. } = *site.gallery_health().await;
+    Json(Accuracy { threshold, comparisons, stranger_rate, miss_rate })
 }

@@ -15,19 +15,20 @@ use crate::picture;
 
 pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
     let subjects = site.handle.gallery().read(Store::subjects).await?;
-    Ok(Json(subjects.into_iter().map(|subject| site.grade(subject)).collect()))
+    let health = site.gallery_health().await;
+    Ok(Json(subjects.into_iter().map(|subject| Graded::new(subject, &health)).collect()))
 }
 
 pub async fn show(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
-    Ok(Json(site.grade(site.handle.gallery().read(move |store| store.subject(&id)).await?)))
+    Ok(site.grade(site.handle.gallery().read(move |store| store.subject(&id)).await?).await)
 }
 
 pub async fn edit(site: State, Path(id): Path<Label>, Json(edit): Json<Edit>) -> Result<Json<Graded>> {
-    Ok(Json(site.grade(site.handle.gallery().change(move |store| store.edit(Actor::Api, &id, edit)).await?)))
+    Ok(site.grade(site.handle.gallery().change(move |store| store.edit(Actor::Api, &id, edit)).await?).await)
 }
 
 pub async fn set_enabled<const ENABLED: bool>(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
-    Ok(Json(site.grade(site.handle.gallery().change(move |store| store.set_enabled(Actor::Api, &id, ENABLED)).await?)))
+    Ok(site.grade(site.handle.gallery().change(move |store| store.set_enabled(Actor::Api, &id, ENABLED)).await?).await)
 }
 
 pub async fn erase(site: State, Path(id): Path<Label>) -> Result<Json<Erasure>> {
