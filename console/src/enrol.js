@@ -130,5 +130,5 @@ export function enrolPage(visit) {
     }
   });
   repeat(signal, 400, check);
-  return [heading("Enrol"), h("div", { class: "split" }, viewport(visit), side)];
+  return [heading("Enrol"), h("div", { class: "split" }, viewport(visit, { verdicts: false }), side)];
 }

@@ -28,9 +28,12 @@ export function livePage(visit) {
     });
   });
 
-  const isNew = door.subjects.size === 0 && door.mayOperate;
-  const start = isNew && empty("No one is enrolled. ", h("a", { href: "#/enrol" }, "Enrol the first person"));
+  const start = empty("No one is enrolled. ", h("a", { href: "#/enrol" }, "Enrol the first person"));
+  door.watch("subjects", signal, () => start.toggleAttribute("hidden", door.subjects.size > 0 || !door.mayOperate));
   const title = h("header", {}, h("h2", {}, "Recent passages"), h("a", { href: "#/passages" }, "See all"));
   const side = h("section", { class: "card flush feed" }, title, start, recent.element);
-  return [heading("Live"), h("div", { class: "split" }, h("div", { class: "stack" }, viewport(visit), tiles), side)];
+  return [
+    heading("Live"),
+    h("div", { class: "split" }, h("div", { class: "stack" }, viewport(visit, { verdicts: true }), tiles), side),
+  ];
 }

@@ -6,8 +6,8 @@ import { call, repeat } from "./api.js";
 import { fill, h, svg } from "./dom.js";
 import { capital, outcome, sentence } from "./words.js";
 
-/** @param {Visit} visit */
-export function viewport({ door, signal }) {
+/** @param {Visit} visit @param {{verdicts: boolean}} options whether people's boxes take their verdicts */
+export function viewport({ door, signal }, { verdicts }) {
   const image = h("img", { alt: "What the depth sensor sees", hidden: true });
   const overlay = svg("svg", { "aria-hidden": "true" });
   const labels = h("div", { class: "labels", "aria-hidden": "true" });
@@ -35,7 +35,7 @@ export function viewport({ door, signal }) {
     overlay.setAttribute("viewBox", `0 0 ${view.width} ${view.height}`);
     fill(message);
     fill(overlay, ...lane(view));
-    fill(labels, ...view.people.map((figure) => box(door, view, figure)));
+    fill(labels, ...view.people.map((figure) => box(door, view, verdicts ? figure : { ...figure, passage: null })));
   };
   if (door.mayOperate) {
     repeat(signal, 0, showNext, () => blank("The daemon does not answer. Trying again."));

@@ -57,7 +57,6 @@ async function walk(number) {
   await page.locator(".stage line").first().waitFor({ state: "attached" });
   await page.locator(".figure").waitFor({ state: "detached" });
   cue(number);
-  await page.locator(".figure").waitFor();
 }
 
 async function enrol() {
@@ -69,10 +68,12 @@ async function enrol() {
   await inspect("form");
   await press("button", "Start walking");
   await see("0 of 2 walks");
+  const tracked = page.locator(".figure").waitFor();
   for (const number of [0, 1]) {
     await walk(number);
     await see(`${number + 1} of 2 walks`);
   }
+  await tracked;
   await inspect("enrol");
   await press("button", "Save");
   await page.getByRole("heading", { name, exact: true }).waitFor();
