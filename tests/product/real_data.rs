@@ -13,6 +13,7 @@ fn a_fakenect_dump_has_the_right_depths_and_times() {
     );
     assert_near(&found["duration_s"], 19.0 * 2_002_155.0 / 60e6, 1e-6);
     assert_near(&found["median_depth_m"], 2.10, 0.01);
+    assert!(found["floor"].is_null(), "{found}");
     Sandbox::new().gaitd(["replay", &dump]).succeeds().prints(&["No passages"]);
 }
 

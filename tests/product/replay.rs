@@ -67,8 +67,8 @@ fn a_bad_config_is_bad_usage_and_a_closed_pipe_is_no_error() {
 #[test]
 fn the_trace_timings_and_floor_agree_with_the_simulators_truth() {
     let sandbox = Sandbox::new();
-    sandbox.gaitd("simulate . --masks --height 1.6 --pitch 14 --roll 3".split(' ')).succeeds();
-    let walk = "person-001/day1-walk1";
+    sandbox.gaitd("simulate . --masks --day 2 --height 1.6 --pitch 14 --roll 3".split(' ')).succeeds();
+    let walk = "person-001/day2-walk1";
     let facts = sandbox.gaitd(["inspect", "--json", walk]).succeeds().json();
     assert_near(&facts["floor"]["height_m"], 1.6, 0.03);
     assert_near(&facts["floor"]["pitch_deg"], 14.0, 1.0);
@@ -83,13 +83,23 @@ fn the_trace_timings_and_floor_agree_with_the_simulators_truth() {
     assert!(stages[..4].iter().all(|&ms| ms > 0.0), "{timings}");
     assert_near(&timings["total_ms"], stages.iter().sum(), 1e-4);
 
-    let frames = sandbox.json_lines("trace/day1-walk1/frames.jsonl");
+    let frames = sandbox.json_lines("trace/day2-walk1/frames.jsonl");
     assert_eq!([&facts["frames"], &timings["frames"]], [frames.len(); 2]);
     let track = &fields(&run, "track")[0];
     let person = frames[50]["people"].as_array().unwrap().iter().find(|one| one["track"] == *track).unwrap();
-    let traced = read_png(&sandbox.path("trace/day1-walk1").join(person["mask"].as_str().unwrap()));
+    let traced = read_png(&sandbox.path("trace/day2-walk1").join(person["mask"].as_str().unwrap()));
     assert!(overlap(&traced, &read_png(&sandbox.path(walk).join("masks/000050.png"))) > 0.85);
     assert_eq!(person["motion"], "approaching");
+
+    let truth: Value = serde_json::from_slice(&fs::read(sandbox.path(walk).join("truth.json")).unwrap()).unwrap();
+    let true_frame =
+        |line: &Value| &truth["walkers"][0]["frames"][(line["time_s"].as_f64().unwrap() * 30.0).round() as usize];
+    assert_near(&person["z_m"], true_frame(&frames[50])["position_m"][1].as_f64().unwrap(), 0.2);
+    let legs = sandbox.json_lines("trace/day2-walk1/legs.jsonl");
+    assert!(legs.len() > 30);
+    for (line, (side, name)) in legs.iter().flat_map(|line| [(line, (0, "left")), (line, (1, "right"))]) {
+        assert_near(&line[name]["thigh_deg"], true_frame(line)["thigh_deg"][side].as_f64().unwrap(), 7.0);
+    }
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::io::Write;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use gaitd::gait::motion::Motion;
+use gaitd::gait::{Gait, legs};
 use gaitd::picture::{self, Canvas, Film};
 use gaitd::pipeline::{Event, Passage, Pipeline, Summary};
 use gaitd::source::Frame;
@@ -104,20 +106,22 @@ impl Pictures {
 pub struct Trace {
     folder: Folder,
     frames: File,
+    legs: File,
 }
 
 impl Trace {
     pub fn new(folder: PathBuf, recording: &Path) -> Result<Self> {
         let folder = Folder::new(folder, recording, "mask-*-track-*.png")?;
-        Ok(Self { frames: folder.create("frames.jsonl")?, folder })
+        Ok(Self { frames: folder.create("frames.jsonl")?, legs: folder.create("legs.jsonl")?, folder })
     }
 
-    pub fn watch(&mut self, pipeline: &Pipeline, frame: Option<&Frame>, _events: &[Event]) -> Result<()> {
+    pub fn watch(&mut self, pipeline: &Pipeline, frame: Option<&Frame>, events: &[Event]) -> Result<()> {
         if let Some(frame) = frame {
             let line = self.frame(pipeline, frame)?;
             self.frames.write_all(format!("{line}\n").as_bytes()).with_context(|| self.folder.failed())?;
         }
-        Ok(())
+        let lines: String = passages(events).flat_map(leg_angles).map(|line| format!("{line}\n")).collect();
+        self.legs.write_all(lines.as_bytes()).with_context(|| self.folder.failed())
     }
 
     fn frame(&self, pipeline: &Pipeline, frame: &Frame) -> Result<Value> {
@@ -135,6 +139,20 @@ impl Trace {
         }
         Ok(json!({"frame": number, "time_s": frame.time_s, "floor": pipeline.floor(), "people": people}))
     }
+}
+
+/// The leg model is fitted to a whole walk, so its angles are known only with the passage.
+fn leg_angles(passage: &Passage) -> Vec<Value> {
+    let Ok(gait) = Gait::of(&passage.walk) else { return Vec::new() };
+    let fitted = legs::fit(&Motion::of(&gait));
+    let lines = gait.rhythm.beats.iter().map(|beat| {
+        let [left, right] = fitted.map(|leg| {
+            let (thigh, shin) = leg.angles_rad(beat.phase);
+            json!({"thigh_deg": rounded(thigh.to_degrees()), "shin_deg": rounded(shin.to_degrees())})
+        });
+        json!({"time_s": gait.surface(beat).time_s, "track": passage.track, "left": left, "right": right})
+    });
+    lines.collect()
 }
 
 fn rounded(value: f32) -> f64 {
