@@ -2,6 +2,7 @@
 
 use gaitd::config::Config;
 use gaitd::scene::{Floor, Lane, find_floor};
+use gaitd::simulate::Mount;
 use gaitd::source::Frame;
 use nalgebra::Vector3;
 
@@ -54,7 +55,7 @@ fn coverage(frame: &Frame, floor: Floor, lane: Lane) -> Finding {
     } else if end_m - lane.near_m < AMPLE_M {
         format!("something stands in the lane at {end_m:.1} m; clear it, or face the sensor along a longer stretch")
     } else {
-        let best_deg = ((floor.height_m - TALL_M / 2.0) / 2.5).atan().to_degrees();
+        let best_deg = Mount::at(floor.height_m).pitch_deg;
         format!("set the pitch to about {best_deg:.0}°, where positive looks down")
     };
     match length_m {
