@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod console;
 mod convert;
+mod demo;
 mod doctor;
 mod door;
 mod enroll;
@@ -52,6 +53,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Args),
     Run(run::Args),
     Status(status::Args),
     Reload(reload::Args),
@@ -84,6 +86,7 @@ enum Command {
 impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Demo(args) => demo::run(&args),
             Self::Run(args) => run::run(&args),
             Self::Status(args) => status::run(&args),
             Self::Reload(args) => reload::run(&args),
