@@ -1,6 +1,7 @@
 //! Runs a recording through a pipeline at full speed.
 
-use crate::pipeline::{Event, Pipeline};
+use crate::pipeline::{Event, Passage, Pipeline};
+use crate::simulate::Scene;
 use crate::source::{Frame, Recording, SourceError};
 
 /// Pushes every frame and then finishes. `watch` is shown each frame with the events that it caused, and last the events
@@ -16,4 +17,17 @@ pub fn play<E: From<SourceError>>(
     }
     let events = pipeline.finish();
     watch(pipeline, None, events)
+}
+
+/// The passages of a simulated scene, from its first frame to its end.
+pub fn passages(scene: &Scene, mut pipeline: Pipeline) -> Vec<Passage> {
+    let (mut frames, mut events) = (scene.frames(), Vec::new());
+    while let Some(frame) = frames.advance() {
+        events.extend(pipeline.push(frame));
+    }
+    events.extend(pipeline.finish());
+    events
+        .into_iter()
+        .filter_map(|event| if let Event::Passage(passage) = event { Some(*passage) } else { None })
+        .collect()
 }
