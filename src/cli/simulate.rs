@@ -2,11 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::BufWriter;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use clap::{ValueEnum, value_parser};
+use gaitd::shell::within;
 use gaitd::simulate::{Change, Company, Load, Mount, Person, Room, Route, Scene, Sensor, Top, Walker};
 use gaitd::source::{FrameWriter, PngFolderWriter};
 use ndarray::Array2;
@@ -129,13 +129,6 @@ struct SetUpArgs {
     /// Leave out the room, as in recordings whose background was removed
     #[arg(long)]
     no_background: bool,
-}
-
-fn within(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {
-    move |text| {
-        let number = text.parse().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| format!("give a number from {} to {}", range.start(), range.end()))
-    }
 }
 
 impl WalkArgs {

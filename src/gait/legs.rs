@@ -2,6 +2,8 @@
 
 use std::f32::consts::TAU;
 
+use nalgebra::SVector;
+
 use super::fourier::{Fit, Series};
 use super::motion::{Curve, Motion, TERMS};
 use super::profile::{Leg as Measure, Profile};
@@ -37,9 +39,19 @@ pub enum Signature {
 impl Signature {
     /// The signature of `series`: one number for the mean, and one for each harmonic.
     pub fn of<const TERMS: usize>(self, series: &Series<TERMS>) -> impl Iterator<Item = f32> {
-        let harmonics = (1..=TERMS / 2).map(move |k| match self {
-            Self::Magnitude => series.harmonic(k).norm(),
-            Self::PhaseWeighted => series.harmonic(k).norm() * series.harmonic(k).arg(),
+        self.near(series, Series(SVector::zeros()))
+    }
+
+    /// The same, with each phase taken within half a turn of that of `usual`, so that it does not jump where it wraps.
+    pub fn near<const TERMS: usize>(self, series: &Series<TERMS>, usual: Series<TERMS>) -> impl Iterator<Item = f32> {
+        let harmonics = (1..=TERMS / 2).map(move |k| {
+            let (own, usual_rad) = (series.harmonic(k), usual.harmonic(k).arg());
+            match self {
+                Self::Magnitude => own.norm(),
+                Self::PhaseWeighted => {
+                    own.norm() * (own.arg() + TAU * ((usual_rad - own.arg()) / TAU).round_ties_even())
+                }
+            }
         });
         std::iter::once(series.mean().abs()).chain(harmonics)
     }
@@ -52,8 +64,8 @@ impl<const TERMS: usize> Leg<TERMS> {
         (thigh, thigh - self.knee.at(phase))
     }
 
-    /// The same leg with its phase counted from heel strike, taken as where the foot reaches farthest forward.
-    pub fn from_heel_strike(&self) -> Self {
+    /// The phase of heel strike, taken as where the foot reaches farthest forward.
+    pub fn heel_strike(&self) -> f32 {
         let reach = |phase: f32| {
             let (thigh, shin) = self.angles_rad(phase);
             thigh.sin() + shin.sin()
@@ -62,7 +74,12 @@ impl<const TERMS: usize> Leg<TERMS> {
         let best = phases().max_by(|a, b| reach(*a).total_cmp(&reach(*b))).unwrap_or_default();
         // The peak of the parabola through the best phase and its neighbours.
         let (before, at, after) = (reach(best - step), reach(best), reach(best + step));
-        let strike = best + step * (after - before) / (2.0 * (2.0 * at - before - after)).max(f32::EPSILON);
+        best + step * (after - before) / (2.0 * (2.0 * at - before - after)).max(f32::EPSILON)
+    }
+
+    /// The same leg with its phase counted from heel strike.
+    pub fn from_heel_strike(&self) -> Self {
+        let strike = self.heel_strike();
         Self { thigh: self.thigh.starting_at(strike), knee: self.knee.starting_at(strike) }
     }
 }
@@ -112,6 +129,13 @@ mod tests {
         assert_eq!(Signature::Magnitude.of(&late).collect::<Vec<_>>(), [0.1, 0.5]);
         assert_eq!(Signature::PhaseWeighted.of(&early).last(), Some(0.5 * 0.4f32.atan2(0.3)));
         assert_eq!(Signature::PhaseWeighted.of(&late).last(), Some(-0.5 * 0.4f32.atan2(0.3)));
+    }
+
+    #[test]
+    fn a_phase_near_the_usual_one_does_not_wrap() {
+        let (usual, own) = (Series::<3>([0.0, -1.0, -0.1].into()), Series::<3>([0.0, -1.0, 0.1].into()));
+        assert!(Signature::PhaseWeighted.of(&own).last().unwrap() < -3.0);
+        assert!((3.2..3.3).contains(&Signature::PhaseWeighted.near(&own, usual).last().unwrap()));
     }
 
     #[test]

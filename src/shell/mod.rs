@@ -4,6 +4,7 @@ pub mod output;
 pub mod table;
 pub mod terminal;
 
+use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
 /// A fault in the command line or the configuration, as opposed to one met while doing the work.
@@ -26,5 +27,13 @@ pub fn exit(result: anyhow::Result<()>) -> ExitCode {
             tracing::error!("{error:#}");
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
+    }
+}
+
+/// A parser for an option that takes a number in this range.
+pub fn within(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("give a number from {} to {}", range.start(), range.end()))
     }
 }

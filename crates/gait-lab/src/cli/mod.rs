@@ -1,0 +1,67 @@
+//! The command line: one file per command, each with its `Args` and a `run`.
+
+mod energy;
+mod fit;
+mod identify;
+mod reproduce;
+mod simulate;
+
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use gait_lab::{Footage, Pass};
+use gaitd::shell::{self, terminal};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Log only errors, and show no progress
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Fit(fit::Args),
+    Energy(energy::Args),
+    Identify(identify::Args),
+    Reproduce(reproduce::Args),
+    Simulate(simulate::Args),
+}
+
+/// How footage is read.
+#[derive(clap::Args)]
+struct Input {
+    /// Frames a second in folders of images; a video has its own rate
+    #[arg(long, default_value_t = 25.0, value_parser = shell::within(8.0..=240.0))]
+    fps: f32,
+}
+
+impl Input {
+    fn pass(&self, path: &Path) -> Result<Pass, gait_lab::Error> {
+        Pass::of(&Footage::open(path, self.fps)?).map_err(|fault| fault.at(path))
+    }
+}
+
+/// Writes a file, making its folder.
+fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents));
+    written.with_context(|| format!("{}: cannot write", path.display()))
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    terminal::init(0, cli.quiet, terminal::LogForm::Terminal);
+    shell::exit(match cli.command {
+        Command::Fit(args) => fit::run(&args),
+        Command::Energy(args) => energy::run(&args),
+        Command::Identify(args) => identify::run(&args),
+        Command::Reproduce(args) => reproduce::run(&args),
+        Command::Simulate(args) => simulate::run(&args),
+    })
+}

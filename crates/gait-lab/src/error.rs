@@ -1,0 +1,64 @@
+//! What can go wrong with footage.
+
+use std::path::{Path, PathBuf};
+
+/// A fault, and the file or folder that has it.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {fault}", path.display())]
+pub struct Error {
+    /// The file or folder.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub fault: Fault,
+}
+
+/// Why footage cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    /// The system refused.
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+    /// An image does not decode.
+    #[error("not a readable image: {0}")]
+    Image(#[from] image::ImageError),
+    /// There is nothing to decode video with.
+    #[error(
+        "reading video needs the ffmpeg program, which is not on the PATH; install it (on Debian, `apt install ffmpeg`) or give a folder of images"
+    )]
+    NoFfmpeg,
+    /// What `ffmpeg` said.
+    #[error("ffmpeg cannot read it as video: {0}")]
+    Video(String),
+    /// Nothing to read.
+    #[error("holds no frames; give a video, or a folder of PNG, JPEG, BMP or PNM images")]
+    Empty,
+    /// The size changes.
+    #[error("is {}x{}, but the footage is {}x{}; all its images must be of one size", found.0, found.1, expected.0, expected.1)]
+    Size {
+        /// This image's width and height.
+        found: (u32, u32),
+        /// Those of the others.
+        expected: (u32, u32),
+    },
+    /// It would not fit in memory.
+    #[error("is longer than {0} frames, the limit at its size; trim it to one walk")]
+    TooLong(usize),
+    /// No one walks.
+    #[error("shows no one walking across the view; the camera must stand still and see the whole walker from the side")]
+    NoWalker,
+    /// The silhouettes do not meet.
+    #[error(
+        "its cameras' silhouettes enclose no body; there must be two or more, calibrated in metres, with the origin beneath the walker and z up"
+    )]
+    NoHull,
+    /// Someone walks, but not for long enough.
+    #[error("shows less than one whole gait cycle (two steps) with the walker fully in view and clear of long shadows")]
+    TooFewCycles,
+}
+
+impl Fault {
+    /// Names the file or folder at fault.
+    pub fn at(self, path: &Path) -> Error {
+        Error { path: path.to_owned(), fault: self }
+    }
+}

@@ -1,0 +1,137 @@
+//! Grey frames from a folder of images, or from a video by way of the `ffmpeg` program.
+
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{ffi, fs};
+
+use gaitd::source::natural_order;
+use image::{GrayImage, ImageFormat, imageops};
+
+use crate::{Error, Fault};
+
+/// Taller frames are shrunk by a whole factor.
+const MOST_ROWS: u32 = 480;
+/// The limit on all frames together, after shrinking: 650 frames of 640x480.
+const MOST_PIXELS: usize = 200_000_000;
+
+/// One camera's frames, all of one size.
+#[derive(Debug, Clone)]
+pub struct Footage {
+    /// Colour is reduced to brightness.
+    pub frames: Vec<GrayImage>,
+    /// Frames a second.
+    pub fps: f32,
+    /// The width and height in the file, before any shrinking.
+    pub original_size: (u32, u32),
+}
+
+impl Footage {
+    /// Footage that is already in memory. There must be a frame.
+    pub fn new(frames: Vec<GrayImage>, fps: f32) -> Self {
+        Self { original_size: frames[0].dimensions(), frames, fps }
+    }
+
+    /// Reads a folder of images, one image or a video. `fps` is the rate of images; a video has its own.
+    pub fn open(path: &Path, fps: f32) -> Result<Self, Error> {
+        let mut footage = Self { frames: Vec::new(), fps, original_size: (0, 0) };
+        let is_folder = fs::metadata(path).map_err(|error| Fault::from(error).at(path))?.is_dir();
+        if is_folder || is_image(path) {
+            let files = if is_folder { entries(path)? } else { vec![path.to_owned()] };
+            for file in files.iter().filter(|file| is_image(file)) {
+                let image = image::open(file).map_err(Fault::from);
+                image.and_then(|image| footage.push(image.into_luma8())).map_err(|fault| fault.at(file))?;
+            }
+        } else {
+            footage.decode(path).map_err(|fault| fault.at(path))?;
+        }
+        if footage.frames.is_empty() { Err(Fault::Empty.at(path)) } else { Ok(footage) }
+    }
+
+    fn push(&mut self, image: GrayImage) -> Result<(), Fault> {
+        let (width, height) = image.dimensions();
+        if self.frames.is_empty() {
+            self.original_size = (width, height);
+        } else if self.original_size != (width, height) {
+            return Err(Fault::Size { found: (width, height), expected: self.original_size });
+        }
+        let shrink = height.div_ceil(MOST_ROWS);
+        let image =
+            if shrink > 1 { imageops::thumbnail(&image, width.div_ceil(shrink), height / shrink) } else { image };
+        if image.is_empty() {
+            return Err(Fault::Empty);
+        } else if (self.frames.len() + 1) * image.len() > MOST_PIXELS {
+            return Err(Fault::TooLong(self.frames.len()));
+        }
+        self.frames.push(image);
+        Ok(())
+    }
+
+    fn decode(&mut self, path: &Path) -> Result<(), Fault> {
+        // The prefix keeps a name with a colon in it from being taken for an address.
+        let mut input = ffi::OsString::from("file:");
+        input.push(path);
+        let mut complaints = tempfile::tempfile()?;
+        let mut ffmpeg = Command::new("ffmpeg")
+            .args(["-nostdin", "-v", "error", "-protocol_whitelist", "file", "-i"])
+            .arg(input)
+            .args(["-an", "-pix_fmt", "gray", "-f", "yuv4mpegpipe", "-"])
+            .stdout(Stdio::piped())
+            .stderr(complaints.try_clone()?)
+            .spawn()
+            .map_err(|error| if error.kind() == io::ErrorKind::NotFound { Fault::NoFfmpeg } else { error.into() })?;
+        // Dropping the pipe ends ffmpeg, should reading stop early.
+        let read = self.read_y4m(BufReader::new(ffmpeg.stdout.take().expect("the output is piped")));
+        let status = ffmpeg.wait()?;
+        read?;
+        if status.success() {
+            return Ok(());
+        }
+        complaints.rewind()?;
+        let mut said = Vec::new();
+        complaints.read_to_end(&mut said)?;
+        Err(Fault::Video(String::from_utf8_lossy(&said).lines().last().unwrap_or("it gave no reason").to_owned()))
+    }
+
+    /// A line such as `YUV4MPEG2 W160 H120 F25:1`, and then each frame after a line of its own.
+    fn read_y4m(&mut self, mut stream: impl BufRead) -> Result<(), Fault> {
+        let mut header = String::new();
+        stream.read_line(&mut header)?;
+        let field = |tag| -> Vec<u32> {
+            let values =
+                header.split(' ').filter_map(|field| field.strip_prefix(tag)).flat_map(|value| value.split(':'));
+            values.filter_map(|value| value.parse().ok()).collect()
+        };
+        let (&[width], &[height], &[frames, seconds]) = (&field('W')[..], &field('H')[..], &field('F')[..]) else {
+            return Ok(());
+        };
+        self.fps = frames as f32 / seconds as f32;
+        while stream.skip_until(b'\n')? > 0 {
+            let mut image = GrayImage::new(width, height);
+            stream.read_exact(&mut image)?;
+            self.push(image)?;
+        }
+        Ok(())
+    }
+}
+
+fn is_image(path: &Path) -> bool {
+    ImageFormat::from_path(path).is_ok_and(|format| format.reading_enabled())
+}
+
+/// Whether a path is a folder or has the name of a video, unlike the notes and labels that lie among the passes of a set.
+pub fn is_footage(path: &Path) -> bool {
+    const VIDEOS: [&str; 14] =
+        ["avi", "dv", "flv", "gif", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "webm", "wmv", "y4m"];
+    path.is_dir()
+        || path.extension().is_some_and(|found| VIDEOS.iter().any(|ending| found.eq_ignore_ascii_case(ending)))
+}
+
+/// What a folder holds, in natural order and without hidden files.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let names = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+    let mut names: Vec<ffi::OsString> = names.map_err(|error| Fault::from(error).at(folder))?;
+    names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
+    names.sort_by(|a, b| natural_order(a, b));
+    Ok(names.iter().map(|name| folder.join(name)).collect())
+}

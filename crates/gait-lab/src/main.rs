@@ -1,0 +1,7 @@
+//! The `gait-lab` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}
