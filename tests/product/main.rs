@@ -23,6 +23,7 @@ mod packaging;
 mod real_data;
 mod record;
 mod replay;
+mod samples;
 mod simulate;
 mod subjects;
 mod support;
