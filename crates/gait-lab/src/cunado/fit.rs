@@ -101,7 +101,7 @@ impl Fit {
         frames.iter_mut().for_each(|frame| frame.hung_from = Some(knee_at(frame.time_s)));
         let space = space(period_s, [0.0; 2], &TYPICAL_KNEE, settings, |parameter| match parameter {
             X0 => 3,
-            ..A0 => 0,
+            Y0..A0 => 0,
             _ => [15, 7, 7, 7, 7].get(parameter - A0).copied().unwrap_or(3),
         });
         let (knee, _) = search(&Votes::new(&widened(&frames), SHIN_PX as u8, space), settings);
