@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use gaitd::config::Config;
 use gaitd::daemon::gallery::Query;
 use gaitd::gallery::{Profile, Standing, Subject};
+use gaitd::recognition::{Health, SubjectHealth};
 use serde::Serialize;
 
 use super::door::Door;
@@ -31,6 +32,8 @@ struct Findings {
     /// Things to attend to that are not faults.
     advice: Vec<String>,
     subjects: usize,
+    /// What the stored walks say of recognition.
+    health: Option<Health>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -66,7 +69,29 @@ fn examine(config: &Config) -> Result<Findings> {
     let unplayable = config.source.recordings.iter().filter(|pattern| pattern.find().is_empty());
     findings.config.extend(unplayable.map(|pattern| format!("[source]: {pattern} matches no recording")));
     findings.advice.extend(profiles.iter().filter_map(advice));
+    findings.health = gallery::ask_if_stored(config, Query::Health(config.recognition))?;
+    findings.advice.extend(findings.health.iter().flat_map(|health| &health.subjects).flat_map(weaknesses));
     Ok(findings)
+}
+
+fn weaknesses(SubjectHealth { id, weak, look_alike, .. }: &SubjectHealth) -> impl Iterator<Item = String> {
+    let weak = weak.then(|| format!("the walks of \"{id}\" agree poorly, so they may be missed; add walks"));
+    let alike = look_alike.as_ref().map(|other| format!("\"{id}\" walks like \"{other}\"; check their recordings"));
+    weak.into_iter().chain(alike)
+}
+
+fn rates(Health { comparisons, stranger_rate, miss_rate, .. }: &Health) -> [String; 2] {
+    let strangers = match stranger_rate {
+        Some(rate) => {
+            format!("{:.2}% would be named, going by {comparisons} comparisons of the enrolled", rate * 100.0)
+        }
+        None => "too few are enrolled to estimate how many would be named".into(),
+    };
+    let misses = match miss_rate {
+        Some(rate) => format!("{:.1}% of held-out enrolment walks; expect more on other days", rate * 100.0),
+        None => "too few walks are enrolled to estimate".into(),
+    };
+    [strangers, misses]
 }
 
 fn advice(Profile { id, standing, walks, .. }: &Profile) -> Option<String> {
@@ -86,6 +111,9 @@ fn show(findings: &Findings) -> Result<()> {
             table.row([part, fine]);
         }
         faults.iter().for_each(|fault| _ = table.row([part, fault]));
+    }
+    if let Some([strangers, misses]) = findings.health.as_ref().map(rates) {
+        table.row(["strangers", &strangers]).row(["misses", &misses]);
     }
     findings.advice.iter().for_each(|advice| _ = table.row(["advice", advice]));
     output::line(table)

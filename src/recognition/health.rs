@@ -1,11 +1,11 @@
 //! What a gallery can be trusted to do.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The error rates that a gallery's own walks support, and the subjects who weaken it.
 ///
 /// Enrolment walks are from one sitting, so misses on other days are more frequent than `miss_rate`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Health {
     /// The evidence that names someone.
     pub threshold: f32,
@@ -20,7 +20,7 @@ pub struct Health {
 }
 
 /// How well one subject is enrolled.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SubjectHealth {
     /// The subject's id.
     pub id: String,

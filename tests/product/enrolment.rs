@@ -32,7 +32,7 @@ fn only_new_and_changed_recordings_are_processed() {
     assert_eq!(enrol(&site), ["updated 4 2"]);
     site.write("gaitd.toml", "[[subject]]\nid = 'ada-example'\nrecordings = ['ada-example/[12].mcap', 'ada*/1.mcap']");
     assert_eq!(enrol(&site), ["updated 2 0"]);
-    site.admin("check").succeeds().prints(&["ok, with 1 enrolled"]);
+    site.admin("check").succeeds().prints(&["ok, with 1 enrolled", "too few are enrolled to estimate"]);
 }
 
 #[test]
@@ -74,7 +74,6 @@ fn a_subject_who_cannot_be_enrolled_says_why_and_the_rest_are() {
 }
 
 #[test]
-#[ignore = "needs the calibrated threshold"]
 fn a_config_changes_and_retires_only_its_own() {
     let site = Sandbox::with_people(&[ADA, BOB]);
     site.list("", &[ADA]);
@@ -93,6 +92,17 @@ fn a_config_changes_and_retires_only_its_own() {
     assert_eq!(site.probe(ADA)["subject"], ADA);
     assert_eq!(enrol(&site), ["updated 3 0", "retired 3 0"]);
     assert_eq!(site.gallery(), ["ada-example active 3", "bob-example retired 3"]);
+}
+
+#[test]
+#[ignore = "a subject's double raises the threshold that look-alikes are judged by"]
+fn check_points_out_one_person_under_two_ids() {
+    let site = Sandbox::with_people(&[ADA, BOB]);
+    (3..5).for_each(|number| site.film(&format!("twin/{number}.mcap"), ADA, number));
+    site.list("", &[ADA, BOB, "twin"]);
+    enrol(&site);
+    let check = site.admin("check").succeeds().prints(&["\"twin\" walks like \"ada-example\""]);
+    assert!(!check.stdout.contains("\"bob-example\" walks like"), "{}", check.stdout);
 }
 
 #[test]

@@ -22,7 +22,6 @@ fn script(site: &Sandbox, walks: &[(&str, usize)], subjects: &[&str]) {
 }
 
 #[test]
-#[ignore = "needs the calibrated threshold"]
 fn only_a_lone_walker_whose_walks_agree_is_enrolled() {
     let site = Sandbox::new();
     script(&site, &[(BOB, 0), (ADA, 0), (ADA, 1), (ADA, 2), (CYD, 0), (ADA, 3)], &[]);
@@ -65,7 +64,6 @@ fn it_stops_on_someone_enrolled_and_adds_only_their_own_walks() {
 }
 
 #[test]
-#[ignore = "needs the calibrated threshold"]
 fn someone_enrolled_at_a_running_door_is_admitted_next_time() {
     let Some(rig) = kinect() else { return };
     let site = Sandbox::new();

@@ -25,5 +25,6 @@ mod record;
 mod replay;
 mod samples;
 mod simulate;
+mod store_format;
 mod subjects;
 mod support;

@@ -138,7 +138,6 @@ fn the_key_can_be_a_systemd_credential() {
 }
 
 #[test]
-#[ignore = "needs the calibrated threshold"]
 fn changes_and_expiry_take_effect_at_a_running_door() {
     let site = Sandbox::with_people(&[ADA, BOB]);
     let settings = ada_walking(&site, "repeat = true");

@@ -13,6 +13,7 @@ use crate::config::{Config, Label};
 use crate::daemon::control::{Connection, ControlError, Request};
 use crate::daemon::{DaemonError, StateLock};
 use crate::gallery::{self, Actor, Edit, Key, LiveRequest, PassageQuery, Passphrase, Profile, Report, Store};
+use crate::recognition::Params;
 
 const BLOCK_BYTES: usize = 1 << 20;
 /// How long to wait for a daemon that is starting, or for another command.
@@ -53,9 +54,14 @@ pub enum Query {
     Subjects,
     Subject(Label),
     Passages(PassageQuery),
-    Audit { subject: Option<Label>, limit: usize },
+    Audit {
+        subject: Option<Label>,
+        limit: usize,
+    },
     IsErased(Label),
     Check,
+    /// The [`Health`](crate::recognition::Health) of the gallery under these parameters.
+    Health(Params),
 }
 
 impl Query {
@@ -68,6 +74,7 @@ impl Query {
             Self::Audit { subject, limit } => json!(store.audit_trail(subject.as_deref(), limit)?),
             Self::IsErased(id) => json!(store.is_erased(&id)?),
             Self::Check => json!(store.check()?),
+            Self::Health(params) => json!(store.recogniser(params)?.health()),
         })
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use super::{Applying, Gallery, GalleryRequest, Order, Result, receive_file, send_file};
+use super::{Applying, Gallery, GalleryRequest, Order, Query, Result, receive_file, send_file};
 use crate::config::Config;
 use crate::daemon::control::Connection;
 use crate::gallery::{Actor, LiveEnrolment, LiveRequest, LiveStage, Passphrase, Report, Store};
@@ -23,7 +23,11 @@ pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, r
             GalleryRequest::Query(query) => {
                 // On a connection of its own, since a check reads everything.
                 let store = gallery.read(Store::reader).await?;
-                connection.send(&query.run(&store)?)?;
+                let answer = match query {
+                    Query::Health(_) => gallery.0.in_background(move || query.run(&store)).await,
+                    _ => query.run(&store),
+                };
+                connection.send(&answer?)?;
             }
             GalleryRequest::Order(Order::RotateKey(new)) => {
                 connection.send(&gallery.rotate_key(Actor::Command, new).await?)?;

@@ -1,0 +1,78 @@
+//! What an earlier release stored must open, whole. The fixtures hold simulated people, and are never made again.
+
+use std::fs;
+
+use gaitd::config::Config;
+use gaitd::gallery::Store;
+use gaitd::walker::{Cell, Walk};
+
+use crate::support::Sandbox;
+
+fn site_with(files: &[(&str, &str)]) -> Sandbox {
+    let site = Sandbox::new();
+    for (from, to) in files {
+        site.write(to, fs::read(format!("{}/tests/fixtures/store-v1/{from}", env!("CARGO_MANIFEST_DIR"))).unwrap());
+    }
+    site.write("gaitd.toml", "");
+    site
+}
+
+fn open(site: &Sandbox) -> Store {
+    Store::open(&Config::load(&site.path("gaitd.toml")).unwrap()).unwrap()
+}
+
+/// Figures that between them depend on every field of a walk.
+fn digest(Walk { kind, intrinsics, floor, surfaces }: &Walk) -> String {
+    let count = |kind| surfaces.iter().flat_map(|surface| &surface.cells).filter(|&&cell| cell == kind).count();
+    let depths = surfaces.iter().flat_map(|surface| surface.depth_mm.iter().zip(1..));
+    let moment: i64 = depths.map(|(&depth, place)| i64::from(depth) * place).sum();
+    let last = surfaces.last().unwrap();
+    let camera =
+        [intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy, floor.height_m, floor.pitch_deg, floor.roll_deg];
+    let pose = [last.time_s as f32, last.position_m.x, last.position_m.y, last.heading_rad, last.range_m];
+    let cells = [Cell::Measured, Cell::Filled, Cell::Hidden].map(count);
+    format!(
+        "{kind:?} {} {camera:.2?} {} {pose:.2?} {:.2?} {cells:?} {moment}",
+        intrinsics.width,
+        surfaces.len(),
+        last.crown_m
+    )
+}
+
+fn assert_whole(site: &Sandbox) {
+    assert_eq!(site.gallery(), ["ada-example active 2", "bob-example disabled 2"]);
+    let details = ["Ada Exämple", "form 114", "2999-01-01T00:00:00Z", "ada-example/1.mcap", "\"config\""];
+    site.admin("subject show ada-example --json").prints(&details);
+    site.admin("subject show bob-example --json").prints(&["\"live\""]);
+    let log = site.admin("passages --json").succeeds().objects();
+    let log: Vec<_> = log.iter().map(|p| format!("{} {} {}", p["verdict"], p["subject"], p["height_m"])).collect();
+    assert_eq!(log, [r#""unknown" null null"#, r#""identified" null null"#, r#""identified" "ada-example" 1.75"#]);
+    site.admin("audit --subject cyd-example").prints(&["enrolled", "erased"]);
+    site.admin("check").succeeds();
+
+    let store = open(site);
+    assert!(store.is_erased("cyd-example").unwrap());
+    let ada = store.subject("ada-example").unwrap();
+    assert_eq!(ada.refusals.len(), 1);
+    assert_eq!(
+        digest(&store.walk(&ada, &ada.walks[0].uid).unwrap().unpack().unwrap()),
+        "Approach 320 [287.90, 287.90, 160.00, 120.00, 1.20, 5.93, -0.00] 45 [2.93, 0.10, 2.20, 0.01, 2.20] \
+         Some(1.66) [57640, 1642, 10769] 3246999914"
+    );
+    assert_eq!(store.recogniser(Default::default()).unwrap().subjects().len(), 2);
+}
+
+#[test]
+fn a_version_1_store_opens() {
+    let site = site_with(&[("store.db", "state/store.db"), ("store.key", "state/store.key")]);
+    assert_whole(&site);
+    assert_eq!(open(&site).next_outgoing("hook", 0).unwrap().unwrap().1.unwrap()["subject"], "ada-example");
+}
+
+#[test]
+fn a_version_1_backup_restores() {
+    let site = site_with(&[("store.backup", "backup")]);
+    site.write("words", "seven wet stairs");
+    site.admin("restore backup --passphrase-file words").succeeds();
+    assert_whole(&site);
+}
