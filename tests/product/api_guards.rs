@@ -99,7 +99,7 @@ fn other_web_pages_are_refused_even_with_a_token() {
 }
 
 #[test]
-fn streams_connections_and_changes_are_limited() {
+fn headers_streams_connections_and_changes_are_limited() {
     let (_site, daemon, api) = door("");
     let streams: Vec<_> = (0..128).map(|_| api.events("")).collect();
     api.call("GET events").refuses(429, "128 streams");
@@ -114,6 +114,7 @@ fn streams_connections_and_changes_are_limited() {
     let refused = (0..5000).map(|_| api.call("DELETE session")).find(|reply| reply.status != 204).unwrap();
     assert_eq!(refused.is(429).header("retry-after"), "1");
     api.with("authorization", "").call("GET /healthz").is(200);
+    api.with("padding", &"a".repeat(32 * 1024)).call("GET status").is(431);
 }
 
 #[test]

@@ -163,7 +163,7 @@ impl Visit {
             routes.call(request)
         });
         let mut http = http1::Builder::new();
-        http.timer(TokioTimer::new()).header_read_timeout(HEAD_WITHIN).max_buf_size(MAX_HEAD_BYTES);
+        http.timer(TokioTimer::new()).header_read_timeout(HEAD_WITHIN).max_header_size(MAX_HEAD_BYTES);
         drop(self.watcher.watch(http.serve_connection(TokioIo::new(stream), service)).await);
     }
 }
