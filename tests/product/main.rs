@@ -8,6 +8,7 @@ mod badge;
 mod console;
 mod crashes;
 mod daemon;
+mod demo;
 mod doctor;
 mod endurance;
 mod enrolment;
