@@ -77,10 +77,11 @@ impl Fit {
             let frames = edges(pass, start_s.min(last_s - period_s).max(first_s), start_s);
             let space = space(period_s, [MIDDLE, HIP_ROW], &TYPICAL_THIGH, settings, |parameter| match parameter {
                 X0 => 15,
-                VX | ALPHA | BETA => 7,
+                VX => 7,
+                ALPHA | BETA => 3,
                 Y0 | VY => 1,
                 PERIOD => 1,
-                _ => [15, 7, 7, 3, 3].get(parameter - A0).copied().unwrap_or(1),
+                _ => [7, 3, 7, 3, 3].get(parameter - A0).copied().unwrap_or(1),
             });
             let (thigh, matched) = search(&Votes::new(&widened(&frames), THIGH_PX as u8, space), settings);
             (matched, start_s, thigh, frames)

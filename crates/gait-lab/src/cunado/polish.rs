@@ -12,6 +12,8 @@ use super::votes::Edges;
 /// Edge points count up to this far from the limb: enough to take in both edges of a stripe.
 const BAND_PX: f32 = 4.5;
 const ROUNDS: usize = 3;
+/// A limb that would turn further than this from where it was found has slid onto the other leg, and stays put.
+const FURTHEST_RAD: f32 = 0.12;
 
 /// A limb's angle from the vertical, and how far its top lies to the right of where it was sought, over the cycle.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,6 +40,9 @@ pub(super) fn polish(
             for _ in 0..ROUNDS {
                 let (step, points) = nudge(&frame.points, top + Vector2::x() * shift_px, angle_rad, length_px);
                 (shift_px, angle_rad, weight) = (shift_px + step.x, angle_rad + step.y, points);
+            }
+            if (angle_rad - found_rad).abs() > FURTHEST_RAD {
+                (angle_rad, shift_px, weight) = (found_rad, 0.0, 0.2 * weight);
             }
             angles.add(&Angle::basis(phase), angle_rad, weight);
             shifts.add(&Angle::basis(phase), shift_px, weight);
