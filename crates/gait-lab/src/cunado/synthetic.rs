@@ -115,9 +115,10 @@ mod tests {
     }
 
     #[test]
-    fn the_genetic_search_finds_the_line() {
-        let sequence = Sequence::default().with_noise(0.05, 2);
-        assert_eq!(sequence.evolve(9, 1), sequence.truth);
+    fn the_genetic_search_finds_the_exact_line_from_half_of_its_seeds() {
+        let sequence = Sequence::default().with_noise(0.05, 0);
+        let errors: Vec<_> = (0..10).map(|seed| sequence.evolve(8, seed).steps_from(&sequence.truth)).collect();
+        assert!(errors.iter().filter(|&&error| error == 0.0).count() >= 5, "{errors:?}");
     }
 
     #[test]
