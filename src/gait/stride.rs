@@ -10,6 +10,8 @@ use crate::walker::{Surface, Walk, WalkKind};
 const LEAST_FPS: f64 = 11.0;
 /// Slower than this share of the walk's own pace is starting or stopping.
 const STEADY_SHARE: f32 = 0.72;
+/// Even at the peak of their bob, a walker is this much shorter than when standing: the stance knee stays a little bent.
+const STOOP_M: f32 = 0.01;
 
 /// Why a walk cannot be measured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,10 +75,10 @@ impl<'a> Gait<'a> {
         quantile(speeds, 0.5).filter(|_| self.walk.kind == WalkKind::Approach)
     }
 
-    /// The standing height with shoes and hair: the peak of the head's bob.
+    /// The standing height with shoes and hair, from the peak of the head's bob.
     pub fn height_m(&self) -> Option<f32> {
         let crowns_m = || self.rhythm.beats.iter().filter_map(|beat| self.surface(beat).crown_m);
-        quantile(crowns_m(), 0.85).filter(|_| crowns_m().count() >= 8)
+        quantile(crowns_m(), 0.85).filter(|_| crowns_m().count() >= 8).map(|peak_m| peak_m + STOOP_M)
     }
 }
 

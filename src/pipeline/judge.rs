@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::retries::Retries;
 use super::visit::{IN_PLACE_CYCLES, Look, Stage, Visit};
 use super::{Alert, Concern, Event, Passage, Settings, Timings};
-use crate::recognition::{Decision, Question, Reason, Recogniser, Sample, Verdict};
+use crate::recognition::{Decision, Method, Question, Reason, Recogniser, Sample, Verdict};
 use crate::walker::{Darkroom, WalkKind};
 
 /// Everything that looking at a walk needs, and the events that come of it.
@@ -29,7 +29,9 @@ impl Judge {
     /// Looks at the walk so far, and reports it if that settles it.
     pub fn look(&mut self, visit: &mut Visit, look: Look) {
         let in_place = self.settings.walk == WalkKind::InPlace;
-        let wants_all = self.settings.whole_walks || self.recogniser.subjects().len() == 0;
+        // The paper's methods compare whole walks, and with no one enrolled nothing can be conclusive.
+        let by_paper = self.recogniser.params().method != Method::Fused;
+        let wants_all = self.settings.whole_walks || by_paper || self.recogniser.subjects().len() == 0;
         if look == Look::Early && wants_all && !in_place {
             return;
         }
@@ -62,6 +64,7 @@ impl Judge {
 
     /// Reports a walk as not acquired.
     pub fn refuse(&mut self, visit: &mut Visit, reason: Reason) {
+        let reason = if visit.disturbed { Reason::Interrupted } else { reason };
         visit.footage.develop(&mut self.darkroom);
         self.report(visit, Decision { outcome: Err(reason), candidates: Vec::new() }, None);
     }

@@ -93,7 +93,7 @@ impl Pipeline {
         let (timed, people) = (self.settings().timed, &mut self.people);
         let scene = self.scene.get_or_insert_with(|| Scene::new(frame.intrinsics));
         if time(timed, &mut people.judge.timings.scene, || scene.look(frame)) {
-            people.interrupt();
+            if scene.floor().is_some() { people.start_over() } else { people.interrupt() }
         }
         people.summary.frames += 1;
         if let Some(view) = scene.view(frame) {
@@ -244,9 +244,17 @@ impl People {
         let (summary, tracks) = (&mut self.summary, self.tracker.tracks());
         summary.frames_with_floor += 1;
         summary.frames_with_people += u64::from(tracks.iter().any(|track| track.seen_s == now_s));
-        for track in tracks.iter().filter(|track| track.seen_s - track.first_s > 0.5) {
+        for track in tracks.iter().filter(|track| track.seen_s - track.first_s > 0.3) {
             summary.longest_advance_m = summary.longest_advance_m.max(track.advance_m());
             summary.someone_left |= track.motion() == Motion::Leaving && track.velocity_m_s.y > 0.5;
+        }
+    }
+
+    /// The sensor was knocked. People keep their tracks, and are judged on what is seen from now on.
+    fn start_over(&mut self) {
+        for visit in &mut self.visits {
+            visit.footage.take(&mut self.judge.darkroom);
+            visit.disturbed = true;
         }
     }
 

@@ -50,6 +50,8 @@ pub struct Visit {
     pub stage: Stage,
     /// Whether another person has approached close by.
     pub accompanied: bool,
+    /// Whether a knock has cost the start of the walk.
+    pub disturbed: bool,
     kind: WalkKind,
 }
 
@@ -60,7 +62,7 @@ impl Visit {
             WalkKind::InPlace => start_s + 3.0 * LOOK_EVERY_S,
         };
         let (footage, stage) = (Footage::new(kind, view), Stage::Watching { next_look });
-        Self { track: track.clone(), start_s, footage, stage, accompanied: false, kind }
+        Self { track: track.clone(), start_s, footage, stage, accompanied: false, disturbed: false, kind }
     }
 
     pub fn is_watching(&self) -> bool {
@@ -77,7 +79,9 @@ impl Visit {
 
     /// Whether there has been an approach, which is owed a passage whatever comes of it.
     pub fn has_approached(&self) -> bool {
-        self.kind == WalkKind::Approach && self.track.advance_m() >= LEAST_ADVANCE_M && self.footage.last_s().is_some()
+        self.kind == WalkKind::Approach
+            && self.track.advance_m() >= LEAST_ADVANCE_M
+            && (self.disturbed || self.footage.last_s().is_some())
     }
 
     /// Whether the walk ended near enough to the door to be judged.

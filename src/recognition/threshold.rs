@@ -32,21 +32,18 @@ pub struct Calibration {
 
 impl Calibration {
     pub fn of(gallery: &[Vec<&Features>], in_place: bool) -> Self {
-        let sample: Vec<_> = gallery.iter().step_by(gallery.len().div_ceil(MOST_FITTED).max(1)).cloned().collect();
-        let mut strangers = Vec::new();
-        for fold in 0..FOLDS.min(sample.len()) {
-            let part = |wanted: bool| {
-                sample.iter().enumerate().filter(move |(at, _)| (at % FOLDS == fold) == wanted).map(|(_, walks)| walks)
-            };
-            let evidence = Evidence::fit(&part(false).cloned().collect::<Vec<_>>());
-            strangers.extend(part(true).flatten().flat_map(|walk| evidence.scores(walk)));
-        }
+        let groups = gallery.len().div_ceil(MOST_FITTED).max(1);
+        let own: Vec<_> = gallery.chunks(gallery.len().div_ceil(groups).max(1)).flat_map(own_scores).collect();
+        let sample: Vec<_> = gallery.iter().step_by(groups).cloned().collect();
+        let mut pairs = cross_scores(&sample);
+        // One person enrolled twice, or twins, would lift the threshold past everyone. They come out `ambiguous` instead.
+        // Only a few pairs are excused: where many are alike, so will strangers be.
+        pairs.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
+        let twins =
+            pairs.iter().take(2 * sample.len().div_ceil(20)).take_while(|pair| mean(pair) > typical(&own) / 2.0);
+        let mut strangers = pairs[twins.count()..].concat();
         strangers.sort_unstable_by(|a, b| b.total_cmp(a));
 
-        let own = gallery
-            .chunks(gallery.len().div_ceil(gallery.len().div_ceil(MOST_FITTED).max(1)).max(1))
-            .flat_map(own_scores)
-            .collect();
         let pairs = (gallery.len() * gallery.len().saturating_sub(1) / 2) as f32;
         Self { strangers, own, caution: if in_place { IN_PLACE_CAUTION } else { CAUTION / (1.0 + pairs / 10.0) } }
     }
@@ -57,8 +54,7 @@ impl Calibration {
         let by_site = self.tail().map_or(f32::MIN, |(score, share, scale)| score + scale * (share / rate).ln());
         // No evidence at all scores zero under each occasion, and must never pass.
         let least = (-rate.ln() - SLACK).max(by_site).max(1.0);
-        let own = quantile(self.own.iter().flatten().copied(), 0.5).unwrap_or_default();
-        least + self.caution * (own - least).max(0.0)
+        least + self.caution * (typical(&self.own) - least).max(0.0)
     }
 
     /// The share of comparisons between different people that the site's own walks suggest would pass `threshold`.
@@ -75,6 +71,29 @@ impl Calibration {
         let (trust, measured) = (count as f32 / (count as f32 + 30.0), (excess / count as f32).clamp(1.0, 2.0));
         Some((score, count as f32 / self.strangers.len() as f32, 1.0 + trust * (measured - 1.0)))
     }
+}
+
+fn mean(scores: &[f32]) -> f32 {
+    scores.iter().sum::<f32>() / scores.len() as f32
+}
+
+fn typical(own: &[Option<f32>]) -> f32 {
+    quantile(own.iter().flatten().copied(), 0.5).unwrap_or_default()
+}
+
+/// For each subject and each other one outside their fold, the scores of the first's walks as the second's.
+fn cross_scores(subjects: &[Vec<&Features>]) -> Vec<Vec<f32>> {
+    let mut pairs = Vec::new();
+    for fold in 0..FOLDS.min(subjects.len()) {
+        let others = subjects.iter().enumerate().filter(|(at, _)| at % FOLDS != fold).map(|(_, walks)| walks.clone());
+        let others: Vec<_> = others.collect();
+        let evidence = Evidence::fit(&others);
+        for walks in subjects.iter().skip(fold).step_by(FOLDS) {
+            let scores: Vec<_> = walks.iter().map(|walk| evidence.scores(walk)).collect();
+            pairs.extend((0..others.len()).map(|other| scores.iter().map(|walk| walk[other]).collect()));
+        }
+    }
+    pairs
 }
 
 fn own_scores(subjects: &[Vec<&Features>]) -> Vec<Option<f32>> {

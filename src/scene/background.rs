@@ -10,6 +10,11 @@ const UNSEEN: u16 = u16::MAX;
 /// Readings lower than this belong to the floor.
 const FLOOR_CLEARANCE_M: f32 = 0.06;
 
+/// The widest shadow that someone close by casts, in pixels.
+const SHADOW: usize = 12;
+/// A reading this much farther than the last is not of the same body.
+const BEHIND_MM: u16 = 700;
+
 // How long a reading must disagree with the room before it becomes the room.
 /// Something has gone and shown what was behind it.
 const FARTHER_MS: u16 = 150;
@@ -37,6 +42,8 @@ pub struct Background {
     clear_mm: Vec<u16>,
     /// Where walls and furniture begin, allowing for noise in depth and at their edges.
     fixture_mm: Vec<u16>,
+    /// Where a released person has so far hidden the room, their last depth. Zero elsewhere.
+    veil_mm: Vec<u16>,
     scratch: Vec<u16>,
 }
 
@@ -47,6 +54,7 @@ impl Background {
         for (image, value) in [
             (&mut self.room_mm, UNSEEN),
             (&mut self.doubt_ms, 0),
+            (&mut self.veil_mm, 0),
             (&mut self.clear_mm, UNSEEN),
             (&mut self.fixture_mm, UNSEEN),
             (&mut self.scratch, UNSEEN),
@@ -59,6 +67,7 @@ impl Background {
     /// Takes everything in `frame` for the room.
     pub fn seed(&mut self, frame: &Frame) {
         self.doubt_ms.fill(0);
+        self.veil_mm.fill(0);
         for (room, &depth) in self.room_mm.iter_mut().zip(frame.pixels()) {
             *room = if depth == 0 { UNSEEN } else { depth };
         }
@@ -86,7 +95,18 @@ impl Background {
             let right = self.room_mm[last + 1..row + self.width].iter().take(6).find(behind);
             let guess_mm = left.into_iter().chain(right).copied().min().unwrap_or(UNSEEN);
             self.room_mm[first..=last].fill(guess_mm);
+            // Their shadow, beside them, hides the room too.
+            for pixel in first.saturating_sub(SHADOW).max(row)..(last + SHADOW).min(row + self.width) {
+                if (first..=last).contains(&pixel) || self.room_mm[pixel] == UNSEEN {
+                    self.veil_mm[pixel] = person_mm;
+                }
+            }
         }
+    }
+
+    /// Replaces those guesses with what `frame` shows behind the people, before it can be taken for someone else.
+    pub fn unveil(&mut self, frame: &Frame) {
+        unveil(&mut self.room_mm, &mut self.veil_mm, frame.pixels());
     }
 
     /// Learns from `frame`, except where `held` is set.
@@ -147,6 +167,17 @@ fn learn(room_mm: &mut [u16], doubt_ms: &mut [u16], depth_mm: &[u16], held: &[bo
         *doubt = if agrees { calmed } else { pending };
     }
     (nearer_count, farther_count)
+}
+
+#[multiversion(targets = "simd")]
+fn unveil(room_mm: &mut [u16], veil_mm: &mut [u16], depth_mm: &[u16]) {
+    for ((room, veil), &depth) in room_mm.iter_mut().zip(veil_mm).zip(depth_mm) {
+        let read = (*veil != 0) & (depth != 0);
+        let behind = read & (depth > veil.saturating_add(BEHIND_MM));
+        *room = if behind { depth } else { *room };
+        let last = if read { depth } else { *veil };
+        *veil = if behind { 0 } else { last };
+    }
 }
 
 #[multiversion(targets = "simd")]

@@ -59,14 +59,17 @@ pub struct Figure<'a> {
 }
 
 impl Figure<'_> {
-    /// Whether it has a person's size, and a head narrower than what is below it.
+    /// Whether it has a person's size, and a head over the middle of it.
     pub fn is_person(&self, projection: &Projection) -> bool {
         let (low, high) = bounds(self.points(projection));
         let size = high - low;
         let sized = (1.0..2.2).contains(&high.y) && size.y > 0.7 && (0.25..1.3).contains(&size.x) && size.z < 1.4;
         sized && {
-            let (left, right) = bounds(self.points(projection).filter(|point| point.y > high.y - 0.14));
-            right.x - left.x < (0.7 * size.x).min(0.32)
+            let (near, far) = bounds(self.points(projection).filter(|point| point.y > high.y - 0.14));
+            // The corner of a cupboard is narrow too, but is at one side, or runs on in depth.
+            let (head, off_centre_m) = (far - near, (near.x + far.x - low.x - high.x).abs() / 2.0);
+            let depth_m = 0.25 + f32::from(margin_mm((far.z * 1e3) as u16)) * 1e-3;
+            (0.07..(0.7 * size.x).min(0.32)).contains(&head.x) && head.z < depth_m && off_centre_m < size.x / 4.0
         }
     }
 

@@ -129,7 +129,7 @@ impl Scene {
         }
     }
 
-    /// Takes in a frame. True when the world's axes have jumped, so that earlier positions mean nothing.
+    /// Takes in a frame. True when the floor is new, elsewhere or gone, so that earlier surfaces mean nothing.
     pub fn look(&mut self, frame: &Frame) -> bool {
         let now = frame.time_s;
         self.elapsed_s = now - self.coarse.time_s;
@@ -154,6 +154,7 @@ impl Scene {
             }
             Ground::Unknown | Ground::Inferred { .. } => self.infer_floor(),
         }
+        self.background.unveil(&self.coarse);
         self.background.outline_fixtures();
         jumped
     }

@@ -95,7 +95,6 @@ fn a_config_changes_and_retires_only_its_own() {
 }
 
 #[test]
-#[ignore = "a subject's double raises the threshold that look-alikes are judged by"]
 fn check_points_out_one_person_under_two_ids() {
     let site = Sandbox::with_people(&[ADA, BOB]);
     (3..5).for_each(|number| site.film(&format!("twin/{number}.mcap"), ADA, number));
