@@ -9,7 +9,7 @@ use crate::gait::quantile;
 /// PCA keeps enough components to leave this share of the variance unexplained.
 const RECONSTRUCTION_ERROR: f64 = 0.01;
 /// With few walks the within-class scatter is singular. This many times its mean eigenvalue is added to each.
-const SHRINKAGE: f64 = 2.0;
+const SHRINKAGE: f64 = 0.2;
 /// Samples are widened to floats this many features at a time, which bounds the memory of a fit.
 const BLOCK: usize = 1024;
 
