@@ -37,10 +37,9 @@ const fn volume(name: &'static str, weights: [f32; 2], measure: fn(&Measures) ->
 
 /// Every cue. After a change here, run `gaitd train`.
 pub const CUES: &[Cue] = &[
-    volume("GEV, shins", [0.0, 0.3], |m| m.energy(0..5, 1.0)),
-    volume("GEV, upper body", [0.15, 0.3], |m| m.energy(8..16, 1.0)),
-    volume("GEV, head and shoulders", [0.0, 0.3], |m| m.energy(12..16, 1.0)),
-    volume("GEV, legs by phase", [0.0, 0.1], |m| m.energy(0..8, -1.0)),
+    volume("GEV, shins", [0.0, 0.3], |m| m.energy(0..5)),
+    volume("GEV, upper body", [0.15, 0.3], |m| m.energy(8..16)),
+    volume("GEV, head and shoulders", [0.0, 0.3], |m| m.energy(12..16)),
     cue("stature", [0.7, 0.4], |m| vec![m.gait.height_m().unwrap_or(f32::NAN)]),
     cue("body widths", [0.0, 0.3], |m| {
         let widths = (0..UPPER_BANDS).map(|band| m.motion.upper(band, Upper::Width).mean());
@@ -92,7 +91,7 @@ pub fn measure(gait: &Gait) -> Vec<Vec<f32>> {
 struct Measures<'a> {
     gait: &'a Gait<'a>,
     motion: Motion,
-    /// The energy volume of each half of the cycle.
+    /// The energy volume of each half of the cycle. A walk seldom holds both equally often.
     halves: [Array3<f32>; 2],
 }
 
@@ -127,13 +126,13 @@ impl Measures<'_> {
         [self.gait.rhythm.period_s, self.gait.speed_m_s().unwrap_or(f32::NAN)]
     }
 
-    /// These slabs of the whole cycle's energy volume or, with a `sign` of -1, of the difference between its halves.
-    fn energy(&self, slabs: Range<usize>, sign: f32) -> Vec<f32> {
+    /// These slabs of the whole cycle's energy volume.
+    fn energy(&self, slabs: Range<usize>) -> Vec<f32> {
         let [first, second] = self.halves.each_ref().map(|half| half.slice(s![slabs.clone(), .., ..]));
         // What was hidden looks empty in a volume, so the profile says whether the part was seen.
         let shares = slabs.start as f32 / SLABS as f32..slabs.end as f32 / SLABS as f32;
         let seen = if self.motion.saw(shares) { 0.5 } else { f32::NAN };
-        first.iter().zip(second).map(|(first, second)| (first + sign * second) * seen).collect()
+        first.iter().zip(second).map(|(first, second)| (first + second) * seen).collect()
     }
 }
 
