@@ -10,7 +10,7 @@ use crate::gait::quantile;
 
 /// A true likelihood ratio passes `t` for at most `exp(-t)` of strangers. Strangers mostly differ by far more than the
 /// model expects, and pass this much less often in the logarithm.
-const SLACK: f32 = 4.5;
+const SLACK: f32 = 4.2;
 /// The gallery is split into this many groups, each of which plays the strangers once.
 const FOLDS: usize = 5;
 /// The tail of the strangers' scores is fitted to this top share of them.
