@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use gaitd::evaluation::Protocol;
 use gaitd::gait::quantile;
-use gaitd::pipeline::{Event, Pipeline, Settings};
+use gaitd::pipeline::{Pipeline, Settings};
 use gaitd::playback;
 use gaitd::recognition::cues::CUES;
 use gaitd::recognition::{Enrolled, Params, Question, Recogniser, Sample};
@@ -55,11 +55,7 @@ fn main() -> Result<()> {
 fn sample(path: &Path) -> Result<Option<Sample>, SourceError> {
     let (mut pipeline, mut sample) = (Pipeline::new(Settings::default(), Arc::default()), None);
     playback::play::<SourceError>(&mut Recording::open(path)?, &mut pipeline, |_, _, events| {
-        for event in events {
-            if let Event::Passage(passage) = event {
-                sample = sample.take().or(passage.sample);
-            }
-        }
+        sample = sample.take().or_else(|| events.into_iter().find_map(|event| event.into_passage()?.sample));
         Ok(())
     })?;
     Ok(sample)

@@ -19,15 +19,17 @@ pub fn play<E: From<SourceError>>(
     watch(pipeline, None, events)
 }
 
-/// The passages of a simulated scene, from its first frame to its end.
-pub fn passages(scene: &Scene, mut pipeline: Pipeline) -> Vec<Passage> {
+/// The events of a simulated scene, from its first frame to its end.
+pub fn events(scene: &Scene, pipeline: &mut Pipeline) -> Vec<Event> {
     let (mut frames, mut events) = (scene.frames(), Vec::new());
     while let Some(frame) = frames.advance() {
         events.extend(pipeline.push(frame));
     }
     events.extend(pipeline.finish());
     events
-        .into_iter()
-        .filter_map(|event| if let Event::Passage(passage) = event { Some(*passage) } else { None })
-        .collect()
+}
+
+/// The passages among them.
+pub fn passages(scene: &Scene, mut pipeline: Pipeline) -> Vec<Passage> {
+    events(scene, &mut pipeline).into_iter().filter_map(Event::into_passage).collect()
 }

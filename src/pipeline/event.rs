@@ -15,6 +15,13 @@ pub enum Event {
     Alert(Alert),
 }
 
+impl Event {
+    /// The passage, if it is one.
+    pub fn into_passage(self) -> Option<Passage> {
+        if let Self::Passage(passage) = self { Some(*passage) } else { None }
+    }
+}
+
 /// A cause for concern. Its `Display` is a sentence for people.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]

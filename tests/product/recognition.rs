@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use gaitd::pipeline::{Concern, Event, Passage, Pipeline, Settings};
+use gaitd::playback;
 use gaitd::recognition::{Enrolled, Method, Params, Question, Reason, Recogniser, Sample, Verdict};
 use gaitd::simulate::{Company, Furniture, Load, Person, Room, Scene, Top, Walker};
 use gaitd::walker::Walk;
 use rayon::prelude::*;
-
-use crate::support::watch::{passages, watch};
 
 const PEOPLE: usize = 12;
 
@@ -31,7 +30,7 @@ fn film(walker: Walker) -> Walk {
 }
 
 fn at_door(scene: &Scene, recogniser: Recogniser) -> Vec<Passage> {
-    passages(watch(scene, &mut Pipeline::new(Settings::default(), Arc::new(recogniser))))
+    playback::passages(scene, Pipeline::new(Settings::default(), Arc::new(recogniser)))
 }
 
 fn sample(person: usize, walk: usize, method: Method) -> Sample {
@@ -173,7 +172,8 @@ fn the_threshold_follows_the_rate_and_scores_ignore_the_order_of_subjects() {
 fn repeated_rejections_alert_and_turn_a_marginal_match_away() {
     let stranger = |turn: u64| walker(9, 0, 10 + turn).delay_s(6.0 * turn as f32);
     let scene = Scene::new(1, (0..3).map(stranger));
-    let events = watch(&scene, &mut Pipeline::new(Settings::default(), Arc::new(gallery(0..7, Method::Fused))));
+    let events =
+        playback::events(&scene, &mut Pipeline::new(Settings::default(), Arc::new(gallery(0..7, Method::Fused))));
     assert!(
         matches!(events[..], [_, _, _, Event::Alert(alert)] if (alert.passage, alert.reason) == (3, Concern::RepeatedRejections))
     );

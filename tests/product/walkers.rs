@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gaitd::gait::motion::Motion;
 use gaitd::gait::{Gait, legs};
 use gaitd::pipeline::{Concern, Event, Passage, Pipeline, Settings};
+use gaitd::playback;
 use gaitd::recognition::Reason;
 use gaitd::scene::{Floor, Lane, find_floor};
 use gaitd::simulate::{Change, Company, Furniture, Load, Mount, Person, Room, Route, Scene, Sensor, Walker};
@@ -13,7 +14,9 @@ use gaitd::walker::WalkKind;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::support::watch::{passages, watch};
+fn passages(events: Vec<Event>) -> Vec<Passage> {
+    events.into_iter().filter_map(Event::into_passage).collect()
+}
 
 fn walker(person: u64) -> Walker {
     Walker::new(&Person::new(person), 0, 0)
@@ -24,7 +27,7 @@ fn pipeline() -> Pipeline {
 }
 
 fn seen(scene: &Scene) -> Vec<Passage> {
-    passages(watch(scene, &mut pipeline()))
+    passages(playback::events(scene, &mut pipeline()))
 }
 
 /// Asserts that a lone walker gives one passage, whose measures are near the truth.
@@ -143,7 +146,7 @@ fn no_furniture_is_taken_for_a_person() {
     for seed in 0..60 {
         let scene = Scene { mount: Mount::random(seed), seconds: Some(0.2), ..Scene::new(seed, []) };
         let mut pipeline = pipeline();
-        watch(&scene, &mut pipeline);
+        playback::events(&scene, &mut pipeline);
         assert_eq!(pipeline.summary().frames_with_people, 0, "room {seed}");
     }
 }
@@ -167,7 +170,7 @@ fn only_an_approach_is_a_passage_and_the_summary_says_why() {
         (Route::Along { from_m: 4.0, to_m: 3.3 }, "an approach is at least"),
     ] {
         let mut pipeline = pipeline();
-        assert_eq!(watch(&Scene::new(8, [walker(8).route(route)]), &mut pipeline), []);
+        assert_eq!(playback::events(&Scene::new(8, [walker(8).route(route)]), &mut pipeline), []);
         assert!(pipeline.summary().to_string().contains(why), "{route:?}: {}", pipeline.summary());
     }
 }
@@ -176,7 +179,7 @@ fn only_an_approach_is_a_passage_and_the_summary_says_why() {
 fn a_walk_in_place_is_one_passage_and_standing_is_none() {
     let seen = |route| {
         let mut pipeline = Pipeline::new(Settings { walk: WalkKind::InPlace, ..Settings::default() }, Arc::default());
-        passages(watch(&Scene::new(9, [walker(9).route(route)]), &mut pipeline))
+        passages(playback::events(&Scene::new(9, [walker(9).route(route)]), &mut pipeline))
     };
     let found = seen(Route::InPlace { at_m: 3.0, seconds: 12.0 });
     let truth = Scene::new(9, [walker(9).route(Route::InPlace { at_m: 3.0, seconds: 12.0 })]).truth();
@@ -210,7 +213,10 @@ fn company_keeps_its_own_tracks_and_is_raised_only_when_it_approaches_close_by()
         (Company::Queue, vec![vec![]; 2]),
     ] {
         for seed in 12..15 {
-            let events = watch(&Scene::new(seed, walker(seed).with(company, &Person::new(seed + 20))), &mut pipeline());
+            let events = playback::events(
+                &Scene::new(seed, walker(seed).with(company, &Person::new(seed + 20))),
+                &mut pipeline(),
+            );
             assert_eq!(events.len(), expected.len(), "{company:?} {seed}");
             assert!(passages(events).iter().map(|passage| &passage.alerts).eq(&expected), "{company:?} {seed}");
         }
@@ -220,7 +226,7 @@ fn company_keeps_its_own_tracks_and_is_raised_only_when_it_approaches_close_by()
 #[test]
 fn someone_who_closes_in_after_the_verdict_is_an_alert() {
     let walkers = [walker(15).offset_m(-0.3).pause(3.7, 3.0), walker(16).offset_m(0.4).delay_s(3.2)];
-    let events = watch(&Scene::new(15, walkers), &mut pipeline());
+    let events = playback::events(&Scene::new(15, walkers), &mut pipeline());
     let [Event::Passage(first), Event::Alert(alert), Event::Passage(second)] = &events[..] else {
         panic!("{}", serde_json::to_string(&events).unwrap())
     };
@@ -232,7 +238,10 @@ fn someone_who_closes_in_after_the_verdict_is_an_alert() {
 fn the_lane_leaves_out_those_beside_it_and_sets_where_the_verdict_comes() {
     let scene = Scene::new(17, walker(17).with(Company::Abreast, &Person::new(18)));
     let lane = Lane { left_m: -1.0, right_m: 0.0, near_m: 3.0, far_m: 5.0 };
-    let found = passages(watch(&scene, &mut Pipeline::new(Settings { lane, ..Settings::default() }, Arc::default())));
+    let found = passages(playback::events(
+        &scene,
+        &mut Pipeline::new(Settings { lane, ..Settings::default() }, Arc::default()),
+    ));
     assert_eq!(found.iter().map(|passage| passage.alerts.len()).collect::<Vec<_>>(), [0]);
     let ranges_m = [found[0].walk.surfaces[0].range_m, found[0].walk.surfaces.last().unwrap().range_m];
     assert!((ranges_m[0] - 4.95).abs() < 0.06 && (ranges_m[1] - 2.95).abs() < 0.06, "{ranges_m:?}");

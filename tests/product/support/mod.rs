@@ -8,7 +8,6 @@ pub mod door;
 pub mod gallery;
 pub mod rig;
 mod run;
-pub mod watch;
 
 use std::ffi::OsStr;
 use std::fs;
