@@ -184,7 +184,8 @@ mod tests {
             prop_assert!(rhythm.beats.iter().all(|beat| (beat.phase.cos() - beat.value).abs() < 0.05));
             prop_assert!(rhythm.cycles().count() > 0);
             for cycle in rhythm.cycles() {
-                prop_assert!((duration_s(cycle) - period_s).abs() < 3.1 / fps);
+                // Each end may fall just short of a sample, and that one may have been dropped.
+                prop_assert!((duration_s(cycle) - period_s).abs() < 4.3 / fps);
             }
         }
     }

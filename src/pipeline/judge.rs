@@ -57,7 +57,9 @@ impl Judge {
         };
         let decision = super::time(timed, &mut self.timings.recognition, || self.recogniser.decide(&sample, question));
         let conclusive = !wants_all && decision.outcome.as_ref().is_ok_and(|found| found.conclusive);
-        if look != Look::Early || conclusive || (in_place && sample.cycles >= IN_PLACE_CYCLES) {
+        if look == Look::Due && decision.in_doubt && !wants_all && !in_place {
+            visit.stage = Stage::Doubting;
+        } else if look != Look::Early || conclusive || (in_place && sample.cycles >= IN_PLACE_CYCLES) {
             self.report(visit, decision, Some(sample));
         }
     }
@@ -66,7 +68,7 @@ impl Judge {
     pub fn refuse(&mut self, visit: &mut Visit, reason: Reason) {
         let reason = if visit.disturbed { Reason::Interrupted } else { reason };
         visit.footage.develop(&mut self.darkroom);
-        self.report(visit, Decision { outcome: Err(reason), candidates: Vec::new() }, None);
+        self.report(visit, Decision { outcome: Err(reason), candidates: Vec::new(), in_doubt: false }, None);
     }
 
     /// Notes that the visitor has company, which before the verdict withholds admission and after it is an alert.

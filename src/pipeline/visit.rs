@@ -10,6 +10,8 @@ const COMPANY_M: f32 = 2.0;
 /// The first look at an approach is after about a cycle and a half, and later ones a step apart.
 const FIRST_LOOK_M: f32 = 2.0;
 const NEXT_LOOK_M: f32 = 0.7;
+/// How far past the lane's near end a walk in doubt is followed.
+const GRACE_M: f32 = 0.6;
 /// Nearer than this, no mounting sees enough of the legs.
 const CLOSEST_M: f32 = 1.3;
 /// Someone who vanishes farther than this beyond the near end of the lane has not come to the door.
@@ -36,6 +38,8 @@ pub enum Stage {
     Watching {
         next_look: f64,
     },
+    /// The verdict was a near miss, and waits for one more step.
+    Doubting,
     Judged {
         passage: u64,
     },
@@ -66,7 +70,7 @@ impl Visit {
     }
 
     pub fn is_watching(&self) -> bool {
-        matches!(self.stage, Stage::Watching { .. })
+        !matches!(self.stage, Stage::Judged { .. })
     }
 
     /// Whether the frame that the track was last seen in belongs in the walk.
@@ -92,7 +96,11 @@ impl Visit {
     /// The look that is due now, if any.
     pub fn look(&mut self, lane: &Lane) -> Option<Look> {
         let (approached, range_m) = (self.has_approached(), self.track.range_m());
-        let Stage::Watching { next_look } = &mut self.stage else { return None };
+        let next_look = match &mut self.stage {
+            Stage::Watching { next_look } => next_look,
+            Stage::Doubting => return (range_m < (lane.near_m - GRACE_M).max(CLOSEST_M)).then_some(Look::Last),
+            Stage::Judged { .. } => return None,
+        };
         let (extent_m, extent_s) = self.footage.extent();
         if self.kind == WalkKind::InPlace {
             let due = self.track.seen_s >= *next_look;

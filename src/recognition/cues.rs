@@ -38,7 +38,7 @@ const fn volume(name: &'static str, weights: [f32; 2], measure: fn(&Measures) ->
 /// Every cue. After a change here, run `gaitd train`.
 pub const CUES: &[Cue] = &[
     volume("GEV, shins", [0.0, 0.3], |m| m.energy(0..5)),
-    volume("GEV, upper body", [0.15, 0.3], |m| m.energy(8..16)),
+    volume("GEV, upper body", [0.07, 0.3], |m| m.energy(8..16)),
     volume("GEV, head and shoulders", [0.0, 0.3], |m| m.energy(12..16)),
     cue("stature", [0.7, 0.4], |m| vec![m.gait.height_m().unwrap_or(f32::NAN)]),
     cue("body widths", [0.0, 0.3], |m| {

@@ -12,6 +12,8 @@ use super::{Candidate, Decision, Health, Match, Method, Params, Reason, Sample, 
 const CLEAR_LEAD: f32 = 2.0;
 /// Each look at an unfinished walk is another chance for a stranger, so it needs this much more evidence.
 const CONCLUSIVE: f32 = 7.0;
+/// A walk that misses the threshold by less than this is in doubt.
+const NEAR_MISS: f32 = 3.0;
 /// After repeated rejections, the error rates are this many times lower.
 const WARINESS: f64 = 10.0;
 /// A subject whose own walk clears the threshold by less is weakly enrolled.
@@ -106,16 +108,18 @@ impl Recogniser {
         let scores = ranking.as_ref().unwrap_or(&evidence);
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        let threshold = self.threshold(question);
         let outcome = match (order.first(), question.claim) {
             (None, _) => Err(Reason::EmptyGallery),
-            (Some(&best), None) => self.judge(best, &evidence, self.threshold(question), CLEAR_LEAD),
+            (Some(&best), None) => self.judge(best, &evidence, threshold, CLEAR_LEAD),
             // A badge settles a close call between two subjects, but not one that another subject clearly wins.
             (_, Some(id)) => (self.subjects.binary_search_by(|subject| subject.id.as_str().cmp(id)).ok())
-                .and_then(|claimed| self.judge(claimed, &evidence, self.threshold(question), -CLEAR_LEAD).ok())
+                .and_then(|claimed| self.judge(claimed, &evidence, threshold, -CLEAR_LEAD).ok())
                 .ok_or(Reason::ClaimRejected),
         };
         let candidate = |&index: &usize| Candidate { subject: self.subjects[index].id.clone(), score: scores[index] };
-        Decision { outcome, candidates: order.iter().take(question.candidates).map(candidate).collect() }
+        let in_doubt = outcome.is_err() && evidence.iter().any(|&evidence| evidence > threshold - NEAR_MISS);
+        Decision { outcome, in_doubt, candidates: order.iter().take(question.candidates).map(candidate).collect() }
     }
 
     /// What the gallery's own walks say about its error rates. It takes time in the square of the gallery's size.

@@ -93,4 +93,6 @@ pub struct Decision {
     pub outcome: Result<Match, Reason>,
     /// The best subjects, best first.
     pub candidates: Vec<Candidate>,
+    /// Whether it names no one, but so narrowly that more of the walk could change that.
+    pub in_doubt: bool,
 }

@@ -92,7 +92,7 @@ fn a_load_a_coat_or_hidden_shins_do_not_veto_the_walker() {
         Scene::new(1, [usual().pace(1.4)]),
         Scene { room: Some(room), ..Scene::new(1, [usual()]) },
     ] {
-        let passage = &at_door(&scene, gallery(0..7, Method::Fused))[0];
+        let passage = &at_door(&scene, gallery(0..PEOPLE, Method::Fused))[0];
         assert_eq!(passage.subject.as_deref(), Some("0"), "{:?} {:?}", passage.reason, passage.candidates);
     }
 }
@@ -105,6 +105,15 @@ fn a_clear_match_comes_early_and_once_and_a_stranger_is_given_the_whole_lane() {
         found[0].walk.surfaces.last().unwrap().range_m
     };
     assert!(range_m(1) > 2.7 && range_m(9) < 2.25);
+}
+
+#[test]
+fn a_near_miss_is_given_one_more_step_and_still_one_passage() {
+    let scene = Scene::new(1, [walker(0, 0, 6)]);
+    let twin = Enrolled { id: "twin".into(), ..enrolled(0, Method::Fused) };
+    let found = at_door(&scene, Recogniser::fit(Params::default(), vec![enrolled(0, Method::Fused), twin]));
+    assert_eq!(found.iter().map(|passage| passage.verdict).collect::<Vec<_>>(), [Verdict::Ambiguous]);
+    assert!((1.5..1.6).contains(&found[0].walk.surfaces.last().unwrap().range_m));
 }
 
 #[test]
