@@ -151,7 +151,7 @@ fn memory_stays_flat() {
 }
 
 #[test]
-#[ignore = "takes a quarter of an hour"]
+#[ignore = "takes several minutes"]
 fn a_million_frames() {
     soak(1_000_000, 200);
 }
