@@ -45,9 +45,7 @@ pub fn to_array(matrix: &DMatrix<f64>) -> Array2<f32> {
     Array2::from_shape_fn(matrix.shape(), |at| matrix[at] as f32)
 }
 
-/// The sum of the outer products of `vectors`, which have `size` elements.
-pub fn scatter<'a>(size: usize, vectors: impl IntoIterator<Item = &'a DVector<f64>>) -> DMatrix<f64> {
-    let values: Vec<f64> = vectors.into_iter().flatten().copied().collect();
-    let columns = DMatrix::from_vec(size, values.len() / size, values);
-    &columns * columns.transpose()
+/// The sum of the outer products of the columns.
+pub fn scatter(columns: &DMatrix<f64>) -> DMatrix<f64> {
+    columns * columns.transpose()
 }

@@ -3,7 +3,9 @@
 mod algebra;
 pub mod cues;
 mod evidence;
+mod features;
 mod health;
+mod model;
 mod paper;
 mod params;
 pub mod prior;

@@ -9,12 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::algebra::{Eigen, scatter, whitener};
 use super::cues::CUES;
+use super::features::Features;
 
 /// A cue with more than this share of its values hidden is left out. Below it, they are guessed from the others.
 const MOST_HIDDEN: f32 = 0.34;
-
-/// The values of each cue for one walk, ready to compare. `None` for one that was hidden.
-pub type Features = Vec<Option<DVector<f32>>>;
 
 /// What makes a walk differ from the same person's enrolment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,7 +82,7 @@ pub(super) struct CuePrior {
 
 /// The covariances of every cue.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Prior(pub(super) Vec<CuePrior>);
+pub struct Prior(Vec<CuePrior>);
 
 impl Prior {
     /// The one that is built in.
@@ -107,9 +105,13 @@ impl Prior {
     /// Readies a walk's measured cues for comparison.
     pub(super) fn features(&self, measured: &[Vec<f32>]) -> Features {
         // A cue that has changed since training is left out, so that the pipeline can run to train it.
-        let prior =
-            |name: &str, size: usize| self.0.iter().find(|prior| prior.name == name && prior.mean.len() == size);
-        CUES.iter().zip(measured).map(|(cue, values)| prior(cue.name, values.len())?.features(values)).collect()
+        let prior = |cue: usize| self.of(cue).filter(|prior| prior.mean.len() == measured[cue].len());
+        (0..CUES.len()).map(|cue| prior(cue)?.features(&measured[cue])).collect()
+    }
+
+    /// The covariances of one of [`CUES`], unless it is newer than the training.
+    pub(super) fn of(&self, cue: usize) -> Option<&CuePrior> {
+        self.0.iter().find(|prior| prior.name == CUES[cue].name)
     }
 }
 
@@ -125,20 +127,23 @@ impl CuePrior {
         let enrolled: Vec<_> = enrolled.map(|(a, b, lesson)| ((&a + &b) / 2.0, a - b, lesson)).collect();
         let size = enrolled.first()?.0.len();
         let mean = enrolled.iter().fold(DVector::zeros(size), |sum, person| sum + &person.0) / enrolled.len() as f64;
-        let covariance = |size: usize, rows: Vec<DVector<f64>>| scatter(size, &rows) / rows.len().max(1) as f64;
-        let means = covariance(size, enrolled.iter().map(|person| &person.0 - &mean).collect());
+        let covariance = |rows: Vec<DVector<f64>>| {
+            let columns = DMatrix::from_iterator(size, rows.len(), rows.iter().flatten().copied());
+            scatter(&columns) / rows.len().max(1) as f64
+        };
+        let means = covariance(enrolled.iter().map(|person| &person.0 - &mean).collect());
         let basis = CUES[cue].components.map(|count| Eigen::of(means.clone()).vectors.columns(0, count).into_owned());
         let reduce =
             |matrix: DMatrix<f64>| basis.as_ref().map_or_else(|| matrix.clone(), |basis| basis.tr_mul(&matrix) * basis);
 
-        let walk = reduce(covariance(size, enrolled.iter().map(|person| person.1.clone()).collect())) / 2.0;
+        let walk = reduce(covariance(enrolled.iter().map(|person| person.1.clone()).collect())) / 2.0;
         if enrolled.len() < 2 * walk.nrows() {
             return None;
         }
         let added = std::array::from_fn(|variation| {
             let changes =
                 enrolled.iter().filter_map(|(mean, _, lesson)| Some(whole(&lesson.varied[variation])? - mean));
-            Table::new(&excess(&reduce(covariance(size, changes.collect())), &walk, 1.5))
+            Table::new(&excess(&reduce(covariance(changes.collect())), &walk, 1.5))
         });
         Some(Self {
             name: CUES[cue].name.to_owned(),
@@ -150,12 +155,12 @@ impl CuePrior {
         })
     }
 
-    fn features(&self, values: &[f32]) -> Option<DVector<f32>> {
+    fn features(&self, values: &[f32]) -> Option<Vec<f32>> {
         let mut centred =
             DVector::from_iterator(values.len(), values.iter().zip(&self.mean).map(|(value, mean)| value - mean));
         let (seen, hidden): (Vec<usize>, Vec<usize>) = (0..values.len()).partition(|&at| values[at].is_finite());
         if let Some(basis) = &self.basis {
-            return hidden.is_empty().then(|| basis.view().tr_mul(&centred));
+            return hidden.is_empty().then(|| basis.view().tr_mul(&centred).data.into());
         }
         if hidden.len() as f32 > MOST_HIDDEN * values.len() as f32 {
             return None;
@@ -167,7 +172,7 @@ impl CuePrior {
                 total.select_rows(&hidden) * total.select_rows(&seen).cholesky()?.solve(&centred.select_rows(&seen));
             hidden.iter().zip(&guess).for_each(|(&at, &value)| centred[at] = value);
         }
-        Some(centred)
+        Some(centred.data.into())
     }
 }
 

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::evidence::Evidence;
+use super::features::Features;
 use super::paper::Paper;
-use super::prior::Features;
 use super::threshold::Calibration;
 use super::{Candidate, Decision, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
 

@@ -1,15 +1,17 @@
 //! A walk, reduced to what recognition compares.
 
 use ndarray::{Array, RemoveAxis};
+use serde::{Deserialize, Serialize};
 
 use super::cues::{self, CUES};
-use super::prior::{Features, Prior};
+use super::features::Features;
+use super::prior::Prior;
 use super::{Method, Reason};
 use crate::gait::{Gait, energy};
 use crate::walker::Walk;
 
 /// The features of one walk.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     /// Whole gait cycles in the walk.
     pub cycles: usize,
@@ -30,7 +32,7 @@ impl Sample {
         let gait = Gait::of(walk)?;
         let features = Prior::shipped().features(&cues::measure(&gait));
         // A few cues agree by chance far too often.
-        if 2 * features.iter().flatten().count() < CUES.len() {
+        if 2 * features.cues().flatten().count() < CUES.len() {
             return Err(Reason::Occluded);
         }
         let energies = match method {
@@ -48,9 +50,14 @@ impl Sample {
         })
     }
 
+    /// Names the way in which this build makes samples for `method`. Those of different recipes cannot be compared.
+    pub fn recipe(method: Method) -> String {
+        format!("{method:?}/{}", env!("GAITD_MEASURING"))
+    }
+
     /// Drops one of [`CUES`], as if it had been hidden, to see what it is worth.
     pub fn without_cue(mut self, cue: usize) -> Self {
-        self.features[cue] = None;
+        self.features = self.features.cues().enumerate().map(|(at, values)| values.filter(|_| at != cue)).collect();
         self
     }
 }

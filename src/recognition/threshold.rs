@@ -4,8 +4,10 @@
 //! the site's own subjects score as strangers to each other, and, where they are too few to tell, what they score as
 //! themselves.
 
-use super::evidence::{Evidence, MOST_FITTED};
-use super::prior::Features;
+use rayon::prelude::*;
+
+use super::evidence::Evidence;
+use super::features::Features;
 use crate::gait::quantile;
 
 /// A true likelihood ratio passes `t` for at most `exp(-t)` of strangers. Strangers mostly differ by far more than the
@@ -32,8 +34,7 @@ pub struct Calibration {
 
 impl Calibration {
     pub fn of(gallery: &[Vec<&Features>], in_place: bool) -> Self {
-        let groups = gallery.len().div_ceil(MOST_FITTED).max(1);
-        let own: Vec<_> = gallery.chunks(gallery.len().div_ceil(groups).max(1)).flat_map(own_scores).collect();
+        let (groups, own) = (gallery.len().div_ceil(200).max(1), own_scores(gallery));
         let sample: Vec<_> = gallery.iter().step_by(groups).cloned().collect();
         let mut pairs = cross_scores(&sample);
         // One person enrolled twice, or twins, would lift the threshold past everyone. They come out `ambiguous` instead.
@@ -99,8 +100,8 @@ fn cross_scores(subjects: &[Vec<&Features>]) -> Vec<Vec<f32>> {
 fn own_scores(subjects: &[Vec<&Features>]) -> Vec<Option<f32>> {
     let earlier: Vec<Vec<_>> = subjects.iter().map(|walks| walks[..(walks.len() - 1).max(1)].to_vec()).collect();
     let evidence = Evidence::fit(&earlier);
-    let score = |(subject, walks): (usize, &Vec<&Features>)| Some(evidence.scores(walks[1..].last()?)[subject]);
-    subjects.iter().enumerate().map(score).collect()
+    let score = |(subject, walks): (usize, &Vec<&Features>)| Some(evidence.score(walks[1..].last()?, subject));
+    subjects.par_iter().enumerate().map(score).collect()
 }
 
 #[cfg(test)]
