@@ -11,7 +11,6 @@ use super::outputs::Outputs;
 use super::{Core, DaemonError, Event, Status};
 use crate::config::{Config, SourceKind};
 use crate::pipeline::Passage;
-use crate::recognition::Recogniser;
 use crate::source::Frame;
 
 /// Background threads yield this much to the frame path.
@@ -125,11 +124,6 @@ impl Handle {
         let (reply, result) = oneshot::channel();
         self.0.background.spawn(|| drop(reply.send(work())));
         result.await.expect("a panic in the pool ends the process")
-    }
-
-    /// Swaps the gallery. Once this returns, no verdict uses the old one.
-    pub(super) async fn set_recogniser(&self, recogniser: Arc<Recogniser>) -> Result<(), DaemonError> {
-        self.with_core(|core| core.set_recogniser(recogniser)).await
     }
 
     /// How the daemon is doing.

@@ -1,19 +1,21 @@
 //! From stored walks to a recogniser. Nothing fitted is ever stored, so an erasure leaves no model behind.
 
+use std::borrow::Borrow;
 use std::collections::{HashMap, HashSet};
+use std::ops::Deref;
 
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::enrol::{Plan, Progress, Report, Stock};
-use super::{Error, Result, Standing, Store, Subject, Uid};
+use super::{Error, PackedWalk, Result, Standing, Store, Subject, Uid};
 use crate::config::Config;
 use crate::recognition::{Enrolled, Method, Params, Recogniser, Sample};
 
 /// Walks read from the store at a time: enough to keep the cores busy, and few enough to hold.
 const BATCH: usize = 64;
 
-/// The samples of stored walks, kept so that a change to the gallery costs only its new walks.
+/// The samples of stored walks, held so that a change to the gallery costs only its new walks.
 #[derive(Default)]
 pub struct Samples {
     method: Method,
@@ -23,27 +25,34 @@ pub struct Samples {
 impl Samples {
     /// Comes to hold the samples of these subjects' walks, and no others. One that cannot be used is logged and left
     /// out, so that it does not shut the door on everyone. Gives the number that were new.
-    pub fn update(&mut self, store: &Store, subjects: &[Subject], method: Method) -> Result<usize> {
-        let recognised = subjects.iter().filter(|subject| subject.retired.is_none());
-        let walks = recognised.flat_map(|subject| subject.walks.iter().map(move |walk| (subject, &walk.uid)));
+    ///
+    /// `store` is taken for a moment at a time, and never while walks are measured, so it may lock one that others use.
+    pub fn update<S: Deref<Target: Borrow<Store>>>(
+        &mut self,
+        store: impl Fn() -> S,
+        subjects: &[Subject],
+        method: Method,
+    ) -> Result<usize> {
+        let walks = recognised(subjects).flat_map(|subject| subject.walks.iter().map(move |walk| (subject, &walk.uid)));
         let wanted: HashSet<&Uid> = walks.clone().map(|(_, walk)| walk).collect();
         let same_method = std::mem::replace(&mut self.method, method) == method;
         self.by_walk.retain(|walk, _| same_method && wanted.contains(walk));
-
-        let lacking: Vec<_> = walks.filter(|(_, walk)| !self.by_walk.contains_key(walk)).collect();
         let known = self.by_walk.len();
+
+        let mut lacking: Vec<_> = walks.filter(|(_, walk)| !self.by_walk.contains_key(walk)).collect();
         for batch in lacking.chunks(BATCH) {
-            let packed: Vec<_> = batch.iter().map(|(subject, walk)| store.walk(subject, walk)).collect();
-            let samples: Vec<_> =
-                packed.into_par_iter().map(|packed| Ok(Sample::of(&packed?.unpack()?, method))).collect();
-            for ((_, walk), sample) in batch.iter().zip(samples) {
-                match sample {
-                    Ok(Ok(sample)) => drop(self.by_walk.insert((*walk).clone(), sample)),
-                    Ok(Err(reason)) => tracing::warn!("the stored walk {walk} is not used: {reason}"),
-                    Err(Error::Damaged(_)) => tracing::error!("the stored walk {walk} is damaged; run `gaitd check`"),
-                    Err(other) => return Err(other),
-                }
+            self.by_walk.extend((*store()).borrow().samples(batch.iter().map(|&(_, walk)| walk), method)?);
+        }
+        lacking.retain(|(_, walk)| !self.by_walk.contains_key(walk));
+        for batch in lacking.chunks(BATCH) {
+            let packed = read((*store()).borrow(), batch)?;
+            let measured =
+                packed.into_par_iter().filter_map(|(walk, packed)| measure(walk, packed, method).transpose());
+            let measured = measured.collect::<Result<Vec<_>>>()?;
+            if let Err(error) = (*store()).borrow().keep_samples(&measured, method) {
+                tracing::warn!("some walks will be measured again at the next start: {error}");
             }
+            self.by_walk.extend(measured);
         }
         Ok(self.by_walk.len() - known)
     }
@@ -54,36 +63,61 @@ impl Samples {
     }
 
     /// Fits the subjects that [`Self::update`] was last given.
-    pub fn fit(&self, subjects: &[Subject], params: Params) -> Recogniser {
-        fit(subjects, params, |walk| self.by_walk.get(walk).cloned())
+    pub fn fit(&self, subjects: &[Subject], params: Params, may_enter: impl Fn(&Subject) -> bool) -> Recogniser {
+        let enrolled = |subject: &Subject| Enrolled {
+            id: subject.id.to_string(),
+            samples: self.of(subject),
+            may_enter: may_enter(subject),
+        };
+        Recogniser::fit(params, recognised(subjects).map(enrolled).collect())
     }
 }
 
-fn fit(subjects: &[Subject], params: Params, mut sample: impl FnMut(&Uid) -> Option<Sample>) -> Recogniser {
-    let now = Timestamp::now();
-    let enrolled = subjects.iter().filter(|subject| subject.retired.is_none()).map(|subject| Enrolled {
-        id: subject.id.to_string(),
-        samples: subject.walks.iter().filter_map(|walk| sample(&walk.uid)).collect(),
-        may_enter: subject.standing(now) == Standing::Active,
-    });
-    Recogniser::fit(params, enrolled.collect())
+fn recognised(subjects: &[Subject]) -> impl Iterator<Item = &Subject> + Clone {
+    subjects.iter().filter(|subject| subject.retired.is_none())
+}
+
+fn is_active(subject: &Subject) -> bool {
+    subject.standing(Timestamp::now()) == Standing::Active
+}
+
+/// Leaves out any walk that has been taken from its subject since they were read.
+fn read<'a>(store: &Store, walks: &[(&Subject, &'a Uid)]) -> Result<Vec<(&'a Uid, Result<PackedWalk>)>> {
+    let mut found = Vec::new();
+    for &(subject, walk) in walks {
+        let packed = store.walk(subject, walk);
+        let is_listed = |subject: Subject| subject.walks.iter().any(|listed| listed.uid == *walk);
+        if packed.is_ok() || store.find(&subject.id)?.is_some_and(is_listed) {
+            found.push((walk, packed));
+        }
+    }
+    Ok(found)
+}
+
+fn measure(walk: &Uid, packed: Result<PackedWalk>, method: Method) -> Result<Option<(Uid, Sample)>> {
+    match packed.and_then(|packed| packed.unpack()).map(|walk| Sample::of(&walk, method)) {
+        Ok(Ok(sample)) => return Ok(Some((walk.clone(), sample))),
+        Ok(Err(reason)) => tracing::warn!("the stored walk {walk} is not used: {reason}"),
+        Err(Error::Damaged(_)) => tracing::error!("the stored walk {walk} is damaged; run `gaitd check`"),
+        Err(other) => return Err(other),
+    }
+    Ok(None)
 }
 
 /// A recogniser for the stored gallery plus the config's subjects. It writes and creates nothing.
 pub fn preview(config: &Config, progress: Progress) -> Result<(Recogniser, Report)> {
-    let mut stored = Samples::default();
+    let mut samples = Samples::default();
     let stock = match Store::read_only(config)? {
         Some(store) => {
             let stock = Stock::take(&store, config)?;
-            stored.update(&store, &stock.in_play(config), config.recognition.method)?;
+            samples.update(|| &store, &stock.in_play(config), config.recognition.method)?;
             stock
         }
         None => Stock::default(),
     };
-    let (subjects, mut fresh, report) = Plan::overlay(config, stock, progress);
-    let recogniser =
-        fit(&subjects, config.recognition, |walk| fresh.remove(walk).or_else(|| stored.by_walk.remove(walk)));
-    Ok((recogniser, report))
+    let (subjects, fresh, report) = Plan::overlay(config, stock, progress);
+    samples.by_walk.extend(fresh);
+    Ok((samples.fit(&subjects, config.recognition, is_active), report))
 }
 
 impl Store {
@@ -92,10 +126,15 @@ impl Store {
         Plan::new(config, Stock::take(self, config)?, progress).commit(self)
     }
 
+    /// Measures the walks that have not been, so that the next start or replay is quick.
+    pub fn measure(&self, method: Method) -> Result<()> {
+        Samples::default().update(|| self, &self.subjects()?, method).map(drop)
+    }
+
     /// A recogniser for the stored gallery.
     pub fn recogniser(&self, params: Params) -> Result<Recogniser> {
         let (subjects, mut samples) = (self.subjects()?, Samples::default());
-        samples.update(self, &subjects, params.method)?;
-        Ok(fit(&subjects, params, |walk| samples.by_walk.remove(walk)))
+        samples.update(|| self, &subjects, params.method)?;
+        Ok(samples.fit(&subjects, params, is_active))
     }
 }

@@ -109,7 +109,7 @@ impl LiveEnrolment {
             }
             request.details.clone().apply(&mut subject)?;
             let mut samples = Samples::default();
-            samples.update(store, std::slice::from_ref(&subject), params.method)?;
+            samples.update(|| store, std::slice::from_ref(&subject), params.method)?;
             earlier = Some((subject.uid.clone(), samples.of(&subject)));
         } else if store.is_erased(&request.id)? && !request.readmit {
             return Err(Error::erased(&request.id));

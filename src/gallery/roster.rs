@@ -18,7 +18,7 @@ pub struct Roster {
 
 impl Roster {
     /// The roster of these subjects, as it will be once `pending` has been applied to them.
-    pub fn new(subjects: &[Subject], pending: Option<&Config>) -> Self {
+    pub fn new<'a>(subjects: impl IntoIterator<Item = &'a Subject>, pending: Option<&Config>) -> Self {
         let entries: HashMap<_, _> = pending.iter().flat_map(|c| &c.subjects).map(|entry| (&entry.id, entry)).collect();
         let admission = |subject: &Subject| {
             let mut subject = subject.clone();
@@ -31,7 +31,7 @@ impl Roster {
                 Standing::Disabled | Standing::Expired => Some((subject.id, Timestamp::MIN)),
             }
         };
-        Self { admitted_until: subjects.iter().filter_map(admission).collect() }
+        Self { admitted_until: subjects.into_iter().filter_map(admission).collect() }
     }
 
     /// Whether this subject is recognised, enabled and not expired.

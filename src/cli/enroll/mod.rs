@@ -61,7 +61,11 @@ pub fn run(args: &Args) -> Result<()> {
 fn apply(config: &Config) -> Result<Report> {
     let progress = progress();
     match Access::reach(config, GalleryRequest::Apply(config.path.clone()))? {
-        Access::Direct(mut store) => Ok(store.apply(config, &progress)?),
+        Access::Direct(mut store) => {
+            let report = store.apply(config, &progress)?;
+            store.measure(config.recognition.method)?;
+            Ok(report)
+        }
         Access::Daemon(mut daemon) => loop {
             match daemon.receive()? {
                 Applying::Progress(done, total) => progress(done, total),

@@ -4,12 +4,12 @@
 
 mod live;
 mod log;
+mod publish;
 mod remote;
 mod serve;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 
@@ -18,34 +18,23 @@ pub(super) use log::keep_log;
 pub use remote::{Access, Applying, GalleryRequest, LockedStore, Order, Query, receive_file, send_file};
 pub(super) use serve::serve;
 
+use self::publish::{Fitter, Writer};
 use super::{DaemonError, Handle};
 use crate::config::Config;
-use crate::gallery::{
-    self, Actor, Key, KeySource, LiveEnrolment, LiveProgress, Plan, Report, Roster, Samples, Standing, Stock, Store,
-    Subject, Uid,
-};
+use crate::gallery::{self, Actor, Key, KeySource, LiveEnrolment, LiveProgress, Plan, Report, Roster, Stock, Store};
 use crate::recognition::{Params, Recogniser};
 
 type Result<T, E = DaemonError> = std::result::Result<T, E>;
 
-/// What the daemon holds of the gallery. Locks are taken in the order `live`, `writer`, `reader`.
+/// What the daemon holds of the gallery. Locks are taken in the order `live`, `fitter`, `writer`, `reader`.
 pub(super) struct Keeper {
     live: Mutex<Option<LiveEnrolment>>,
     progress: watch::Sender<Option<LiveProgress>>,
     recogniser: watch::Sender<Arc<Recogniser>>,
+    fitter: Mutex<Fitter>,
     // Dropped before the writer, which as the last connection then tidies the store's files.
     reader: Mutex<Store>,
     writer: Mutex<Writer>,
-}
-
-struct Writer {
-    store: Store,
-    samples: Samples,
-    params: Params,
-    /// A config that is being applied, or failed to be. Those whom it takes out are out already.
-    pending: Option<Arc<Config>>,
-    /// What the recogniser was fitted on.
-    fitted: Option<(Params, Vec<(Uid, bool)>)>,
 }
 
 impl Keeper {
@@ -53,39 +42,23 @@ impl Keeper {
     pub fn open(config: &Config) -> gallery::Result<(Self, Roster)> {
         let mut store = Store::open(config)?;
         store.apply(config, &|_, _| {})?.log_unnamed();
-        let (subjects, reader) = (store.subjects()?, store.reader()?);
-        let mut writer =
-            Writer { store, samples: Samples::default(), params: config.recognition, pending: None, fitted: None };
-        let recogniser = writer.refit(&subjects)?.expect("nothing has been fitted yet");
+        let (reader, mut fitter) = (store.reader()?, Fitter::default());
+        let writer = Mutex::new(Writer::new(store, config.recognition)?);
+        let fit = fitter.fit(&writer)?.expect("nothing has been fitted yet");
+        let (recogniser, roster) = lock(&writer).adopt(fit);
         let keeper = Self {
             live: Mutex::new(None),
             progress: watch::Sender::new(None),
             recogniser: watch::Sender::new(recogniser),
+            fitter: Mutex::new(fitter),
             reader: Mutex::new(reader),
-            writer: Mutex::new(writer),
+            writer,
         };
-        Ok((keeper, Roster::new(&subjects, None)))
+        Ok((keeper, roster))
     }
 
     pub fn recogniser(&self) -> Arc<Recogniser> {
         self.recogniser.borrow().clone()
-    }
-}
-
-impl Writer {
-    /// A new recogniser, unless the last one still stands.
-    fn refit(&mut self, subjects: &[Subject]) -> gallery::Result<Option<Arc<Recogniser>>> {
-        let now = Timestamp::now();
-        let walks = subjects.iter().filter(|subject| subject.retired.is_none()).flat_map(|subject| {
-            subject.walks.iter().map(|walk| (walk.uid.clone(), subject.standing(now) == Standing::Active))
-        });
-        let wanted = Some((self.params, walks.collect::<Vec<_>>()));
-        let reread = self.samples.update(&self.store, subjects, self.params.method)?;
-        if self.fitted == wanted && reread == 0 {
-            return Ok(None);
-        }
-        self.fitted = wanted;
-        Ok(Some(Arc::new(self.samples.fit(subjects, self.params))))
     }
 }
 
@@ -127,6 +100,20 @@ impl Gallery {
         self.blocking(|gallery| gallery.change_now(|writer| change(&mut writer.store))).await
     }
 
+    /// Changes the subjects, and returns once no one is named or admitted whom the change has taken out. Those whom it
+    /// brings in are recognised when the fit that it starts is done, so many changes in a row share a few fits.
+    pub async fn amend<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&mut Store) -> gallery::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.blocking(|gallery| {
+            let (outcome, gallery) = (gallery.amend_now(|writer| change(&mut writer.store)), gallery.clone());
+            spawn_blocking(move || gallery.refit().unwrap_or_else(|error| tracing::error!("the gallery: {error}")));
+            outcome
+        })
+        .await
+    }
+
     /// Writes what has no bearing on who is recognised, such as the log.
     pub async fn write<T: Send + 'static>(
         &self,
@@ -155,7 +142,7 @@ impl Gallery {
         progress: impl Fn(usize, usize) + Send + Sync + 'static,
     ) -> Result<Report> {
         self.blocking(move |gallery| {
-            let stock = gallery.change_now(|writer| {
+            let stock = gallery.amend_now(|writer| {
                 writer.pending = Some(config.clone());
                 Stock::take(&writer.store, &config)
             })?;
@@ -180,30 +167,5 @@ impl Gallery {
     ) -> Result<T> {
         let gallery = self.clone();
         Ok(spawn_blocking(move || work(&gallery)).await??)
-    }
-
-    fn change_now<T>(&self, change: impl FnOnce(&mut Writer) -> gallery::Result<T>) -> gallery::Result<T> {
-        let mut writer = lock(&self.keeper().writer);
-        let outcome = change(&mut writer);
-        // Even a change that failed may have got as far as its commit.
-        let published = self.publish(&mut writer);
-        outcome.and_then(|outcome| published.map(|()| outcome))
-    }
-
-    /// Brings the door up to date with the store: first the roster, which is quick, and then the recogniser.
-    fn publish(&self, writer: &mut Writer) -> gallery::Result<()> {
-        let (handle, keeper) = (&self.0, self.keeper());
-        let subjects = writer.store.subjects();
-        // If the store cannot say who is enrolled, no one is.
-        let roster = Roster::new(subjects.as_deref().unwrap_or_default(), writer.pending.as_deref());
-        // These fail only when the daemon has stopped, and there is no door left to tell.
-        drop(handle.block_on(handle.with_core(|core| core.set_roster(roster))));
-        let subjects = subjects?;
-        if let Some(recogniser) = handle.0.background.install(|| writer.refit(&subjects))? {
-            drop(handle.block_on(handle.set_recogniser(recogniser.clone())));
-            keeper.recogniser.send_replace(recogniser);
-        }
-        *lock(&keeper.reader) = writer.store.reader()?;
-        Ok(())
     }
 }

@@ -11,6 +11,9 @@ impl Store {
         let orphans = r#"SELECT DISTINCT "table" || ' refers to a subject who is gone' FROM pragma_foreign_key_check"#;
         problems.extend(self.texts(orphans)?);
         for (table, context) in schema::SEALED {
+            if !self.has_table(table)? {
+                continue;
+            }
             let mut damaged = 0;
             self.each_sealed(table, context, |_, _, plain| {
                 damaged += usize::from(plain.is_none());

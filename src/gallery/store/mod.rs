@@ -16,6 +16,7 @@ mod log;
 mod open;
 mod outbox;
 mod rotate;
+mod samples;
 mod schema;
 
 use std::fs::File;
@@ -129,6 +130,11 @@ impl Store {
     pub fn is_erased(&self, id: &str) -> Result<bool> {
         let standing = "SELECT 1 FROM tombstones WHERE NOT lifted AND tag IN (SELECT value FROM json_each(?))";
         Ok(self.db.prepare_cached(standing)?.exists([self.secrets.tags(id)])?)
+    }
+
+    /// A store that is only being read has not been migrated, and lacks the tables of later formats.
+    fn has_table(&self, name: &str) -> Result<bool> {
+        Ok(self.db.table_exists(None, name)?)
     }
 
     fn select_subjects(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<Subject>> {

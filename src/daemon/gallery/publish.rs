@@ -1,0 +1,125 @@
+//! Bringing the door up to date with the store.
+//!
+//! The roster goes first, and at once. The recogniser is fitted afterwards with the store free, so that however long a
+//! fit takes, it holds up no erasure and no entry in the log.
+
+use std::borrow::Borrow;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use super::{Gallery, lock};
+use crate::config::Config;
+use crate::gallery::{Result, Roster, Samples, Store, Subject, Uid};
+use crate::recognition::{Params, Recogniser};
+
+/// The store, and what the door has been told of it.
+pub(super) struct Writer {
+    pub store: Store,
+    pub params: Params,
+    /// A config that is being applied, or failed to be. Those whom it takes out are out already.
+    pub pending: Option<Arc<Config>>,
+    /// As of the last change.
+    subjects: Arc<[Subject]>,
+    /// The enrolments that the door's recogniser knows. To it, a new one under an old id is still the old person.
+    known: HashSet<Uid>,
+}
+
+impl Writer {
+    pub fn new(store: Store, params: Params) -> Result<Self> {
+        Ok(Self { subjects: store.subjects()?.into(), store, params, pending: None, known: HashSet::new() })
+    }
+
+    fn roster(&self) -> Roster {
+        Roster::new(self.subjects.iter().filter(|subject| self.known.contains(&subject.uid)), self.pending.as_deref())
+    }
+
+    /// The recogniser and the roster that must reach the door together.
+    pub fn adopt(&mut self, fit: Fit) -> (Arc<Recogniser>, Roster) {
+        self.known = fit.known;
+        (fit.recogniser, self.roster())
+    }
+}
+
+impl Borrow<Store> for Writer {
+    fn borrow(&self) -> &Store {
+        &self.store
+    }
+}
+
+/// Keeps what one fit can pass on to the next.
+#[derive(Default)]
+pub(super) struct Fitter {
+    samples: Samples,
+    /// What the last fit was of: the parameters, and each subject with each of their walks.
+    fitted: Option<(Params, Vec<(Uid, Uid)>)>,
+}
+
+pub(super) struct Fit {
+    recogniser: Arc<Recogniser>,
+    known: HashSet<Uid>,
+}
+
+impl Fitter {
+    /// Fits the gallery as of the last change, unless the last fit still stands.
+    pub fn fit(&mut self, writer: &Mutex<Writer>) -> Result<Option<Fit>> {
+        let (subjects, params) = {
+            let writer = lock(writer);
+            (writer.subjects.clone(), writer.params)
+        };
+        let recognised = || subjects.iter().filter(|subject| subject.retired.is_none());
+        let walks = recognised().flat_map(|subject| subject.walks.iter().map(|w| (subject.uid.clone(), w.uid.clone())));
+        let wanted = Some((params, walks.collect()));
+        let fitted = self.fitted.take();
+        let is_stale = self.samples.update(|| lock(writer), &subjects, params.method)? > 0 || fitted != wanted;
+        self.fitted = wanted;
+        Ok(is_stale.then(|| Fit {
+            // The roster says who may enter, so that disabling someone takes no fit.
+            recogniser: Arc::new(self.samples.fit(&subjects, params, |_| true)),
+            known: recognised().map(|subject| subject.uid.clone()).collect(),
+        }))
+    }
+}
+
+// Telling the core fails only when the daemon has stopped, and there is no door left to tell.
+impl Gallery {
+    /// Makes a change, and returns once no verdict can come from the gallery as it was.
+    pub(super) fn change_now<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        let (outcome, refitted) = (self.amend_now(change), self.refit());
+        outcome.and_then(|outcome| refitted.map(|()| outcome))
+    }
+
+    /// Makes a change, and returns once no one is named or admitted whom it has taken out.
+    pub(super) fn amend_now<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
+        let mut writer = lock(&self.keeper().writer);
+        let outcome = change(&mut writer);
+        // Even a change that failed may have got as far as its commit.
+        let published = self.publish_roster(&mut writer);
+        outcome.and_then(|outcome| published.map(|()| outcome))
+    }
+
+    fn publish_roster(&self, writer: &mut Writer) -> Result<()> {
+        // If the store cannot say who is enrolled, no one is.
+        writer.subjects = Arc::default();
+        let read = writer.store.subjects().map(|subjects| writer.subjects = subjects.into());
+        let roster = writer.roster();
+        drop(self.0.block_on(self.0.with_core(|core| core.set_roster(roster))));
+        *lock(&self.keeper().reader) = writer.store.reader()?;
+        read
+    }
+
+    /// Returns once the door's recogniser has every change made so far.
+    pub(super) fn refit(&self) -> Result<()> {
+        let (handle, keeper) = (&self.0, self.keeper());
+        let fitter = &mut *lock(&keeper.fitter);
+        let Some(fit) = handle.0.background.install(|| fitter.fit(&keeper.writer))? else { return Ok(()) };
+        let mut writer = lock(&keeper.writer);
+        let (recogniser, roster) = writer.adopt(fit);
+        let for_door = recogniser.clone();
+        drop(handle.block_on(handle.with_core(|core| {
+            core.set_recogniser(for_door);
+            core.set_roster(roster);
+        })));
+        keeper.recogniser.send_replace(recogniser);
+        Ok(())
+    }
+}
