@@ -102,7 +102,7 @@ impl<'a> DepthImage<'a> {
         Ok(Self { header, size: png::size(data)?, samples, data })
     }
 
-    pub fn decode(&self, decoder: &mut png::Decoder, frame: &mut Frame) -> Result<(), Fault> {
+    pub fn decode(&self, frame: &mut Frame) -> Result<(), Fault> {
         expect_size(self.size, frame)?;
         match self.samples {
             Samples::Millimetres { row_bytes, big_endian: false } => self.copy(row_bytes, frame, u16::from_le_bytes),
@@ -110,9 +110,9 @@ impl<'a> DepthImage<'a> {
             Samples::Metres { row_bytes, big_endian } => self.copy(row_bytes, frame, |bytes| {
                 to_millimetres(if big_endian { f32::from_be_bytes(bytes) } else { f32::from_le_bytes(bytes) }, 1.0)
             }),
-            Samples::PngMillimetres => decoder.decode(self.data, frame)?,
+            Samples::PngMillimetres => png::decode(self.data, frame)?,
             Samples::PngInverse { scale, offset } => {
-                decoder.decode(self.data, frame)?;
+                png::decode(self.data, frame)?;
                 let depth_mm =
                     |value| if value == 0 { 0 } else { to_millimetres(scale / (f32::from(value) - offset), 1.0) };
                 frame.depth_mm.mapv_inplace(depth_mm);

@@ -13,7 +13,6 @@ use messages::{DepthImage, Kind};
 use stream::MessageStream;
 pub use writer::McapWriter;
 
-use super::image::png;
 use super::recording::{Next, Opened, Reader, warn_of_cut};
 use super::settings::{self, Settings};
 use super::{Fault, Format, Frame, SourceError, names};
@@ -49,15 +48,13 @@ fn open(paths: Vec<PathBuf>, folder: &Path) -> Result<Opened, SourceError> {
         }
     };
     let stream = MessageStream::open(paths)?;
-    let bag =
-        Bag { stream, topic: topic.name, decoder: png::Decoder::default(), first_ns: None, spent: Duration::ZERO };
+    let bag = Bag { stream, topic: topic.name, first_ns: None, spent: Duration::ZERO };
     Ok(Opened { format: Format::Mcap, intrinsics, expected_frames: None, units_per_metre: None, reader: Box::new(bag) })
 }
 
 struct Bag {
     stream: MessageStream,
     topic: String,
-    decoder: png::Decoder,
     first_ns: Option<u64>,
     spent: Duration,
 }
@@ -68,7 +65,7 @@ impl Bag {
             match self.stream.next()? {
                 Next::Frame(message) if message.topic == self.topic && message.kind != Kind::CameraInfo => {
                     break DepthImage::parse(message.kind, message.data).and_then(|image| {
-                        image.decode(&mut self.decoder, frame)?;
+                        image.decode(frame)?;
                         // Some publishers leave the time of capture unset.
                         Ok(if image.header.stamp_ns == 0 { message.log_time_ns } else { image.header.stamp_ns })
                     });

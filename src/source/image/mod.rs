@@ -25,11 +25,10 @@ pub(super) enum ByteOrder {
     Little,
 }
 
-/// Decodes image files, keeping its buffers from one to the next.
+/// Decodes image files, keeping its buffer from one to the next.
 #[derive(Default)]
 pub(super) struct Decoder {
     file: Vec<u8>,
-    png: png::Decoder,
 }
 
 impl Decoder {
@@ -40,7 +39,7 @@ impl Decoder {
         if self.file.starts_with(pgm::MAGIC) {
             pgm::decode(&self.file, order, frame.pixels_mut())
         } else {
-            self.png.decode(&self.file, frame)
+            png::decode(&self.file, frame)
         }
     }
 }
