@@ -9,6 +9,7 @@ pub mod daemon;
 pub mod evaluation;
 pub mod gait;
 pub mod gallery;
+pub mod input;
 pub mod picture;
 pub mod pipeline;
 pub mod playback;

@@ -1,14 +1,16 @@
 //! Reads the TOML files that people write, with errors that show the line and suggest the key they meant.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-/// Room for a config of some hundred thousand subjects.
-const MAX_BYTES: u64 = 32 << 20;
+use crate::input::{self, InputError};
+
+/// Room for a config of some twenty thousand subjects.
+const MAX_KIB: u64 = 4096;
+/// The same in the marks that can start a value or a table, each of which can take a kilobyte to parse.
+const MAX_MARKS: usize = 400_000;
 const MAX_SHOWN_CHARS: usize = 160;
 const SECRET_KEYS: [&str; 5] = ["password", "secret", "url", "token", "authorization"];
 
@@ -16,12 +18,10 @@ const SECRET_KEYS: [&str; 5] = ["password", "secret", "url", "token", "authoriza
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum TomlError {
-    #[error("{}: cannot be read: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{}: is larger than {} MiB; check that this is the right file", path.display(), MAX_BYTES >> 20)]
-    TooLarge { path: PathBuf },
-    #[error("{}: is not UTF-8 text; save it as UTF-8", path.display())]
-    NotUtf8 { path: PathBuf },
+    #[error("{}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: InputError },
+    #[error("{}: has more than {MAX_MARKS} values and tables; check that this is the right file", path.display())]
+    TooMany { path: PathBuf },
     #[error("{}, line {line}: {message}\n  {line} | {shown}", path.display())]
     Invalid { path: PathBuf, line: usize, shown: String, message: String },
 }
@@ -36,14 +36,8 @@ pub struct TomlFile {
 impl TomlFile {
     /// Reads the file at `path`.
     pub fn read(path: &Path) -> Result<Self, TomlError> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|cause| TomlError::Unreadable { path: path.into(), cause })?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(TomlError::TooLarge { path: path.into() });
-        }
-        let text = String::from_utf8(bytes).map_err(|_| TomlError::NotUtf8 { path: path.into() })?;
+        let text =
+            input::read_text_file(path, MAX_KIB).map_err(|cause| TomlError::Unreadable { path: path.into(), cause })?;
         Ok(Self::new(path, &text))
     }
 
@@ -54,6 +48,9 @@ impl TomlFile {
 
     /// Parses the file. Give `T` `#[serde(deny_unknown_fields)]`, so that a mistyped key is an error.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, TomlError> {
+        if self.text.bytes().filter(|byte| b"=,.[{".contains(byte)).count() > MAX_MARKS {
+            return Err(TomlError::TooMany { path: self.path.clone() });
+        }
         toml::from_str(&self.text).map_err(|error| {
             let message = with_suggestion(error.message()).unwrap_or_else(|| with_list_advice(error.message().trim()));
             self.error_at(error.span().unwrap_or_default(), message)

@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (config, failed) = (args.door.config()?, || format!("cannot restore {}", args.file.display()));
-    let file = File::open(&args.file).with_context(failed).map_err(usage)?;
+    let file = gaitd::input::open(&args.file).with_context(failed).map_err(usage)?;
     let restoration = restore(&config, &args.passphrase.read(false)?, file).with_context(failed)?;
     if args.json {
         return output::json(&restoration);

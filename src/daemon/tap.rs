@@ -11,7 +11,7 @@ use super::feed::{Feed, Input, Step};
 use super::{DaemonError, Handle};
 use crate::config::Config;
 use crate::source::kinect::Fault;
-use crate::source::{Frame, Intrinsics};
+use crate::source::{Frame, Intrinsics, checked_size};
 
 /// How often a daemon with no frames says so.
 const HEARTBEAT: Duration = Duration::from_millis(250);
@@ -72,6 +72,8 @@ impl Tap {
 fn receive(connection: &mut Connection) -> Result<Tapped, ControlError> {
     Ok(match connection.receive::<Header>()? {
         Tapped::Frame((time_s, intrinsics)) => {
+            checked_size(intrinsics.width, intrinsics.height)
+                .map_err(|fault| ControlError::Refused(format!("the daemon {fault}")))?;
             let mut frame = Frame { time_s, ..Frame::blank(intrinsics) };
             let pixels: &mut [u8] = bytemuck::cast_slice_mut(frame.pixels_mut());
             std::io::Read::read_exact(&mut connection.receive_bytes(pixels.len())?.as_slice(), pixels)?;

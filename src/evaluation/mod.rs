@@ -2,6 +2,7 @@
 
 mod charts;
 mod figures;
+mod limit;
 mod measure;
 mod protocol;
 pub mod rates;
@@ -13,6 +14,7 @@ mod worst;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use figures::{Figure, Figures};
+pub use limit::Limit;
 pub use measure::Failure;
 pub use protocol::{Person, Probe, Protocol, ProtocolError};
 use serde::Serialize;

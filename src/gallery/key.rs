@@ -15,6 +15,7 @@ use zeroize::Zeroizing;
 
 use super::{Error, Result};
 use crate::config::Config;
+use crate::input::{self, InputError};
 
 const NONCE_BYTES: usize = 24;
 /// What sealing adds: the nonce and the authentication tag.
@@ -35,9 +36,9 @@ impl Key {
 
     /// Reads a key's file.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = fs::read_to_string(path).map_err(|error| match error.kind() {
-            ErrorKind::InvalidData => Error::MalformedKey(path.to_owned()),
-            _ => Error::Io(path.to_owned(), error),
+        let text = input::read_text_file(path, 1).map_err(|error| match error {
+            InputError::Io(error) => Error::Io(path.to_owned(), error),
+            _ => Error::MalformedKey(path.to_owned()),
         })?;
         text.try_into().map_err(|_| Error::MalformedKey(path.to_owned()))
     }

@@ -21,7 +21,7 @@ pub use key::{Key, KeySource};
 pub use live::{Attempt, LiveEnrolment, LiveProgress, LiveRequest, LiveStage};
 pub use packed::PackedWalk;
 pub use passage::{LoggedCandidate, LoggedMeasures, LoggedPassage, PassageCsv};
-pub use passphrase::Passphrase;
+pub use passphrase::{Envelope, Passphrase};
 pub use profile::{Edit, Profile, ProfileWalk};
 pub use roster::Roster;
 pub use store::{Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Restoration, Store};

@@ -13,6 +13,10 @@ use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind};
 const VERSION: u8 = 1;
 const CELLS: [Cell; 4] = [Cell::Empty, Cell::Measured, Cell::Filled, Cell::Hidden];
 const KINDS: [WalkKind; 2] = [WalkKind::Approach, WalkKind::InPlace];
+/// Over three times what the pipeline keeps of a walk, and 16 MB once unpacked.
+const MAX_SURFACES: usize = 1000;
+/// The writer's window is 2 MiB. The reader sets aside as much as a stream asks for.
+const MAX_WINDOW_LOG: u32 = 23;
 
 // Version 1 is this grid. Another grid needs another version, and a conversion from this one.
 const _: () = assert!(ROWS == 112 && COLUMNS == 48 && CELL_M == 0.02);
@@ -40,15 +44,41 @@ impl PackedWalk {
     pub fn unpack(&self) -> Result<Walk> {
         let damaged = || Error::Damaged("a walk".into());
         match self.0.split_first() {
-            Some((&VERSION, body)) => {
-                zstd::Decoder::with_buffer(body).and_then(|mut body| take_walk(&mut body)).map_err(|_| damaged())
-            }
+            Some((&VERSION, body)) => decompress(body).ok().filter(is_possible).ok_or_else(damaged),
             Some((&found, _)) if found > VERSION => {
                 Err(Error::NewerFormat { what: "a stored walk".into(), found: found.into(), known: VERSION.into() })
             }
             _ => Err(damaged()),
         }
     }
+
+    /// The encoding.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// Takes an encoding, which is checked when it is unpacked.
+impl From<Vec<u8>> for PackedWalk {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+}
+
+fn decompress(body: &[u8]) -> io::Result<Walk> {
+    let mut body = zstd::Decoder::with_buffer(body)?;
+    body.window_log_max(MAX_WINDOW_LOG)?;
+    let walk = take_walk(&mut body)?;
+    if body.read(&mut [0])? == 0 { Ok(walk) } else { Err(io::ErrorKind::InvalidData.into()) }
+}
+
+/// Whether the later stages can rely on the walk as on one fresh from the pipeline.
+fn is_possible(Walk { surfaces, .. }: &Walk) -> bool {
+    let is_finite = |&Surface { time_s, position_m, heading_rad, range_m, crown_m, .. }: &Surface| {
+        let measures = [position_m.x, position_m.y, heading_rad, range_m].into_iter().chain(crown_m);
+        measures.map(f64::from).chain([time_s]).all(f64::is_finite)
+    };
+    surfaces.iter().all(is_finite) && surfaces.is_sorted_by(|a, b| a.time_s < b.time_s)
 }
 
 fn code<T: PartialEq>(table: &[T], value: &T) -> u8 {
@@ -95,6 +125,9 @@ fn decode<T: Copy>(table: &[T], code: u8) -> io::Result<T> {
 fn take_walk(body: &mut impl Read) -> io::Result<Walk> {
     let [kind] = take(body)?;
     let [width, height, count] = take_numbers(body, |bytes| u32::from_le_bytes(bytes) as usize)?;
+    if count > MAX_SURFACES {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
     let [fx, fy, cx, cy, height_m, pitch_deg, roll_deg] = take_numbers(body, f32::from_le_bytes)?;
     Ok(Walk {
         kind: decode(&KINDS, kind)?,
@@ -137,10 +170,10 @@ pub(super) mod tests {
     /// Noise in the shape of a walk, which reaches every value that a field can hold.
     pub fn arbitrary_walk(seed: u64) -> Walk {
         let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
-        let surfaces = (0..seed % 4).map(|_| {
+        let surfaces = (0..seed % 4).map(|second| {
             let cells = Array2::from_shape_simple_fn((ROWS, COLUMNS), || CELLS[rng.random_range(0..4)]);
             Surface {
-                time_s: rng.random(),
+                time_s: second as f64 + rng.random::<f64>(),
                 position_m: Vector2::new(rng.random(), rng.random()),
                 heading_rad: rng.random(),
                 range_m: rng.random(),

@@ -43,13 +43,13 @@ impl std::fmt::Debug for Passphrase {
 }
 
 /// The key of one backup.
-pub(super) struct Envelope {
+pub struct Envelope {
     salt: [u8; 16],
-    pub key: Key,
+    pub(super) key: Key,
 }
 
 impl Envelope {
-    pub fn new(passphrase: &Passphrase) -> Self {
+    pub(super) fn new(passphrase: &Passphrase) -> Self {
         Self::derive(passphrase, rand::random())
     }
 
@@ -69,7 +69,9 @@ impl Envelope {
 
     fn derive(passphrase: &Passphrase, salt: [u8; 16]) -> Self {
         // 64 MiB and three passes. The version fixes the cost, so that a file cannot ask for more.
-        let cost = Params::new(64 << 10, 3, 1, None).expect("the cost is within Argon2's limits");
+        // A fuzzer, which has to try many files a second, gets the least cost there is.
+        let memory_kib = if cfg!(fuzzing) { Params::MIN_M_COST } else { 64 << 10 };
+        let cost = Params::new(memory_kib, 3, 1, None).expect("the cost is within Argon2's limits");
         let mut key = Key(Zeroizing::default());
         Argon2::new(Algorithm::Argon2id, Version::V0x13, cost)
             .hash_password_into(passphrase.0.as_bytes(), &salt, &mut *key.0)

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::image::MAX_SIDE;
+use crate::input::InputError;
 use crate::toml_file::TomlError;
 
 /// Why a recording, or one frame of it, cannot be read or written.
@@ -28,8 +29,8 @@ pub enum Fault {
     Exists,
     #[error("{0}; check the file's permissions and its disk")]
     Io(io::Error),
-    #[error("is not an ordinary file; copy its contents to one")]
-    NotAFile,
+    #[error(transparent)]
+    Input(InputError),
     #[error(
         "is not a recording; give a folder of 16-bit PNG or PGM files, a fakenect dump, or a .png, .pgm, .mcap or .npy file"
     )]
@@ -52,6 +53,11 @@ pub enum Fault {
     ImpossibleSize(usize, usize),
     #[error("has more than the limit of {limit} {what}; split the recording")]
     TooLong { limit: u64, what: &'static str },
+    #[error(
+        "expands over a hundredfold, to hundreds of MiB without a depth frame; rewrite it with the depth topic alone, or \
+         replace it if damaged"
+    )]
+    Expands,
     #[error("is not of the form `{0}`; correct or remove the line")]
     BadLine(&'static str),
     #[error("ends in a bare carriage return; save the file with LF or CRLF line ends")]
@@ -95,6 +101,15 @@ impl From<io::Error> for Fault {
             io::ErrorKind::AlreadyExists => Self::Exists,
             io::ErrorKind::UnexpectedEof => Self::Truncated,
             _ => Self::Io(error),
+        }
+    }
+}
+
+impl From<InputError> for Fault {
+    fn from(error: InputError) -> Self {
+        match error {
+            InputError::Io(error) => error.into(),
+            error => Self::Input(error),
         }
     }
 }

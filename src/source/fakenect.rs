@@ -1,7 +1,7 @@
 //! The dumps that libfreenect's `fakenect-record` writes and its `fakenect` plays.
 
 use std::fs::File;
-use std::io::{BufReader, Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -9,15 +9,15 @@ use serde::Deserialize;
 use super::disparity::{Calibration, DepthTable, HEIGHT, NO_READING, Stamp, TICKS_PER_S, WIDTH};
 use super::error::At;
 use super::frame_files::{Coding, FrameFiles, Listing, set_path};
-use super::image::open_ordinary;
 use super::index::Index;
-use super::recording::{Next, Opened};
+use super::recording::{MAX_TIME_S, Next, Opened};
 use super::writer::{create_folder, write_new};
 use super::{Fault, Format, Frame, FrameWriter, Intrinsics, SourceError};
+use crate::input;
 
 const INDEX: &str = "INDEX.txt";
 const DEVICE: &str = "device.json";
-const MAX_DEVICE_BYTES: u64 = 1 << 20;
+const MAX_DEVICE_KIB: u64 = 1024;
 
 pub(super) fn is_dump(folder: &Path) -> bool {
     folder.join(INDEX).exists()
@@ -49,8 +49,8 @@ fn read_calibration(path: &Path) -> Result<Calibration, Fault> {
         reference_distance: f64,
         reference_pixel_size: f64,
     }
-    let file = BufReader::new(open_ordinary(path)?.take(MAX_DEVICE_BYTES));
-    let device: Device = serde_json::from_reader(file).map_err(|error| Fault::Calibration(error.to_string()))?;
+    let text = input::read_text_file(path, MAX_DEVICE_KIB)?;
+    let device: Device = serde_json::from_str(&text).map_err(|error| Fault::Calibration(error.to_string()))?;
     let plane = device.reg_info.zero_plane_info;
     let calibration = Calibration {
         const_shift: device.const_shift,
@@ -68,7 +68,10 @@ fn is_depth(line: &str) -> bool {
 /// The two clocks in a name of the form `d-UNIXSECONDS-TICKS.pgm`.
 fn parse_stamp(name: &str) -> Option<Stamp> {
     let (host_s, ticks) = name.strip_prefix("d-")?.rsplit_once('.')?.0.split_once('-')?;
-    Some(Stamp { host_s: host_s.parse().ok().filter(|seconds: &f64| seconds.is_finite())?, ticks: ticks.parse().ok()? })
+    Some(Stamp {
+        host_s: host_s.parse().ok().filter(|seconds: &f64| seconds.abs() < MAX_TIME_S)?,
+        ticks: ticks.parse().ok()?,
+    })
 }
 
 struct Dump {

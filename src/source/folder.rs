@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::error::At;
 use super::frame_files::{Coding, FrameFiles, Listing, set_path};
 use super::index::Index;
-use super::recording::{Next, Opened};
+use super::recording::{MAX_TIME_S, Next, Opened};
 use super::settings::{self, MILLIMETRES, Settings};
 use super::writer::{create_folder, write_new};
 use super::{Fault, Format, Frame, FrameWriter, Intrinsics, SourceError, image, names};
@@ -20,8 +20,6 @@ const INDEX: &str = "depth.txt";
 const SIZE_VOTERS: usize = 7;
 /// How many files are tried in search of those.
 const MAX_SIZE_TRIES: usize = 300;
-/// Far beyond any count of seconds since 1970, and well short of one in milliseconds.
-const MAX_TIME_S: f64 = 1e11;
 
 pub(super) fn has_images(folder: &Path) -> bool {
     let is_image = |entry: std::fs::DirEntry| names::ends_in(&entry.path(), image::ENDINGS);

@@ -5,10 +5,11 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::error::At;
-use super::image::open_ordinary;
 use super::{Fault, SourceError};
+use crate::input;
 
-/// Some days of frames at 30 a second.
+/// Two days of frames at 30 a second.
+const MAX_LINES: usize = 5_200_000;
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_LINE_BYTES: u64 = 8192;
 
@@ -21,7 +22,7 @@ pub(super) struct Index {
 
 impl Index {
     pub fn open(path: &Path) -> Result<Self, SourceError> {
-        let file = open_ordinary(path).at(path)?;
+        let file = input::open(path).at(path)?;
         if file.metadata().at(path)?.len() > MAX_BYTES {
             return Err(Fault::TooLong { limit: MAX_BYTES >> 20, what: "MiB" }.at(path));
         }
@@ -36,6 +37,9 @@ impl Index {
             let length = (&mut self.file).take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line).at(&self.path)?;
             if length as u64 == MAX_LINE_BYTES || self.line.starts_with(&[0xff, 0xfe]) {
                 return Err(self.error(Fault::BadLine("a short line of UTF-8 text")));
+            }
+            if length > 0 && self.line_number > MAX_LINES {
+                return Err(Fault::TooLong { limit: MAX_LINES as u64, what: "lines" }.at(&self.path));
             }
             if self.bytes().contains(&b'\r') {
                 return Err(self.error(Fault::CarriageReturns));

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::error::At;
-use super::image::{checked_size, open_ordinary};
+use super::image::checked_size;
 use super::recording::{Next, Opened, Reader, warn_of_cut};
 use super::settings::{MILLIMETRES, Settings, to_millimetres};
 use super::{Fault, Format, Frame, SourceError};
-use crate::cpu_time;
+use crate::{cpu_time, input};
 
 const MAX_HEADER_BYTES: u64 = 65_536;
 
@@ -79,7 +79,7 @@ impl Header {
 }
 
 pub(super) fn open(path: &Path) -> Result<Opened, SourceError> {
-    let mut file = open_ordinary(path).at(path)?;
+    let mut file = input::open(path).at(path)?;
     let header = Header::read(&mut file).at(path)?;
     let Settings { intrinsics, units_per_metre, fps } = Settings::read(path.parent().unwrap_or(path), header.size)?;
     let units_per_metre = units_per_metre.unwrap_or(if header.is_float { 1.0 } else { MILLIMETRES });

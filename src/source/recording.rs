@@ -12,6 +12,10 @@ use super::{Fault, Frame, Intrinsics, SourceError, bag, fakenect, folder, image,
 const ALWAYS_SKIPPED: usize = 5;
 /// A run of damage this long is not going to end, so the rest is not read.
 const MAX_SKIPPED_IN_A_ROW: usize = 300;
+/// The same for frames larger than a Kinect's, each of which takes longer to find damaged.
+const MAX_SKIPPED_PIXELS: usize = MAX_SKIPPED_IN_A_ROW * 640 * 480;
+/// Far beyond any count of seconds since 1970, and well short of one in milliseconds.
+pub(super) const MAX_TIME_S: f64 = 1e11;
 /// Where the median of a scene can lie, for a camera that is watching people walk.
 const PLAUSIBLE_MEDIAN_M: std::ops::RangeInclusive<f32> = 0.25..=10.0;
 
@@ -135,7 +139,7 @@ impl Recording {
                 self.damage.push(error);
             }
             in_a_row += 1;
-            if in_a_row == MAX_SKIPPED_IN_A_ROW {
+            if in_a_row == MAX_SKIPPED_IN_A_ROW || in_a_row * self.frame.pixels().len() > MAX_SKIPPED_PIXELS {
                 return Err(self.give_up());
             }
         }
@@ -184,7 +188,8 @@ impl Recording {
 
     fn place_in_time(&mut self, time_s: f64) -> Result<(), Fault> {
         let first_s = match self.span_s {
-            Some((_, previous_s)) if time_s <= previous_s => {
+            // Two times can differ and yet round to one when counted from a distant first.
+            Some((first_s, previous_s)) if time_s - first_s <= previous_s - first_s => {
                 return Err(Fault::TimeNotIncreasing { time_s, previous_s });
             }
             Some((first_s, _)) => first_s,

@@ -26,7 +26,7 @@ struct Keys {
 
 fn file_in(folder: &Path) -> Result<TomlFile, SourceError> {
     let path = folder.join(FILE_NAME);
-    Ok(if path.is_file() { TomlFile::read(&path)? } else { TomlFile::new(&path, "") })
+    Ok(if path.exists() { TomlFile::read(&path)? } else { TomlFile::new(&path, "") })
 }
 
 /// The topic to read from the bags in `folder`, if it names one.

@@ -15,6 +15,8 @@ mod enrolment;
 mod evaluate;
 mod events;
 mod formats;
+mod fuzz_seeds;
+mod hostile_input;
 mod interop;
 mod kinect;
 mod live_enrolment;

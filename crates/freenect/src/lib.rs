@@ -22,7 +22,7 @@
 mod context;
 mod device;
 mod ffi;
-mod packets;
+pub mod packets;
 
 pub use device::{Calibration, DepthFrame, Device, Led, Parts, Selector};
 pub use ffi::Library;

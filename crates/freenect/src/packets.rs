@@ -7,13 +7,15 @@ use std::ops::Range;
 
 use crate::{HEIGHT, WIDTH};
 
-pub(crate) const FRAME_BYTES: usize = WIDTH * HEIGHT * 11 / 8;
+/// The size of a frame at eleven bits a pixel.
+pub const FRAME_BYTES: usize = WIDTH * HEIGHT * 11 / 8;
 const PACKET_BYTES: usize = 1748;
 /// Eight pixels fill eleven bytes exactly, so blanking whole groups leaves no pixel half written.
 const GROUP_BYTES: usize = 11;
 
+/// Keeps track of which packets have come.
 #[derive(Debug, Default, Clone, Copy)]
-pub(crate) struct Assembler {
+pub struct Assembler {
     /// Where the next packet should start.
     expected: usize,
 }

@@ -18,8 +18,14 @@ pub enum Fault {
     /// The system refused.
     #[error("{0}")]
     Io(#[from] std::io::Error),
+    /// The file cannot be opened.
+    #[error(transparent)]
+    Input(#[from] gaitd::input::InputError),
+    /// A frame would not fit in memory.
+    #[error("declares an image of over {0} pixels a side, or of over 256 MiB; scale it down, or replace it if damaged")]
+    TooLarge(u32),
     /// An image does not decode.
-    #[error("not a readable image: {0}")]
+    #[error("not a readable image: {0}; replace it, or take it out of the folder")]
     Image(#[from] image::ImageError),
     /// There is nothing to decode video with.
     #[error(
@@ -27,7 +33,7 @@ pub enum Fault {
     )]
     NoFfmpeg,
     /// What `ffmpeg` said.
-    #[error("ffmpeg cannot read it as video: {0}")]
+    #[error("ffmpeg cannot read it as video: {0}; convert it to MP4, or give a folder of images")]
     Video(String),
     /// Nothing to read.
     #[error("holds no frames; give a video, or a folder of PNG, JPEG, BMP or PNM images")]

@@ -1,12 +1,13 @@
 //! Grey frames from a folder of images, or from a video by way of the `ffmpeg` program.
 
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{ffi, fs};
 
+use gaitd::input;
 use gaitd::source::natural_order;
-use image::{GrayImage, ImageFormat, imageops};
+use image::{GrayImage, ImageError, ImageFormat, ImageReader, Limits, imageops};
 
 use crate::{Error, Fault};
 
@@ -14,6 +15,10 @@ use crate::{Error, Fault};
 const MOST_ROWS: u32 = 480;
 /// The limit on all frames together, after shrinking: 650 frames of 640x480.
 const MOST_PIXELS: usize = 200_000_000;
+/// The limit however small they are.
+const MOST_FRAMES: usize = 20_000;
+/// The longest side of a frame, before shrinking.
+const MOST_SIDE: u32 = 8192;
 
 /// One camera's frames, all of one size.
 #[derive(Debug, Clone)]
@@ -39,8 +44,7 @@ impl Footage {
         if is_folder || is_image(path) {
             let files = if is_folder { entries(path)? } else { vec![path.to_owned()] };
             for file in files.iter().filter(|file| is_image(file)) {
-                let image = image::open(file).map_err(Fault::from);
-                image.and_then(|image| footage.push(image.into_luma8())).map_err(|fault| fault.at(file))?;
+                read_image(file).and_then(|image| footage.push(image)).map_err(|fault| fault.at(file))?;
             }
         } else {
             footage.decode(path).map_err(|fault| fault.at(path))?;
@@ -60,7 +64,7 @@ impl Footage {
             if shrink > 1 { imageops::thumbnail(&image, width.div_ceil(shrink), height / shrink) } else { image };
         if image.is_empty() {
             return Err(Fault::Empty);
-        } else if (self.frames.len() + 1) * image.len() > MOST_PIXELS {
+        } else if self.frames.len() == MOST_FRAMES.min(MOST_PIXELS / image.len()) {
             return Err(Fault::TooLong(self.frames.len()));
         }
         self.frames.push(image);
@@ -68,13 +72,15 @@ impl Footage {
     }
 
     fn decode(&mut self, path: &Path) -> Result<(), Fault> {
+        input::open(path)?;
         // The prefix keeps a name with a colon in it from being taken for an address.
-        let mut input = ffi::OsString::from("file:");
-        input.push(path);
+        let mut address = ffi::OsString::from("file:");
+        address.push(path);
         let mut complaints = tempfile::tempfile()?;
         let mut ffmpeg = Command::new("ffmpeg")
-            .args(["-nostdin", "-v", "error", "-protocol_whitelist", "file", "-i"])
-            .arg(input)
+            .args(["-nostdin", "-v", "error", "-protocol_whitelist", "file"])
+            .args(["-max_pixels", &MOST_SIDE.pow(2).to_string(), "-i"])
+            .arg(address)
             .args(["-an", "-pix_fmt", "gray", "-f", "yuv4mpegpipe", "-"])
             .stdout(Stdio::piped())
             .stderr(complaints.try_clone()?)
@@ -89,29 +95,31 @@ impl Footage {
         }
         complaints.rewind()?;
         let mut said = Vec::new();
-        complaints.read_to_end(&mut said)?;
+        complaints.take(1 << 20).read_to_end(&mut said)?;
         Err(Fault::Video(String::from_utf8_lossy(&said).lines().last().unwrap_or("it gave no reason").to_owned()))
     }
 
-    /// A line such as `YUV4MPEG2 W160 H120 F25:1`, and then each frame after a line of its own.
-    fn read_y4m(&mut self, mut stream: impl BufRead) -> Result<(), Fault> {
-        let mut header = String::new();
-        stream.read_line(&mut header)?;
-        let field = |tag| -> Vec<u32> {
-            let values =
-                header.split(' ').filter_map(|field| field.strip_prefix(tag)).flat_map(|value| value.split(':'));
-            values.filter_map(|value| value.parse().ok()).collect()
-        };
-        let (&[width], &[height], &[frames, seconds]) = (&field('W')[..], &field('H')[..], &field('F')[..]) else {
-            return Ok(());
-        };
-        self.fps = frames as f32 / seconds as f32;
-        while stream.skip_until(b'\n')? > 0 {
-            let mut image = GrayImage::new(width, height);
-            stream.read_exact(&mut image)?;
-            self.push(image)?;
+    fn read_y4m(&mut self, stream: impl Read) -> Result<(), Fault> {
+        // A stream that stops short is explained by ffmpeg's exit.
+        let Ok(mut video) = y4m::decode(stream) else { return Ok(()) };
+        let (width, height, rate) = (video.get_width() as u32, video.get_height() as u32, video.get_framerate());
+        self.fps = rate.num as f32 / rate.den as f32;
+        while let Ok(frame) = video.read_frame() {
+            self.push(GrayImage::from_raw(width, height, frame.get_y_plane().into()).ok_or(Fault::Empty)?)?;
         }
         Ok(())
+    }
+}
+
+fn read_image(path: &Path) -> Result<GrayImage, Fault> {
+    let mut reader = ImageReader::with_format(BufReader::new(input::open(path)?), ImageFormat::from_path(path)?);
+    let mut limits = Limits::default();
+    (limits.max_image_width, limits.max_image_height) = (Some(MOST_SIDE), Some(MOST_SIDE));
+    limits.max_alloc = Some(4 * u64::from(MOST_SIDE).pow(2));
+    reader.limits(limits);
+    match reader.decode() {
+        Err(ImageError::Limits(_)) => Err(Fault::TooLarge(MOST_SIDE)),
+        image => Ok(image?.into_luma8()),
     }
 }
 

@@ -14,7 +14,7 @@ use gait_lab::studio::{self, Class};
 use gaitd::gait::energy::VOXEL_M;
 use gaitd::simulate::Motion;
 use image::{DynamicImage, GrayImage, Luma};
-use run::{Run, assert_contains, assert_near, have_tool};
+use run::{Run, assert_contains, assert_near, have_tool, make_pipe};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -129,6 +129,28 @@ fn bad_footage_is_named_with_its_cause() {
     Run::of(command(&folder, "fit walk.mp4").env("PATH", "")).exits(1).says(&["walk.mp4", "install it"]);
     lab(&folder, "fit still --search exhaustive").exits(2).says(&["--model line"]);
     lab(&folder, "identify --method gei empty").exits(2).says(&["PERSON/PASS"]);
+}
+
+#[test]
+fn huge_or_endless_footage_is_refused_within_a_memory_cap() {
+    let folder = TempDir::new().unwrap();
+    let refuses =
+        |name: &str, cause| Run::capped(&command(&folder, &format!("fit {name}"))).exits(1).says(&[name, cause]);
+    let write = |name, contents: &str| fs::write(folder.path().join(name), contents).unwrap();
+    write("huge.pgm", "P5 20000 20000 255\n");
+    refuses("huge.pgm", "declares an image of over 8192 pixels a side, or of over 256 MiB; scale it down");
+    GrayImage::new(9000, 9000).save(folder.path().join("bomb.png")).unwrap();
+    refuses("bomb.png", "declares an image of over 8192 pixels");
+    for name in ["pipe.png", "pipe.mp4"] {
+        make_pipe(&folder.path().join(name));
+        refuses(name, "is not an ordinary file; copy its contents to one");
+    }
+    if have_tool("ffmpeg", Command::new("ffmpeg").arg("-version").output().is_ok()) {
+        write("huge.y4m", "YUV4MPEG2 W16000 H16000 F25:1 Cmono\nFRAME\n");
+        refuses("huge.y4m", "");
+        write("endless.y4m", &("YUV4MPEG2 W2 H2 F25:1 Cmono\n".to_owned() + &"FRAME\nabcd".repeat(1_000_000)));
+        refuses("endless.y4m", "is longer than 20000 frames, the limit at its size; trim it");
+    }
 }
 
 #[test]

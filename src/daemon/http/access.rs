@@ -13,6 +13,7 @@ use subtle::ConstantTimeEq;
 use tempfile::NamedTempFile;
 
 use super::{HttpError, lock};
+use crate::input::{self, InputError};
 
 /// This many letters and digits hold 256 bits.
 const SECRET_CHARS: usize = 43;
@@ -172,11 +173,11 @@ fn token_path(folder: &Path, role: Role) -> PathBuf {
 }
 
 fn read_token(path: &Path) -> io::Result<String> {
-    let text = match fs::read_to_string(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return write_token(path),
-        text => text?,
+    let text = match input::read_text_file(path, 16) {
+        Err(InputError::Io(error)) if error.kind() == ErrorKind::NotFound => return write_token(path),
+        text => text.map_err(io::Error::other)?,
     };
-    let token = text.trim_start_matches('\u{feff}').trim();
+    let token = text.trim();
     if token.len() < SECRET_CHARS || !token.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         let problem =
             format!("a token is at least {SECRET_CHARS} letters and digits; delete the file to get a new one");

@@ -96,7 +96,9 @@ impl Store {
 
     fn open_scratch(&self, scratch: &Scratch, key: Key) -> Result<Self> {
         let mut db = connect(&scratch.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        schema::version(&db, "the backup".as_ref())?;
+        if !schema::is_as_migrated(&db, schema::version(&db, "the backup".as_ref())?)? {
+            return Err(Error::Refused("the backup's tables are not gaitd's; use another copy".into()));
+        }
         db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")?;
         schema::migrate(&mut db, schema::MIGRATIONS)?;
         Self::with_key(db, scratch.path.clone(), self.source.clone(), key)
@@ -159,7 +161,13 @@ impl Change<'_> {
         let mut lost = HashMap::new();
         for walk in theirs.walks.iter().filter(|walk| subject.walks.contains(walk)) {
             if self.walk(subject, &walk.uid).is_err() {
-                lost.insert(walk.uid.clone(), backup.walk(theirs, &walk.uid)?);
+                let packed = backup.walk(theirs, &walk.uid).and_then(|packed| packed.unpack().map(|_| packed));
+                let damaged = || format!("the backup's walks of \"{}\" are damaged; use another copy", theirs.id);
+                let packed = packed.map_err(|error| match error {
+                    Error::Damaged(_) => Error::Refused(damaged()),
+                    other => other,
+                })?;
+                lost.insert(walk.uid.clone(), packed);
             }
         }
         let wanting = ours.is_none() || !lost.is_empty();

@@ -43,6 +43,18 @@ pub fn version(db: &Connection, path: &Path) -> Result<usize> {
     }
 }
 
+/// Whether a file from elsewhere has just the tables of its format. A view or a trigger in their place could run for ever.
+pub fn is_as_migrated(db: &Connection, version: usize) -> Result<bool> {
+    let layout = |db: &Connection| -> Result<Vec<String>> {
+        let mut select =
+            db.prepare("SELECT sql FROM sqlite_schema WHERE sql NOT LIKE 'CREATE TABLE sqlite_%' ORDER BY 1")?;
+        Ok(select.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    };
+    let mut fresh = Connection::open_in_memory()?;
+    migrate(&mut fresh, &MIGRATIONS[..version])?;
+    Ok(layout(db)? == layout(&fresh)?)
+}
+
 /// Runs the migrations that the store lacks: all of them, or none.
 pub fn migrate(db: &mut Connection, migrations: &[&str]) -> Result<()> {
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;

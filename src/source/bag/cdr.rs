@@ -1,5 +1,6 @@
 //! CDR, the wire format of ROS 2 messages: fields in order, each aligned to its own size.
 
+use super::records::name;
 use crate::source::Fault;
 
 /// The header that marks plain little-endian CDR. Alignment counts from its end.
@@ -37,7 +38,7 @@ impl<'a> CdrReader<'a> {
     }
 
     pub fn string(&mut self) -> Result<&'a str, Fault> {
-        Ok(str::from_utf8(self.bytes()?).map_err(Fault::corrupt)?.trim_end_matches('\0'))
+        Ok(name(self.bytes()?)?.trim_end_matches('\0'))
     }
 
     /// The next number's bytes, least significant first.

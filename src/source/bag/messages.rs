@@ -129,6 +129,7 @@ impl<'a> DepthImage<'a> {
 }
 
 /// The part of a `CameraInfo` that gives the pinhole model.
+#[derive(PartialEq)]
 pub(super) struct CameraInfo {
     pub frame_id: String,
     size: (u32, u32),

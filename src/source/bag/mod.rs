@@ -2,6 +2,7 @@
 
 mod cdr;
 mod messages;
+mod records;
 mod stream;
 mod topics;
 mod writer;
@@ -48,7 +49,7 @@ fn open(paths: Vec<PathBuf>, folder: &Path) -> Result<Opened, SourceError> {
         }
     };
     let stream = MessageStream::open(paths)?;
-    let bag = Bag { stream, topic: topic.name, first_ns: None, spent: Duration::ZERO };
+    let bag = Bag { stream, topic: topic.name, first_ns: None, latest_ns: 0, spent: Duration::ZERO };
     Ok(Opened { format: Format::Mcap, intrinsics, expected_frames: None, units_per_metre: None, reader: Box::new(bag) })
 }
 
@@ -56,6 +57,7 @@ struct Bag {
     stream: MessageStream,
     topic: String,
     first_ns: Option<u64>,
+    latest_ns: u64,
     spent: Duration,
 }
 
@@ -78,6 +80,12 @@ impl Bag {
                 }
             }
         };
+        if let Ok(ns) = stamp_ns
+            && ns > self.latest_ns
+        {
+            self.latest_ns = ns;
+            self.stream.renew_allowance();
+        }
         Ok(match stamp_ns {
             Ok(ns) => Next::Frame(ns.wrapping_sub(*self.first_ns.get_or_insert(ns)).cast_signed() as f64 / 1e9),
             Err(fault) => Next::Damaged(fault.at(self.stream.path())),

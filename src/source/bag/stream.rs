@@ -8,11 +8,12 @@ use std::io::{BufReader, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use mcap::records::{ChunkHeader, Record, op};
+use mcap::records::op;
 
 use super::messages::Kind;
+use super::records::{Chunk, Fields};
+use crate::input;
 use crate::source::error::At;
-use crate::source::image::open_ordinary;
 use crate::source::recording::Next;
 use crate::source::{Fault, SourceError};
 
@@ -20,8 +21,12 @@ use crate::source::{Fault, SourceError};
 const MAX_RECORD_BYTES: u64 = 256 << 20;
 /// A record starts with its kind and its length.
 const RECORD_HEAD: usize = 9;
-/// Before a message's data come its channel, its sequence number and two times.
-const MESSAGE_HEAD: usize = 22;
+/// How much may be unpacked between two frames, beyond what the bytes read in that time account for.
+const ALLOWANCE_BYTES: u64 = 2 * MAX_RECORD_BYTES;
+/// What a stored byte accounts for. Only blank images shrink more, and a frame that is used renews the allowance.
+const USUAL_EXPANSION: u64 = 100;
+/// Looking at a record takes about as long as unpacking this much.
+const RECORD_COST_BYTES: u64 = 512;
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 pub(super) struct Message<'a> {
@@ -44,6 +49,8 @@ pub(super) struct MessageStream {
     /// What that record holds, as a run of records, and how much of it has been read.
     records: Vec<u8>,
     position: usize,
+    /// What is left of [`ALLOWANCE_BYTES`].
+    allowance: u64,
     zstd: zstd::bulk::Decompressor<'static>,
 }
 
@@ -60,6 +67,7 @@ impl MessageStream {
             stored: Vec::new(),
             records: Vec::new(),
             position: 0,
+            allowance: ALLOWANCE_BYTES,
             zstd: zstd::bulk::Decompressor::default(),
         })
     }
@@ -67,6 +75,11 @@ impl MessageStream {
     /// The file being read.
     pub fn path(&self) -> &Path {
         &self.paths[self.current.min(self.paths.len() - 1)]
+    }
+
+    /// Notes that the stream has given something of use, and so is not a decompression bomb.
+    pub fn renew_allowance(&mut self) {
+        self.allowance = ALLOWANCE_BYTES;
     }
 
     /// The next message of a kind that we read.
@@ -85,6 +98,7 @@ impl MessageStream {
                     return Ok(Next::Frame(Message { topic, kind: *kind, log_time_ns, data: &self.records[data] }));
                 }
                 Ok(None) => {}
+                Err(fault @ Fault::Expands) => return Err(fault.at(self.path())),
                 Err(fault) => {
                     self.records.clear();
                     return Ok(Next::Damaged(fault.at(self.path())));
@@ -123,9 +137,10 @@ impl MessageStream {
                 // A crash leaves zeros, or the placeholder for a length that was not yet known.
                 _ if opcode == 0 || length >= 1 << 40 => return Err(Fault::Truncated),
                 op::SCHEMA | op::CHANNEL | op::MESSAGE | op::CHUNK => {
-                    self.stored.clear();
+                    make_room(&mut self.stored, length)?;
                     self.stored.extend(head);
-                    let read = (&mut self.file).take(within_limit(length)? as u64).read_to_end(&mut self.stored)?;
+                    let read = (&mut self.file).take(length).read_to_end(&mut self.stored)?;
+                    self.allowance = ALLOWANCE_BYTES.min(self.allowance + USUAL_EXPANSION * length);
                     return if read as u64 == length { Ok(true) } else { Err(Fault::Truncated) };
                 }
                 _ => self.file.seek_relative(length as i64)?,
@@ -139,50 +154,48 @@ impl MessageStream {
             std::mem::swap(&mut self.stored, &mut self.records);
             return Ok(());
         }
-        self.records.clear();
-        let chunk = mcap::parse_record(op::CHUNK, &self.stored[RECORD_HEAD..]).map_err(Fault::corrupt)?;
-        let Record::Chunk { header: ChunkHeader { uncompressed_size, uncompressed_crc, compression, .. }, data } =
-            chunk
-        else {
-            return Ok(());
-        };
-        self.records.reserve(within_limit(uncompressed_size)?);
-        match compression.as_str() {
-            "zstd" => self.zstd.decompress_to_buffer(&data, &mut self.records),
-            "lz4" => lz4_flex::frame::FrameDecoder::new(&*data).take(uncompressed_size).read_to_end(&mut self.records),
-            "" => (&*data).read_to_end(&mut self.records),
+        let Chunk { size, crc, compression, data } = Fields(&self.stored[RECORD_HEAD..]).chunk()?;
+        make_room(&mut self.records, size)?;
+        // A chunk that lies about its size can fill all the room that earlier ones have made.
+        let allowance = self.allowance;
+        spend(&mut self.allowance, self.records.capacity() as u64)?;
+        match compression {
+            "zstd" => self.zstd.decompress_to_buffer(data, &mut self.records),
+            "lz4" => lz4_flex::frame::FrameDecoder::new(data).take(size + 1).read_to_end(&mut self.records),
+            "" => data.take(size + 1).read_to_end(&mut self.records),
             _ => return Err(Fault::corrupt(format!("an unknown compression, {compression:?}"))),
         }
         .map_err(Fault::corrupt)?;
-        let whole = uncompressed_crc == 0 || uncompressed_crc == crc32fast::hash(&self.records);
-        if whole { Ok(()) } else { Err(Fault::corrupt("a bad checksum")) }
+        if self.records.len() as u64 != size {
+            return Err(Fault::corrupt("a chunk that is not of the size that it declares"));
+        }
+        self.allowance = allowance - size;
+        if crc == 0 || crc == crc32fast::hash(&self.records) { Ok(()) } else { Err(Fault::corrupt("a bad checksum")) }
     }
 
     /// Takes one of `records`. For a message that we read, gives its channel, its time and where its data lies.
     fn take_record(&mut self) -> Result<Option<(u16, u64, Range<usize>)>, Fault> {
-        let split = self.records[self.position..].split_first_chunk::<RECORD_HEAD>();
-        let record = split.and_then(|(&[opcode, ref length @ ..], rest)| {
-            Some((opcode, rest.get(..usize::try_from(u64::from_le_bytes(*length)).ok()?)?))
-        });
-        let (opcode, body) = record.ok_or_else(|| Fault::corrupt("a record that overruns its chunk"))?;
-        let start = self.position + RECORD_HEAD;
-        self.position = start + body.len();
-        if !matches!(opcode, op::SCHEMA | op::CHANNEL | op::MESSAGE) {
-            return Ok(None);
-        }
-        match mcap::parse_record(opcode, body).map_err(Fault::corrupt)? {
-            Record::Schema { header, .. } => {
-                self.schemas.extend(Kind::named(&header.name).map(|kind| (header.id, kind)));
+        spend(&mut self.allowance, RECORD_COST_BYTES)?;
+        let (opcode, body) = Fields(&self.records[self.position..]).record()?;
+        self.position += RECORD_HEAD + body.0.len();
+        match opcode {
+            op::SCHEMA => {
+                let (id, name) = body.schema()?;
+                self.schemas.extend(Kind::named(name).map(|kind| (id, kind)));
             }
-            Record::Channel(channel) if channel.message_encoding == "cdr" => {
-                self.channels
-                    .extend(self.schemas.get(&channel.schema_id).map(|&kind| (channel.id, (channel.topic, kind))));
+            op::CHANNEL => {
+                let channel = body.channel()?;
+                let kind = self.schemas.get(&channel.schema).filter(|_| channel.encoding == "cdr");
+                self.channels.extend(kind.map(|&kind| (channel.id, (channel.topic.into(), kind))));
             }
-            Record::Message { header, data } if self.channels.contains_key(&header.channel_id) => {
-                if data.starts_with(ZSTD_MAGIC) {
+            op::MESSAGE => {
+                let (channel, log_time_ns, data) = body.message()?;
+                if !self.channels.contains_key(&channel) {
+                    return Ok(None);
+                } else if data.starts_with(ZSTD_MAGIC) {
                     return Err(Fault::BagStorage("has its messages compressed one by one"));
                 }
-                return Ok(Some((header.channel_id, header.log_time, start + MESSAGE_HEAD..self.position)));
+                return Ok(Some((channel, log_time_ns, self.position - data.len()..self.position)));
             }
             _ => {}
         }
@@ -190,13 +203,21 @@ impl MessageStream {
     }
 }
 
+fn spend(allowance: &mut u64, bytes: u64) -> Result<(), Fault> {
+    allowance.checked_sub(bytes).map(|left| *allowance = left).ok_or(Fault::Expands)
+}
+
 fn open_file(path: &Path) -> Result<BufReader<File>, Fault> {
-    let (mut file, mut magic) = (BufReader::new(open_ordinary(path)?), Vec::new());
+    let (mut file, mut magic) = (BufReader::new(input::open(path)?), Vec::new());
     (&mut file).take(mcap::MAGIC.len() as u64).read_to_end(&mut magic)?;
     if mcap::MAGIC.starts_with(&magic) { Ok(file) } else { Err(Fault::corrupt("not an MCAP file")) }
 }
 
-fn within_limit(bytes: u64) -> Result<usize, Fault> {
-    let too_long = Fault::TooLong { limit: MAX_RECORD_BYTES >> 20, what: "MiB in one chunk" };
-    if bytes <= MAX_RECORD_BYTES { Ok(bytes as usize) } else { Err(too_long) }
+/// Empties `buffer`, and gives it room for a record of this length and no more, so that it never has to double.
+fn make_room(buffer: &mut Vec<u8>, length: u64) -> Result<(), Fault> {
+    buffer.clear();
+    if length > MAX_RECORD_BYTES {
+        return Err(Fault::TooLong { limit: MAX_RECORD_BYTES >> 20, what: "MiB in one chunk" });
+    }
+    Ok(buffer.try_reserve_exact(RECORD_HEAD + length as usize).map_err(std::io::Error::from)?)
 }

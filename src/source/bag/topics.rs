@@ -11,6 +11,8 @@ use crate::source::{Fault, Intrinsics, SourceError};
 const WAIT_NS: (u64, u64) = (NANOSECONDS / 4, 3 * NANOSECONDS);
 /// The same limit in messages, for a bag whose clock stands still.
 const MAX_WAIT_MESSAGES: usize = 2000;
+/// Of each kind. A rig has a few for each camera.
+const MAX_TOPICS: usize = 100;
 
 /// The topic to replay.
 pub(super) struct DepthTopic {
@@ -19,6 +21,7 @@ pub(super) struct DepthTopic {
     pub intrinsics: Option<Intrinsics>,
 }
 
+#[derive(PartialEq)]
 struct Images {
     frame_id: String,
     size: (usize, usize),
@@ -36,18 +39,23 @@ struct Survey {
 /// Reads the start of a bag, and picks the `wanted` topic or else the likeliest.
 pub(super) fn choose(mut stream: MessageStream, wanted: Option<&str>) -> Result<DepthTopic, SourceError> {
     let (mut survey, mut damage) = (Survey::default(), None);
-    let (mut found_ns, mut waited) = (None, 0);
+    let (mut best, mut found_ns, mut waited) = (None, None, 0);
     while waited < MAX_WAIT_MESSAGES {
-        let message = match stream.next()? {
-            Next::Frame(message) => message,
-            Next::Damaged(error) => {
+        let message = match stream.next() {
+            Ok(Next::Frame(message)) => message,
+            Ok(Next::Damaged(error)) => {
                 damage.get_or_insert(error);
                 continue;
             }
-            Next::End => break,
+            Ok(Next::End) => break,
+            // Blank frames can use up the allowance, which replay will renew with each.
+            Err(SourceError::File { fault: Fault::Expands, .. }) if best.is_some() => break,
+            Err(error) => return Err(error),
         };
-        survey.note(&message);
-        if let Some(topic) = survey.best(wanted) {
+        if survey.note(&message) {
+            best = survey.best(wanted);
+        }
+        if let Some(topic) = &best {
             let since_ns = message.log_time_ns.saturating_sub(*found_ns.get_or_insert(message.log_time_ns));
             if since_ns > if topic.intrinsics.is_some() { WAIT_NS.0 } else { WAIT_NS.1 } {
                 break;
@@ -55,7 +63,7 @@ pub(super) fn choose(mut stream: MessageStream, wanted: Option<&str>) -> Result<
             waited += 1;
         }
     }
-    let Some(topic) = survey.best(wanted) else {
+    let Some(topic) = best else {
         let fault = if stream.cut.is_empty() { survey.no_depth(wanted) } else { Fault::Truncated };
         return Err(damage.unwrap_or_else(|| fault.at(stream.path())));
     };
@@ -69,20 +77,30 @@ pub(super) fn choose(mut stream: MessageStream, wanted: Option<&str>) -> Result<
     Ok(topic)
 }
 
+/// Files `value` under the message's topic, if there is room. Gives whether that changed anything.
+fn keep<T: PartialEq>(topics: &mut BTreeMap<String, T>, message: &Message, value: T) -> bool {
+    let is_news = topics.get(message.topic).map_or(topics.len() < MAX_TOPICS, |known| *known != value);
+    if is_news {
+        topics.insert(message.topic.into(), value);
+    }
+    is_news
+}
+
 impl Survey {
-    fn note(&mut self, message: &Message) {
-        let topic = message.topic.to_owned();
+    /// Whether the message can have changed which topic is best.
+    fn note(&mut self, message: &Message) -> bool {
         if message.kind == Kind::CameraInfo {
-            self.cameras.extend(CameraInfo::parse(message.data).ok().map(|camera| (topic, camera)));
-            return;
+            return CameraInfo::parse(message.data).is_ok_and(|camera| keep(&mut self.cameras, message, camera));
         }
-        match DepthImage::parse(message.kind, message.data) {
-            Ok(image) => {
-                drop(self.images.insert(topic, Images { frame_id: image.header.frame_id.into(), size: image.size }));
+        let why = match DepthImage::parse(message.kind, message.data) {
+            Ok(DepthImage { header, size, .. }) => {
+                return keep(&mut self.images, message, Images { frame_id: header.frame_id.into(), size });
             }
-            Err(Fault::Encoding(encoding)) => drop(self.refused.insert(topic, encoding)),
-            Err(fault) => drop(self.refused.insert(topic, fault.to_string())),
-        }
+            Err(Fault::Encoding(encoding)) => encoding,
+            Err(fault) => fault.to_string(),
+        };
+        keep(&mut self.refused, message, why);
+        false
     }
 
     /// Infrared images have the same encoding as depth, and depth that was moved to the colour camera has more holes.

@@ -3,16 +3,16 @@
 mod pgm;
 pub(super) mod png;
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use super::{Fault, Frame};
+use crate::input;
 
 /// Twice the side of the largest depth camera's image.
 pub(super) const MAX_SIDE: usize = 4096;
-/// The largest image stored plainly, with room for metadata.
-const MAX_FILE_BYTES: u64 = (2 * MAX_SIDE * MAX_SIDE + (1 << 20)) as u64;
+/// What a file may hold beside its pixels.
+const MAX_METADATA_BYTES: usize = 4 << 20;
 pub(super) const ENDINGS: &[&str] = &["png", "pgm"];
 const HEADER_BYTES: u64 = 4096;
 
@@ -34,7 +34,7 @@ pub(super) struct Decoder {
 impl Decoder {
     /// Fills `frame` with the file's stored values.
     pub fn decode(&mut self, path: &Path, order: ByteOrder, frame: &mut Frame) -> Result<(), Fault> {
-        read(path, MAX_FILE_BYTES, &mut self.file)?;
+        read(path, (3 * frame.pixels().len() + MAX_METADATA_BYTES) as u64, &mut self.file)?;
         expect_size(declared_size(&self.file)?, frame)?;
         if self.file.starts_with(pgm::MAGIC) {
             pgm::decode(&self.file, order, frame.pixels_mut())
@@ -52,7 +52,7 @@ pub(super) fn size(path: &Path) -> Result<(usize, usize), Fault> {
 }
 
 /// Refuses a size before any memory is set aside for it.
-pub(super) fn checked_size(width: usize, height: usize) -> Result<(usize, usize), Fault> {
+pub(crate) fn checked_size(width: usize, height: usize) -> Result<(usize, usize), Fault> {
     let possible = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
     if possible { Ok((width, height)) } else { Err(Fault::ImpossibleSize(width, height)) }
 }
@@ -63,14 +63,9 @@ pub(super) fn expect_size(found: (usize, usize), frame: &Frame) -> Result<(), Fa
     if found == expected { Ok(()) } else { Err(Fault::WrongSize { found, expected }) }
 }
 
-/// Opens a file, unless it is a pipe or a device, which could block or never end.
-pub(super) fn open_ordinary(path: &Path) -> Result<File, Fault> {
-    if path.metadata()?.is_file() { Ok(File::open(path)?) } else { Err(Fault::NotAFile) }
-}
-
 fn read(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> Result<(), Fault> {
     bytes.clear();
-    open_ordinary(path)?.take(limit).read_to_end(bytes)?;
+    input::open(path)?.take(limit).read_to_end(bytes)?;
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use freenect::{Device, Led, Library, Parts};
 
-use super::protocol::{Report, send};
+use super::protocol::{Report, receive, send};
 use super::{Fault, KinectSettings, Light, Sensor};
 use crate::source::disparity::Calibration;
 
@@ -29,13 +29,10 @@ pub fn capture() -> io::Result<()> {
     let mut reports = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdout(File::create("/dev/null")?)?;
 
-    let mut line = String::new();
-    io::stdin().read_line(&mut line)?;
-    let settings = serde_json::from_str(&line)?;
+    let settings = receive(&mut io::stdin().lock())?.ok_or(io::ErrorKind::UnexpectedEof)?;
     let (sender, lights) = mpsc::channel();
     std::thread::spawn(move || {
-        let lines = io::stdin().lines().map_while(Result::ok);
-        lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|light| sender.send(light))
+        std::iter::from_fn(|| receive(&mut io::stdin().lock()).ok()?).try_for_each(|light| sender.send(light))
     });
 
     if let Err(fault) = stream(&settings, &mut reports, &lights) {

@@ -5,7 +5,7 @@
 
 mod child;
 mod process;
-mod protocol;
+pub mod protocol;
 mod settings;
 mod supervisor;
 pub mod usb;

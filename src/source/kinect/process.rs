@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::protocol::{Report, send};
+use super::protocol::{Report, receive, send};
 use super::{Fault, KinectSettings, Light};
 
 /// How long a child gets to close the device, or to finish dying.
@@ -17,7 +17,6 @@ const EXIT_WITHIN: Duration = Duration::from_millis(500);
 pub(super) struct Process {
     child: Child,
     reports: BufReader<Pipe>,
-    line: String,
 }
 
 impl Process {
@@ -35,7 +34,7 @@ impl Process {
         let _ = rustix::pipe::fcntl_setpipe_size(&output, 1 << 20);
 
         let pipe = Pipe { output, deadline: Instant::now() + first_report_within };
-        let mut process = Self { child, reports: BufReader::with_capacity(256, pipe), line: String::new() };
+        let mut process = Self { child, reports: BufReader::with_capacity(256, pipe) };
         let input = process.child.stdin.as_mut().expect("the input is piped");
         send(input, settings)?;
         rustix::io::ioctl_fionbio(&*input, true)?;
@@ -53,11 +52,10 @@ impl Process {
         if self.reports.buffer().is_empty() && until < pipe.deadline && !pipe.readable_by(until)? {
             return Ok(None);
         }
-        self.line.clear();
-        if self.reports.read_line(&mut self.line)? == 0 {
-            return Err(Fault::CaptureFailed(self.await_exit().unwrap_or_else(|| "it closed its output".into())));
+        match receive(&mut self.reports)? {
+            None => Err(Fault::CaptureFailed(self.await_exit().unwrap_or_else(|| "it closed its output".into()))),
+            report => Ok(report),
         }
-        Ok(Some(serde_json::from_str(&self.line).map_err(io::Error::from)?))
     }
 
     /// Reads the raw values that follow a frame's report.

@@ -3,19 +3,27 @@
 //! The child reads its [`KinectSettings`](super::KinectSettings) and then [`Light`]s from standard input, and stops
 //! when that closes. It writes [`Report`]s to standard output.
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::source::disparity::Calibration;
 
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Report {
+/// Far above the longest line, which quotes the driver. A driver that has gone wrong can write anything to the pipe.
+const MAX_LINE_BYTES: u64 = 64 << 10;
+
+/// What the child says.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Report {
+    /// The device is open.
     Opened(Sensor),
     /// The frame's raw values follow the line.
     Frame {
+        /// The device's clock.
         ticks: u32,
     },
+    /// The child is giving up.
     Failed(Fault),
 }
 
@@ -91,6 +99,16 @@ impl From<io::Error> for Fault {
     }
 }
 
-pub(super) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+/// The next message, or `None` if the pipe has closed.
+pub fn receive<T: DeserializeOwned>(pipe: &mut impl BufRead) -> io::Result<Option<T>> {
+    let mut line = Vec::new();
+    match pipe.take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? {
+        0 => Ok(None),
+        _ => Ok(Some(serde_json::from_slice(&line)?)),
+    }
+}
+
+/// Writes a message as one line.
+pub fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
     pipe.write_all((serde_json::to_string(message)? + "\n").as_bytes())
 }

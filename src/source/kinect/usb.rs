@@ -61,11 +61,12 @@ fn describe(root: &Path, folder: &Path) -> Option<UsbDevice> {
     let (vendor, product) = (attribute("idVendor").filter(|vendor| vendor == MICROSOFT)?, attribute("idProduct")?);
     let interface = folder.join(format!("{}:1.0", folder.file_name()?.display()));
     let driver = fs::read_link(interface.join("driver")).ok();
+    let number = |name| attribute(name)?.parse::<u16>().ok();
     Some(UsbDevice {
         part: Part::of(&product)?,
         id: format!("{vendor}:{product}"),
         serial: attribute("serial"),
-        node: root.join(format!("dev/bus/usb/{:0>3}/{:0>3}", attribute("busnum")?, attribute("devnum")?)),
+        node: root.join(format!("dev/bus/usb/{:03}/{:03}", number("busnum")?, number("devnum")?)),
         kernel_driver: driver.and_then(|link| Some(link.file_name()?.to_str()?.to_owned())).filter(|d| d != "usbfs"),
         autosuspend: attribute("power/control").is_some_and(|control| control == "auto"),
     })

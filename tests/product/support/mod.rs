@@ -17,7 +17,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub use self::run::{Run, assert_contains, assert_near, have_tool};
+pub use self::run::{Run, assert_contains, assert_near, have_tool, make_pipe};
 
 /// A temporary folder in which `gaitd` runs, so that tests can use short relative paths.
 pub struct Sandbox(TempDir);

@@ -1,6 +1,7 @@
 //! Reads what a command says. The tests of `gait-lab` share this file.
 
 use std::process::Command;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -17,6 +18,18 @@ impl Run {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    /// Runs a command with 1 GB of memory and a few seconds of processor time. With `--nocapture`, shows how long it took.
+    pub fn capped(command: &Command) -> Self {
+        let mut capped = Command::new("sh");
+        capped.args(["-c", r#"ulimit -v 976562 && ulimit -t 5 && exec "$@""#, "sh"]);
+        capped.arg(command.get_program()).args(command.get_args()).current_dir(command.get_current_dir().unwrap());
+        // Each thread sets address space aside, so a machine with many cores would start over the cap.
+        let started = Instant::now();
+        let run = Self::of(capped.env("RAYON_NUM_THREADS", "2").env_remove("RUST_LOG"));
+        eprintln!("{:.3} s: {:.200}", started.elapsed().as_secs_f64(), run.stderr.lines().next().unwrap_or_default());
+        run
     }
 
     #[track_caller]
@@ -69,6 +82,12 @@ pub fn assert_contains(text: &str, phrases: &[&str]) {
 pub fn assert_near(value: &Value, expected: f64, tolerance: f64) {
     let near = value.as_f64().is_some_and(|value| (value - expected).abs() <= tolerance);
     assert!(near, "expected {expected} ± {tolerance}, found {value}");
+}
+
+/// Makes a named pipe that no one writes to, in place of any file that is there.
+pub fn make_pipe(path: &std::path::Path) {
+    let _ = std::fs::remove_file(path);
+    Run::of(Command::new("mkfifo").arg(path)).succeeds();
 }
 
 /// Passes on whether a tool that a test needs was `found`. A missing one skips the test with a notice, or fails it where

@@ -1,10 +1,11 @@
-//! `--fail-below` and `--fail-above`
+//! Limits on figures, as `--fail-below` and `--fail-above` give them.
 
-use gaitd::evaluation::{Figure, MethodResults};
+use super::{Figure, MethodResults};
 
 /// The worst that a figure may be.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Limit {
+    /// The probes that it applies to, if not all.
     pub condition: Option<String>,
     figure: Figure,
     percent: f64,

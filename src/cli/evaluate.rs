@@ -1,7 +1,5 @@
 //! `gaitd evaluate`
 
-mod limit;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,11 +7,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gaitd::config::Config;
 use gaitd::evaluation::rates::Estimate;
-use gaitd::evaluation::{Evaluation, Figure, Figures, Protocol};
+use gaitd::evaluation::{Evaluation, Figure, Figures, Limit, Protocol};
 use gaitd::gallery::Subject;
 use gaitd::recognition::Method;
 
-use self::limit::Limit;
 use super::table::Table;
 use super::{output, terminal, usage};
 

@@ -1,0 +1,2 @@
+#![no_main]
+gaitd_fuzz::fuzz!(Backup);
