@@ -29,7 +29,7 @@ impl<T: Target> Harness<T> {
     pub fn run(&mut self, input: &[u8]) {
         self.accepted += u64::from(self.target.run(input));
         self.runs += 1;
-        if self.runs.is_multiple_of(10_000) {
+        if self.runs.is_multiple_of(1000) {
             eprintln!("accepted: {:.1}%", 100.0 * self.accepted as f64 / self.runs as f64);
         }
     }
