@@ -1,19 +1,15 @@
 //! `gaitd backup`: the whole store in one file, under a passphrase.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use gaitd::daemon::gallery::{Access, GalleryRequest, receive_file};
 use gaitd::gallery::{Actor, Passphrase};
 use tempfile::NamedTempFile;
 
 use super::door::Door;
-use super::gallery;
-use super::{output, usage};
-
-const MAX_PASSPHRASE_KIB: u64 = 64;
+use super::{gallery, output, secret, usage};
 
 /// Write the gallery, the log and the audit trail to a file sealed with a passphrase
 #[derive(clap::Args)]
@@ -36,24 +32,8 @@ pub struct PassphraseArgs {
 impl PassphraseArgs {
     /// One that is typed is asked for `twice` when a slip would go unnoticed.
     pub fn read(&self, twice: bool) -> Result<Passphrase> {
-        let text = match &self.passphrase_file {
-            Some(path) => first_line(File::open(path)).with_context(|| path.display().to_string()).map_err(usage)?,
-            None if io::stdin().is_terminal() => {
-                let text = rpassword::prompt_password("Passphrase: ")?;
-                ensure!(!twice || rpassword::prompt_password("Again: ")? == text, "the passphrases differ");
-                text
-            }
-            None => first_line(Ok(io::stdin())).context("the passphrase on standard input").map_err(usage)?,
-        };
-        text.lines().next().unwrap_or_default().to_owned().try_into().map_err(usage)
+        secret::read(self.passphrase_file.as_deref(), "passphrase", twice)?.try_into().map_err(usage)
     }
-}
-
-/// The source may be a pipe from a password manager, which need not close.
-fn first_line(source: io::Result<impl Read>) -> Result<String> {
-    let mut line = Vec::new();
-    BufReader::new(source?).take(2 * (MAX_PASSPHRASE_KIB << 10)).read_until(b'\n', &mut line)?;
-    Ok(gaitd::input::read_text(&line[..], MAX_PASSPHRASE_KIB)?)
 }
 
 pub fn run(args: &Args) -> Result<()> {

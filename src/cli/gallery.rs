@@ -2,10 +2,13 @@
 
 use anyhow::{Result, anyhow};
 use gaitd::config::Config;
+use gaitd::daemon::Status;
 use gaitd::daemon::control::{Connection, Request};
 use gaitd::daemon::gallery::{Access, GalleryRequest, Order, Query};
 use gaitd::gallery::Store;
 use serde::de::DeserializeOwned;
+
+use super::status;
 
 /// Asks a question, which creates and changes nothing. `None` if there is no store.
 pub fn ask_if_stored<T: DeserializeOwned>(config: &Config, query: Query) -> Result<Option<T>> {
@@ -22,7 +25,21 @@ pub fn ask<T: DeserializeOwned>(config: &Config, query: Query) -> Result<T> {
 
 /// Makes a change, and returns once it is in force.
 pub fn order<T: DeserializeOwned>(config: &Config, order: Order) -> Result<T> {
-    Ok(match reach_existing(config, GalleryRequest::Order(order.clone()))? {
+    carry_out(reach_existing(config, GalleryRequest::Order(order.clone()))?, order)
+}
+
+/// Says so if a change that shuts someone out has not gone beyond this door.
+pub fn warn_if_unshared(config: &Config) {
+    let is_connected =
+        || status::ask::<Status>(config, &Request::Status).is_ok_and(|it| it.site.is_some_and(|site| site.connected));
+    if config.site.is_some() && !is_connected() {
+        tracing::warn!("the other doors will not hear of this until this one's daemon is in contact with the site");
+    }
+}
+
+/// Finishes an order that a daemon, if there is one, has been sent.
+pub fn carry_out<T: DeserializeOwned>(access: Access, order: Order) -> Result<T> {
+    Ok(match access {
         Access::Daemon(mut daemon) => daemon.receive()?,
         Access::Direct(mut store) => serde_json::from_value(order.run(&mut store)?)?,
     })

@@ -23,8 +23,10 @@ mod reload;
 mod replay;
 mod restore;
 mod run;
+mod secret;
 mod signals;
 mod simulate;
+mod site;
 mod status;
 mod subject;
 mod token;
@@ -64,6 +66,7 @@ enum Command {
     Outputs(outputs::Args),
     Enroll(enroll::Args),
     Subject(subject::Args),
+    Site(site::Args),
     Passages(passages::Args),
     Audit(audit::Args),
     Backup(backup::Args),
@@ -97,6 +100,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(&args),
             Self::Enroll(args) => enroll::run(&args),
             Self::Subject(args) => subject::run(&args),
+            Self::Site(args) => site::run(&args),
             Self::Passages(args) => passages::run(&args),
             Self::Audit(args) => audit::run(&args),
             Self::Backup(args) => backup::run(&args),

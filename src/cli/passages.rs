@@ -23,6 +23,9 @@ pub struct Args {
     /// Only this person's
     #[arg(long, value_name = "ID")]
     subject: Option<Label>,
+    /// Only those at this door of the site
+    #[arg(long = "door", value_name = "NAME")]
+    at: Option<Label>,
     /// Only those with this verdict
     #[arg(long, value_parser = LoggedPassage::VERDICTS)]
     verdict: Option<String>,
@@ -81,8 +84,8 @@ fn each_passage(
     default_limit: usize,
     mut take: impl FnMut(LoggedPassage) -> Result<()>,
 ) -> Result<()> {
-    let (subject, verdict) = (args.subject.clone(), args.verdict.clone());
-    let mut query = PassageQuery { subject, verdict, since: args.since, until: args.until, ..Default::default() };
+    let (subject, door, verdict) = (args.subject.clone(), args.at.clone(), args.verdict.clone());
+    let mut query = PassageQuery { subject, door, verdict, since: args.since, until: args.until, ..Default::default() };
     let mut left = args.limit.unwrap_or(default_limit);
     while left > 0 {
         query.limit = left.min(PassageQuery::MAX_LIMIT);

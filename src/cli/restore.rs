@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use gaitd::config::Config;
-use gaitd::daemon::gallery::{Access, GalleryRequest, send_file};
-use gaitd::gallery::{Actor, Passphrase, Restoration};
+use gaitd::daemon::gallery::{Access, GalleryRequest, Query, send_file};
+use gaitd::gallery::{Actor, Membership, Passphrase, Restoration};
 
 use super::backup::PassphraseArgs;
 use super::door::Door;
 use super::table::Table;
-use super::{output, usage};
+use super::{gallery, output, usage};
 
 /// Add from a backup whatever the store lacks; no one erased or disabled since comes back
 #[derive(clap::Args)]
@@ -31,6 +31,12 @@ pub fn run(args: &Args) -> Result<()> {
     let (config, failed) = (args.door.config()?, || format!("cannot restore {}", args.file.display()));
     let file = gaitd::input::open(&args.file).with_context(failed).map_err(usage)?;
     let restoration = restore(&config, &args.passphrase.read(false)?, file).with_context(failed)?;
+    let membership: Option<Membership> = gallery::ask(&config, Query::Membership)?;
+    if membership.is_some_and(|membership| membership.key.is_none()) {
+        tracing::warn!(
+            "the backup is of a site's door, so no one is admitted until `gaitd site join` or `gaitd site leave`"
+        );
+    }
     if args.json {
         return output::json(&restoration);
     }

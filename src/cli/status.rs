@@ -32,6 +32,9 @@ pub fn run(args: &Args) -> Result<()> {
     table.row(["now", &status.summary()]);
     table.row(["frames", &format!("{} used, {} dropped", status.frames, status.dropped_frames)]);
     table.row(["outages", &status.sensor_losses.to_string()]);
+    if let Some(site) = &status.site {
+        table.row(["site", &site.to_string()]);
+    }
     for output in &status.outputs {
         table.row([format!("output {}", output.name), output.to_string()]);
     }

@@ -86,7 +86,9 @@ pub fn run(args: &Args) -> Result<()> {
         Action::List => return list(&gallery::ask(&config, Query::Subjects)?, args.json),
         Action::Erase { id, yes } => return erase(&config, id, *yes, args.json),
         Action::Show { id } => gallery::ask(&config, Query::Subject(id.clone()))?,
-        Action::Disable { id } => gallery::order(&config, Order::Disable(id.clone()))?,
+        Action::Disable { id } => {
+            gallery::order(&config, Order::Disable(id.clone())).inspect(|_| gallery::warn_if_unshared(&config))?
+        }
         Action::Enable { id } => gallery::order(&config, Order::Enable(id.clone()))?,
         Action::Set { id, details } => gallery::order(&config, Order::Edit(id.clone(), details.edit()))?,
     };
@@ -148,6 +150,7 @@ fn erase(config: &Config, id: &Label, confirmed: bool, json: bool) -> Result<()>
         confirm(id)?;
     }
     let erasure: Erasure = gallery::order(config, Order::Erase(id.clone()))?;
+    gallery::warn_if_unshared(config);
     if config.subjects.iter().any(|entry| entry.id == *id) {
         let path = config.path.display();
         tracing::warn!("{path} still lists \"{id}\"; the entry is ignored, but remove it and delete its recordings");

@@ -5,6 +5,7 @@ mod http;
 pub mod outputs;
 mod pattern;
 mod portal;
+mod site;
 mod source;
 mod store;
 mod subject;
@@ -19,6 +20,7 @@ pub use badge::Badge;
 pub use http::Http;
 pub use pattern::Pattern;
 pub use portal::Portal;
+pub use site::{DatabaseUrl, Server, Site};
 pub use source::{Source, SourceKind};
 pub use store::{Log, Store};
 pub use subject::Subject;
@@ -68,6 +70,8 @@ pub struct Config {
     pub store: Store,
     /// What the passage log keeps.
     pub log: Log,
+    /// The database through which this door shares its gallery with others.
+    pub site: Option<Site>,
     /// The API and console.
     pub http: Http,
     /// The broker that events are published to.
@@ -97,6 +101,7 @@ impl Default for Config {
             recognition: Params::default(),
             store: Store::default(),
             log: Log::default(),
+            site: None,
             http: Http::default(),
             mqtt: None,
             webhooks: Vec::new(),
@@ -146,6 +151,7 @@ impl Config {
         }
         self.recognition.check().map_err(|error| format!("[recognition] {error}"))?;
         self.check_outputs()?;
+        self.site.iter().try_for_each(|site| site.check(self.door.is_some()))?;
         self.log.check()
     }
 
@@ -156,7 +162,8 @@ impl Config {
             *path = folder.join(&path);
         }
         self.resolve_output_paths(&folder);
-        for path in self.http.tls_certificate.iter_mut().chain(&mut self.http.tls_key) {
+        let site_files = self.site.iter_mut().flat_map(|site| site.password_file.iter_mut().chain(&mut site.ca_file));
+        for path in self.http.tls_certificate.iter_mut().chain(&mut self.http.tls_key).chain(site_files) {
             *path = folder.join(&path);
         }
         let enrolments = self.subjects.iter_mut().flat_map(|subject| &mut subject.recordings);

@@ -8,6 +8,7 @@ use tokio::sync::{broadcast, mpsc, oneshot, watch};
 use super::engine::{Job, Outlets};
 use super::gallery::Keeper;
 use super::outputs::Outputs;
+use super::site::Link;
 use super::{Core, DaemonError, Event, Status};
 use crate::config::{Config, SourceKind};
 use crate::pipeline::Passage;
@@ -40,6 +41,7 @@ pub(super) struct Shared {
     stopping: watch::Sender<bool>,
     pub keeper: Keeper,
     pub outputs: Outputs,
+    pub link: Link,
     /// Set when the API starts.
     pub http: OnceLock<Arc<super::http::Access>>,
     pub background: rayon::ThreadPool,
@@ -71,6 +73,7 @@ impl Handle {
             stopping: watch::Sender::new(false),
             keeper,
             outputs: Outputs::default(),
+            link: Link::default(),
             http: OnceLock::new(),
             background: background.build().map_err(std::io::Error::other)?,
             runtime: tokio::runtime::Handle::current(),
@@ -130,7 +133,7 @@ impl Handle {
     pub async fn status(&self) -> Result<Status, DaemonError> {
         let status = self.with_core(|core| core.status()).await?;
         let reload_error = self.0.reload_error.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let status = Status { outputs: self.0.outputs.status(), ..status };
+        let status = Status { outputs: self.0.outputs.status(), site: self.site_status(), ..status };
         Ok(Status { dropped_frames: self.0.dropped_frames.load(Ordering::Relaxed), reload_error, ..status })
     }
 

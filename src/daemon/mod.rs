@@ -17,8 +17,10 @@ pub mod gallery;
 mod handle;
 pub mod http;
 mod lock;
+mod net;
 pub mod outputs;
 mod reload;
+pub mod site;
 mod status;
 mod systemd;
 mod tap;
@@ -48,6 +50,7 @@ pub use tap::{Tap, Tapped};
 pub use throttle::Throttle;
 
 use crate::config::{self, Config};
+use crate::gallery::Store;
 use crate::source::kinect::{Fault, Light};
 
 /// How far a reader of each stream may fall behind before it misses something.
@@ -123,6 +126,8 @@ impl Daemon {
         let mut core = Core::new(&config, keeper.recogniser(), Timestamp::now());
         core.set_roster(roster);
         let handle = Handle::new(config, keeper, job_sender, &outlets)?;
+        let membership = handle.gallery().read(Store::membership).await?;
+        core.admit_until(handle.0.link.start(&handle.config(), membership));
 
         let mut daemon = Self { handle, tasks: JoinSet::new(), core, feed, jobs, lights, outlets, lock };
         daemon.start_services(hang_ups)?;
@@ -136,6 +141,7 @@ impl Daemon {
         self.spawn(gallery::keep_log(handle.clone(), handle.events()));
         self.spawn(gallery::watch_walks(handle.clone(), handle.passages(), handle.events()));
         self.spawn(outputs::serve(handle.clone()));
+        self.spawn(site::serve(handle.clone()));
         if handle.config().http.enabled {
             self.spawn(http::start(&handle)?);
         }

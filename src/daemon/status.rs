@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::outputs::OutputStatus;
+use super::site::SiteStatus;
 use crate::scene::Floor;
 use crate::source::kinect::{Fault, Sensor};
 
@@ -53,9 +54,16 @@ pub struct Status {
     pub reload_error: Option<String>,
     /// How each output is doing.
     pub outputs: Vec<OutputStatus>,
+    /// How the door stands with its site, if it has one.
+    pub site: Option<SiteStatus>,
 }
 
 impl Status {
+    /// Whether the door admits no one, for want of news from its site.
+    pub fn is_stale(&self) -> bool {
+        self.site.as_ref().is_some_and(|site| site.stale_at.is_none())
+    }
+
     /// One line for people.
     pub fn summary(&self) -> String {
         let sensor = match (self.state, &self.fault) {
@@ -63,6 +71,7 @@ impl Status {
             (_, Some(fault)) => fault.to_string(),
             _ => format!("{:.0} frames a second", self.frames_per_s),
         };
-        format!("{sensor}; {} enrolled; passages so far: {}", self.subjects, self.passages)
+        let stale = if self.is_stale() { "stale, so no one is admitted; " } else { "" };
+        format!("{stale}{sensor}; {} enrolled; passages so far: {}", self.subjects, self.passages)
     }
 }

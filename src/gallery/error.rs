@@ -69,6 +69,10 @@ impl Error {
         Self::Refused(format!("\"{id}\" was erased; to enrol that id afresh, use `gaitd enroll --readmit ID`"))
     }
 
+    pub(super) fn no_site() -> Self {
+        Self::Refused("this door belongs to no site".into())
+    }
+
     pub(super) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
         move |error| Self::Io(path.to_owned(), error)
     }

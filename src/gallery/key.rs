@@ -9,6 +9,7 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use hmac::{Hmac, Mac};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 use zeroize::Zeroizing;
@@ -63,6 +64,14 @@ impl Key {
     pub(super) fn open(&self, context: &str, sealed: &[u8]) -> Option<Vec<u8>> {
         let (nonce, msg) = sealed.split_first_chunk::<NONCE_BYTES>()?;
         self.cipher().decrypt(nonce.into(), Payload { msg, aad: context.as_bytes() }).ok()
+    }
+
+    pub(super) fn seal_json(&self, context: &str, record: &impl Serialize) -> Vec<u8> {
+        self.seal(context, &serde_json::to_vec(record).expect("records have text keys"))
+    }
+
+    pub(super) fn open_json<T: DeserializeOwned>(&self, context: &str, sealed: &[u8]) -> Option<T> {
+        serde_json::from_slice(&self.open(context, sealed)?).ok()
     }
 
     /// A keyed hash, which stands for an id without giving it away.

@@ -9,7 +9,9 @@ mod packed;
 mod passage;
 mod passphrase;
 mod profile;
+mod record;
 mod roster;
+mod site;
 mod store;
 mod subject;
 
@@ -23,8 +25,13 @@ pub use packed::PackedWalk;
 pub use passage::{LoggedCandidate, LoggedMeasures, LoggedPassage, PassageCsv};
 pub use passphrase::{Envelope, Passphrase};
 pub use profile::{Edit, Profile, ProfileWalk};
+pub use record::{Enrolment, Record, Tombstone};
 pub use roster::Roster;
-pub use store::{Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Restoration, Store};
+pub use site::{Age, Membership, Parcel, Place, Position, SiteKey};
+pub use store::{
+    Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, Turn,
+    Unsent, Walks,
+};
 pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
 
 /// The outcome of a gallery operation.

@@ -1,5 +1,6 @@
 //! A passage as the log keeps it, and as spreadsheets get it.
 
+use std::convert::Infallible;
 use std::io::{self, Write};
 
 use jiff::Timestamp;
@@ -72,6 +73,12 @@ impl<S> LoggedPassage<S> {
         };
         let candidates = candidates.into_iter().filter_map(named).collect::<Result<_, E>>()?;
         Ok(LoggedPassage { id, time, door, live, verdict, reason, subject, admit, alerts, candidates, measures })
+    }
+
+    /// What is left of it once its people have been erased.
+    pub fn unnamed(self) -> Self {
+        let Ok(unnamed) = self.rename(|_| Ok::<_, Infallible>(None));
+        unnamed
     }
 }
 

@@ -25,7 +25,7 @@ impl fmt::Display for Uid {
 }
 
 /// What enrolled a subject, and so what may change them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Origin {
     /// A `[[subject]]` entry.
@@ -33,9 +33,9 @@ pub enum Origin {
         /// The file that holds it.
         path: String,
     },
-    /// Walks taken at this door.
+    /// Walks taken live, at any door of the site.
     Live,
-    /// A copy from another door.
+    /// A `[[subject]]` entry at another door of the site.
     Door {
         /// That door's name.
         name: String,
@@ -47,13 +47,13 @@ impl fmt::Display for Origin {
         match self {
             Self::Config { path } => f.write_str(path),
             Self::Live => f.write_str("live enrolment"),
-            Self::Door { name } => write!(f, "the door {name}"),
+            Self::Door { name } => write!(f, "the config of the door {name}"),
         }
     }
 }
 
 /// A recording as it was when it was processed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Footage {
     /// From the config's folder if it is inside it, so that a site can be moved whole.
     #[serde(serialize_with = "lossy")]
@@ -67,7 +67,7 @@ fn lossy<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<
 }
 
 /// One walk of an enrolment. Its surfaces are stored apart, under its uid.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct StoredWalk {
     /// Names the surfaces.
     pub uid: Uid,
@@ -85,7 +85,7 @@ impl StoredWalk {
 }
 
 /// A recording that gave no walk, remembered so that it is not processed again.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Refusal {
     /// The recording.
     pub footage: Footage,
@@ -119,7 +119,7 @@ impl fmt::Display for Standing {
 }
 
 /// An enrolled person.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subject {
     /// Names this enrolment. Someone enrolled under the id of an erased subject has another.
     pub uid: Uid,

@@ -38,6 +38,9 @@ pub enum Concern {
     /// A subject came with another person's badge.
     #[error("the badge was someone else's")]
     WrongClaim,
+    /// The door has not caught up with its site for too long, so it may not know of an erasure.
+    #[error("the door had not caught up with its site for too long")]
+    StaleGallery,
 }
 
 /// A concern that arose once a passage had its verdict.

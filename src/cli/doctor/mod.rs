@@ -11,6 +11,7 @@ use console::style;
 use gaitd::config::{Config, SourceKind};
 use gaitd::daemon::Status;
 use gaitd::daemon::control::{Connection, Request};
+use gaitd::daemon::site::DoorState;
 use serde::Serialize;
 
 use super::door::Door;
@@ -117,6 +118,14 @@ fn check_daemon(status: &Status) -> Vec<Finding> {
     if let Some(error) = &status.reload_error {
         findings.push(Finding::warning("reload", error, "mend the configuration, and reload again"));
     }
+    findings.extend(status.site.iter().map(|site| {
+        let remedy = "mend what is named, or wait for a first fetch to end; see docs/site.md";
+        match site.state {
+            DoorState::Stale => Finding::failure("site", site.to_string(), remedy),
+            DoorState::OutOfContact => Finding::warning("site", site.to_string(), remedy),
+            _ => Finding::ok("site", site.to_string()),
+        }
+    }));
     if let Some(fault) = status.sensor.as_ref().and_then(|sensor| sensor.motor_fault.as_ref()) {
         findings.push(Finding::warning("motor", fault, "aim the sensor by hand, and drop `tilt_deg` and `led`"));
     }

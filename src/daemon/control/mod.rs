@@ -32,6 +32,8 @@ const CLIENT_SILENT_FOR: Duration = Duration::from_secs(30);
 pub enum Request {
     /// Answered with a [`Status`](super::Status).
     Status,
+    /// Answered with a [`DoorStatus`](super::site::DoorStatus) for each door of the site.
+    Doors,
     /// Reads the configuration again. Answered with a [`Report`](crate::gallery::Report) once it is in force.
     Reload,
     /// Answered with frames until either end stops. See [`Tap`](super::Tap).
@@ -49,6 +51,7 @@ fn answer(connection: &mut Connection, handle: &Handle) -> Result<(), Box<dyn st
     connection.set_timeout(CLIENT_SILENT_FOR)?;
     match connection.receive()? {
         Request::Status => connection.send(&handle.block_on(handle.status())?)?,
+        Request::Doors => connection.send(&handle.doors())?,
         Request::Reload => connection.send(&handle.block_on(handle.reload())?)?,
         Request::TryOutputs(trial) => connection.send(&handle.block_on(trial.run_in(handle))?)?,
         Request::Http(request) => connection.send(&handle.http(&request)?)?,

@@ -42,6 +42,8 @@ pub enum Denial {
     NotAllowed,
     #[error("too many walks have failed this claim; try again in ten minutes")]
     LockedOut,
+    #[error("this door has not caught up with its site for too long, and admits no one")]
+    StaleGallery,
     #[error(transparent)]
     #[serde(untagged)]
     Walk(Reason),
@@ -280,6 +282,9 @@ impl Core {
         }
         if passage.alerts.contains(&Concern::MultiplePeople) {
             return Err(Denial::MultiplePeople);
+        }
+        if self.bar_if_stale(passage, now) {
+            return Err(Denial::StaleGallery);
         }
         if is_allowed { Ok(()) } else { Err(Denial::NotAllowed) }
     }

@@ -75,6 +75,18 @@ const ADMITTED: (Result<(), Denial>, bool) = (Ok(()), true);
 const REJECTED: (Result<(), Denial>, bool) = (Err(Denial::Walk(Reason::ClaimRejected)), false);
 
 #[test]
+fn a_stale_door_admits_by_neither_gait_nor_badge() {
+    for required in [false, true] {
+        let mut trial = Trial::new(|config| config.badge.required = required);
+        trial.core.admit_until(Some(at(1)));
+        let mut claim = trial.claim("ada", 0);
+        trial.walk(passage(ADA), 1);
+        assert_eq!(claim(), (Err(Denial::StaleGallery), false));
+        assert_eq!(trial.story(), ["ada out [StaleGallery]"]);
+    }
+}
+
+#[test]
 fn a_claim_just_before_or_after_the_walk_admits_once() {
     let mut trial = Trial::new(|_| {});
     let mut before = trial.claim("ada", 0);

@@ -41,6 +41,8 @@ pub struct Core {
     pipeline: Pipeline,
     recogniser: Arc<Recogniser>,
     roster: Roster,
+    /// From this moment the gallery is too old to admit anyone by. `None` if it is already.
+    admits_until: Option<Timestamp>,
     desk: badge::Desk,
     stranger_details: bool,
     status: Status,
@@ -59,6 +61,7 @@ impl Core {
             pipeline: Pipeline::new(config.portal.settings(), recogniser.clone()),
             recogniser,
             roster: Roster::default(),
+            admits_until: Some(Timestamp::MAX),
             desk: badge::Desk::default(),
             stranger_details: false,
             status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
@@ -89,6 +92,21 @@ impl Core {
     /// Names and admits only those on this roster, whatever the recogniser says. At first there is no one on it.
     pub fn set_roster(&mut self, roster: Roster) {
         self.roster = roster;
+    }
+
+    /// Admits no one from this moment on, or at all. A door on its own has no such limit.
+    pub fn admit_until(&mut self, limit: Option<Timestamp>) {
+        self.admits_until = limit;
+    }
+
+    /// Withholds a passage's admission if the gallery is too old, and says whether it is.
+    fn bar_if_stale(&self, passage: &mut Passage, now: Timestamp) -> bool {
+        let is_stale = self.admits_until.is_none_or(|limit| limit <= now);
+        if is_stale && passage.subject.is_some() && !passage.alerts.contains(&Concern::StaleGallery) {
+            passage.alerts.push(Concern::StaleGallery);
+        }
+        passage.admit &= !is_stale;
+        is_stale
     }
 
     /// Whether to wait for the end of each walk, as enrolment wants.
@@ -178,6 +196,7 @@ impl Core {
         actions: &mut Vec<Action>,
     ) -> Uuid {
         self.roster.review(passage, now);
+        self.bar_if_stale(passage, now);
         // A live verdict that comes late would open the door to whoever is there by then.
         let expires = arrived.map(|arrived| arrived.min(now) + ADMIT_FOR).filter(|&expires| now < expires);
         passage.admit &= !self.status.live || expires.is_some();

@@ -47,7 +47,7 @@ pub(in crate::daemon) async fn keep_log(handle: Handle, mut events: Receiver<Arc
 }
 
 async fn prune(handle: &Handle) -> Result<()> {
-    let cutoff = Timestamp::now().checked_sub(handle.config().log.retention()).unwrap_or(Timestamp::MIN);
+    let cutoff = handle.config().log.cutoff(Timestamp::now());
     while handle.gallery().write(move |store| store.prune(cutoff)).await? && !handle.is_stopping() {}
     Ok(())
 }

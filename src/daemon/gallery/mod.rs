@@ -119,7 +119,12 @@ impl Gallery {
         &self,
         write: impl FnOnce(&mut Store) -> gallery::Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.blocking(|gallery| write(&mut lock(&gallery.keeper().writer).store)).await
+        self.blocking(|gallery| {
+            let outcome = write(&mut lock(&gallery.keeper().writer).store);
+            gallery.0.0.link.stir.notify_one();
+            outcome
+        })
+        .await
     }
 
     /// Rotates the store's key. Reads wait until it is done.
@@ -155,6 +160,15 @@ impl Gallery {
             })
         })
         .await
+    }
+
+    /// Applies the config in force again, for the entries that waited until the door had caught up with its site.
+    pub(super) async fn enrol_the_waiting(self) {
+        let _turn = self.0.0.reloading.lock().await;
+        let config = self.0.config();
+        if let Err(error) = self.apply(config.clone(), config.recognition, |_, _| {}).await {
+            tracing::error!("the config's subjects could not be applied; run `gaitd reload`: {error}");
+        }
     }
 
     fn keeper(&self) -> &Keeper {

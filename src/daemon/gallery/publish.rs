@@ -92,6 +92,7 @@ impl Gallery {
     pub(super) fn amend_now<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
         let mut writer = lock(&self.keeper().writer);
         let outcome = change(&mut writer);
+        self.0.0.link.stir.notify_one();
         // Even a change that failed may have got as far as its commit.
         let published = self.publish_roster(&mut writer);
         outcome.and_then(|outcome| published.map(|()| outcome))

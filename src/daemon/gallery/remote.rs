@@ -12,7 +12,9 @@ use super::Result;
 use crate::config::{Config, Label};
 use crate::daemon::control::{Connection, ControlError, Request};
 use crate::daemon::{DaemonError, StateLock};
-use crate::gallery::{self, Actor, Edit, Key, LiveRequest, PassageQuery, Passphrase, Profile, Report, Store};
+use crate::gallery::{
+    self, Actor, Edit, Key, LiveRequest, Membership, PassageQuery, Passphrase, Profile, Report, Store,
+};
 use crate::recognition::Params;
 
 const BLOCK_BYTES: usize = 1 << 20;
@@ -59,6 +61,8 @@ pub enum Query {
         limit: usize,
     },
     IsErased(Label),
+    IsBlank,
+    Membership,
     Check,
     /// The [`Health`](crate::recognition::Health) of the gallery under these parameters.
     Health(Params),
@@ -73,6 +77,8 @@ impl Query {
             Self::Passages(query) => json!(store.passages(&query)?),
             Self::Audit { subject, limit } => json!(store.audit_trail(subject.as_deref(), limit)?),
             Self::IsErased(id) => json!(store.is_erased(&id)?),
+            Self::IsBlank => json!(store.is_blank()?),
+            Self::Membership => json!(store.membership()?),
             Self::Check => json!(store.check()?),
             Self::Health(params) => json!(store.recogniser(params)?.health()),
         })
@@ -90,6 +96,8 @@ pub enum Order {
     Erase(Label),
     Readmit(Label),
     RotateKey(Option<Key>),
+    Join(Box<Membership>),
+    Leave { keep_people: bool },
 }
 
 impl Order {
@@ -103,6 +111,8 @@ impl Order {
             Self::Erase(id) => json!(store.erase(by, &id)?),
             Self::Readmit(id) => json!(store.change(by, |change| change.readmit(&id))?),
             Self::RotateKey(new) => json!(store.rotate_key(by, new)?),
+            Self::Join(membership) => json!(store.join(by, &membership)?),
+            Self::Leave { keep_people } => json!(store.leave(by, keep_people)?),
         })
     }
 }

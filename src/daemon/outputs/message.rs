@@ -7,6 +7,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::config::outputs::Output;
+use crate::daemon::net::Unreachable;
 use crate::daemon::{Event, EventKind};
 
 /// An event as JSON.
@@ -68,6 +69,12 @@ pub enum Failure {
     /// The receiver is there and said no, perhaps to this message alone.
     #[error("{0}")]
     Refused(String),
+}
+
+impl From<Unreachable> for Failure {
+    fn from(Unreachable(why): Unreachable) -> Self {
+        Self::Unsent(why)
+    }
 }
 
 impl Failure {

@@ -15,8 +15,6 @@ mod health;
 mod lanes;
 mod message;
 mod mqtt;
-mod net;
-mod secret;
 mod transport;
 mod trial;
 mod webhook;

@@ -11,9 +11,8 @@ use tokio::time::{Instant, timeout_at};
 use zeroize::Zeroizing;
 
 use super::message::{Failure, Message};
-use super::net::{self, Certificates, Reset, Stream};
-use super::secret;
 use crate::config::outputs::{Secret, Webhook};
+use crate::daemon::net::{self, Certificates, Reset, Stream, secret};
 
 /// The specification's bounds on a key.
 const KEY_BYTES: std::ops::RangeInclusive<usize> = 24..=64;
@@ -54,7 +53,10 @@ impl Poster {
 
     pub async fn check_files(&self) -> Result<(), Failure> {
         self.credentials().await?;
-        if self.0.url.tls { self.certificates().connector().await.map(drop) } else { Ok(()) }
+        if self.0.url.tls {
+            self.certificates().connector().await?;
+        }
+        Ok(())
     }
 
     async fn connect(&self, deadline: Instant) -> Result<(Credentials, Box<dyn Stream>, Reset), Failure> {

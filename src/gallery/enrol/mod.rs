@@ -28,19 +28,31 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 pub struct Stock {
     subjects: HashMap<Label, Subject>,
     erased: Vec<Label>,
+    /// A door that has yet to hear from its site cannot know which ids are taken or erased.
+    awaits_site: bool,
 }
 
 impl Stock {
     /// Reads the store.
     pub fn take(store: &Store, config: &Config) -> Result<Self> {
-        let subjects: HashMap<_, _> = store.subjects()?.into_iter().map(|s| (s.id.clone(), s)).collect();
+        let mut subjects: HashMap<_, _> = store.subjects()?.into_iter().map(|s| (s.id.clone(), s)).collect();
         let mut erased = Vec::new();
         for entry in config.subjects.iter().filter(|entry| !subjects.contains_key(&entry.id)) {
             if store.is_erased(&entry.id)? {
                 erased.push(entry.id.clone());
             }
         }
-        Ok(Self { subjects, erased })
+        let membership = store.membership()?;
+        let mut awaits_site = membership.as_ref().map_or(config.site.is_some(), |membership| membership.age.is_none());
+        // Under a new name, the folder is a copy of another door's, whose people this config must not retire.
+        if let Some(joined) = membership.filter(|joined| config.door.as_ref().is_some_and(|door| *door != joined.door))
+        {
+            awaits_site = true;
+            for subject in subjects.values_mut().filter(|subject| matches!(subject.origin, Origin::Config { .. })) {
+                subject.origin = Origin::Door { name: joined.door.to_string() };
+            }
+        }
+        Ok(Self { subjects, erased, awaits_site })
     }
 
     /// The stored subjects, with those that the config lists again out of retirement.
@@ -97,6 +109,7 @@ impl Plan<Sample> {
         stock: Stock,
         progress: Progress,
     ) -> (Vec<Subject>, HashMap<Uid, Sample>, Report) {
+        let stock = Stock { awaits_site: false, ..stock };
         let (plan, mut subjects) = Self::of_entries(config, stock, progress, |_| true, |_, sample| sample);
         let (mut samples, mut report) = (HashMap::new(), Report::default());
         for draft in plan.0 {
@@ -157,6 +170,10 @@ fn obstacle(
             let text = "was erased, so this entry is ignored; remove it and its recordings, or enrol them afresh \
                         with `gaitd enroll --readmit ID`";
             (Outcome::Erased, Cause::Erased, text.to_owned())
+        }
+        None if stock.awaits_site => {
+            let text = "is enrolled once the daemon has caught up with the site, which may have them already";
+            (Outcome::Refused, Cause::AwaitingSite, text.to_owned())
         }
         Some(stored) if !may_change(stored) => {
             let remedy = match stored.origin {

@@ -63,6 +63,8 @@ pub enum Cause {
     Retired,
     #[error("was erased, so the entry is ignored")]
     Erased,
+    #[error("waits until this door has caught up with its site")]
+    AwaitingSite,
     #[error("has a recording that cannot be read")]
     Unreadable,
     #[error("has too few usable walks")]
@@ -79,7 +81,7 @@ impl Cause {
     /// How much it matters.
     pub fn severity(self) -> Severity {
         match self {
-            Self::NoWalk | Self::FootageAstray | Self::Retired | Self::Erased => Severity::Warning,
+            Self::NoWalk | Self::FootageAstray | Self::Retired | Self::Erased | Self::AwaitingSite => Severity::Warning,
             Self::Unreadable | Self::TooFewWalks | Self::ChangedMeanwhile => Severity::Failure,
             Self::NoFootage | Self::Foreign => Severity::Misconfiguration,
         }

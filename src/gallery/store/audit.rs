@@ -19,6 +19,8 @@ pub enum Actor {
     Api,
     /// The daemon, of its own accord.
     Daemon,
+    /// Another door of the site.
+    Site,
 }
 
 impl Actor {
@@ -28,6 +30,7 @@ impl Actor {
             Self::Command => "command",
             Self::Api => "api",
             Self::Daemon => "daemon",
+            Self::Site => "site",
         }
     }
 }
@@ -37,7 +40,7 @@ impl Actor {
 pub struct AuditEntry {
     /// When it was made.
     pub time: Timestamp,
-    /// `config`, `command`, `api` or `daemon`.
+    /// `config`, `command`, `api`, `daemon` or `site`.
     pub actor: String,
     /// What was done.
     pub action: String,

@@ -9,18 +9,20 @@ use rusqlite::types::Value;
 use rusqlite::{OpenFlags, params_from_iter};
 use serde::{Deserialize, Serialize};
 
+use super::exchange::Urgency;
 use super::log::Serial;
+use super::merge::{Merged, unless_damaged};
 use super::open::connect;
-use super::{Actor, Change, Secrets, Store, schema};
+use super::{Actor, Change, Store, Walks, schema, subject_context};
 use crate::config::Label;
 use crate::gallery::key::{create_private, remove_if_present};
 use crate::gallery::passphrase::Envelope;
-use crate::gallery::{Error, Key, LoggedPassage, Passphrase, Result, Subject};
+use crate::gallery::{Error, Key, LoggedPassage, Membership, PackedWalk, Passphrase, Record, Result, Subject, Uid};
 
 /// What a restore did.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Restoration {
-    /// Subjects brought back, or whose damaged data was replaced.
+    /// Subjects brought back, brought up to date, or whose damaged data was replaced.
     pub restored: Vec<Label>,
     /// Subjects that the store already had, left as they were.
     pub kept: Vec<Label>,
@@ -54,7 +56,11 @@ impl Store {
         self.db.execute("VACUUM INTO CAST(? AS TEXT)", [scratch.path.as_os_str().as_encoded_bytes()])?;
         // The backup then needs no other key, and tells nothing about the store's.
         let mut copy = self.open_scratch(&scratch, self.key.clone())?;
-        copy.change(actor, |copy| copy.reseal(&envelope.key))?;
+        copy.change(actor, |copy| {
+            // It is no way into a site, and what is restored from it must not pass for the door that made it.
+            copy.door()?.into_iter().try_for_each(|door| copy.set_membership(&Membership::new(door, None)))?;
+            copy.reseal(&envelope.key)
+        })?;
         drop(copy);
 
         let write = || {
@@ -74,15 +80,17 @@ impl Store {
         envelope.open(input, |chunk| scratch.file.write_all(chunk).map_err(Error::io(&scratch.path)))?;
         let backup = self.open_scratch(&scratch, envelope.key)?;
 
-        // The backup's tombstones can be read only with its id keys. Knowing more keys does no harm, so they go first.
-        self.change(actor, |change| {
-            let mut id_keys = change.secrets.id_keys.clone();
-            id_keys.extend(backup.secrets.id_keys.iter().filter(|key| !change.secrets.id_keys.contains(key)).cloned());
-            Secrets { id_keys }.write(&change.db, &change.key)
-        })?;
-        let restoration = self.change(actor, |change| change.merge(&backup))?;
+        self.learn_id_keys(actor, &backup.secrets.id_keys)?;
+        let restoration = self.change(actor, |change| change.restore_from(&backup))?;
         drop((backup, scratch));
         self.scrub().map(|()| restoration)
+    }
+
+    /// One of a backup's walks, which must unpack.
+    fn sound_walk(&self, subject: &Subject, walk: &Uid) -> Result<PackedWalk> {
+        let packed = self.walk(subject, walk).and_then(|packed| packed.unpack().map(|_| packed));
+        let damaged = || format!("the backup's walks of \"{}\" are damaged; use another copy", subject.id);
+        unless_damaged(packed.map(Some))?.ok_or_else(|| Error::Refused(damaged()))
     }
 
     pub(super) fn scratch_path(&self) -> PathBuf {
@@ -106,41 +114,43 @@ impl Store {
 }
 
 impl Change<'_> {
-    fn merge(&self, backup: &Store) -> Result<Restoration> {
+    fn restore_from(&self, backup: &Store) -> Result<Restoration> {
         let mut restoration = Restoration::default();
-        self.copy_rows(backup, "tombstones", "INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?, ?)")?;
-        self.copy_rows(backup, "audit", "INSERT OR IGNORE INTO audit VALUES (?, ?, ?, ?, ?)")?;
+        // A site's people must not be admitted by a door that will never hear of their erasure.
+        if let (None, Some(lapsed)) = (self.membership()?, backup.membership()?) {
+            self.set_membership(&Membership::new(lapsed.door, None))?;
+        }
+        self.copy_audit(backup)?;
+        for tombstone in backup.tombstones("", [])? {
+            if let Merged::Gone(Some(subject)) = self.merge(Record::Tombstone(tombstone), &Walks::new())? {
+                restoration.erased.push(subject.id);
+            }
+        }
         let theirs = backup.subjects()?;
         for subject in &theirs {
-            let list = if self.is_buried(&subject.uid)? || self.is_erased(&subject.id)? {
-                &mut restoration.erased
-            } else if self.restore_subject(backup, subject)? {
-                &mut restoration.restored
-            } else {
-                &mut restoration.kept
+            let list = match self.restore_subject(backup, subject)? {
+                Merged::Gone(_) => &mut restoration.erased,
+                Merged::Filed => &mut restoration.restored,
+                Merged::Known | Merged::WantsWalks => &mut restoration.kept,
             };
             list.push(subject.id.clone());
         }
-        for mut subject in self.subjects()? {
-            if self.is_buried(&subject.uid)? {
-                self.erase(&subject)?;
-                restoration.erased.push(subject.id);
-            } else if self.is_erased(&subject.id)? {
-                // Either a leftover config entry has brought someone back, or this is a namesake. Only a person can say.
-                self.readmit(&subject.id)?;
-                subject.suspended = true;
-                self.put(&subject, &HashMap::new(), "disabled")?;
-                restoration.disabled.push(subject.id);
-            }
+        for mut subject in self.overtaken()? {
+            // Either a leftover config entry has brought someone back, or this is a namesake. Only a person can say.
+            self.readmit(&subject.id)?;
+            subject.suspended = true;
+            self.put(&subject, &Walks::new(), "disabled")?;
+            restoration.disabled.push(subject.id);
         }
         restoration.passages = self.restore_passages(backup, &theirs)?;
         self.audit("restored a backup", None)?;
         Ok(restoration)
     }
 
-    fn copy_rows(&self, backup: &Store, table: &str, insert: &str) -> Result<()> {
-        let mut select = backup.db.prepare(&format!("SELECT * FROM {table} ORDER BY rowid"))?;
-        let (columns, mut insert) = (select.column_count(), self.db.prepare(insert)?);
+    fn copy_audit(&self, backup: &Store) -> Result<()> {
+        let mut select = backup.db.prepare("SELECT * FROM audit ORDER BY rowid")?;
+        let mut insert = self.db.prepare("INSERT OR IGNORE INTO audit VALUES (?, ?, ?, ?, ?)")?;
+        let columns = select.column_count();
         let mut rows = select.query([])?;
         while let Some(row) = rows.next()? {
             let values: Vec<Value> = (0..columns).map(|column| row.get(column)).collect::<Result<_, _>>()?;
@@ -149,48 +159,50 @@ impl Change<'_> {
         Ok(())
     }
 
-    /// Whether anything of theirs was missing or damaged, and has been put back.
-    fn restore_subject(&self, backup: &Store, theirs: &Subject) -> Result<bool> {
-        let ours = match self.find(&theirs.id) {
-            Ok(Some(ours)) if ours.uid != theirs.uid => return Ok(false),
-            Ok(ours) => ours,
-            Err(Error::Damaged(_)) => None,
-            Err(other) => return Err(other),
+    /// Merges their record into ours, with any of its walks that are missing or damaged here.
+    fn restore_subject(&self, backup: &Store, subject: &Subject) -> Result<Merged> {
+        let ours = self.enrolment(&subject.uid)?;
+        ours.iter().try_for_each(|ours| self.keep_history(ours))?;
+        // A backup of format 1 has no history, so it cannot show that it is the later copy.
+        let theirs = if ours.is_some() && backup.history(&subject.uid)?.is_none() {
+            ours.clone()
+        } else {
+            backup.enrolment(&subject.uid)?
         };
-        let subject = ours.as_ref().unwrap_or(theirs);
-        let mut lost = HashMap::new();
-        for walk in theirs.walks.iter().filter(|walk| subject.walks.contains(walk)) {
+        let theirs = theirs.ok_or_else(|| Error::Damaged(subject_context(&subject.uid.0)))?;
+        if self.is_buried(&subject.uid)? {
+            return Ok(Merged::Gone(None));
+        } else if self.rival_of(&theirs)?.is_some() {
+            return Ok(Merged::Known);
+        }
+        let merged = ours.into_iter().map(Record::from).fold(theirs.into(), Record::merge);
+        let (needed, mut lost) = (merged.walks(), Walks::new());
+        for walk in subject.walks.iter().filter(|walk| needed.contains(&walk.uid)) {
             if self.walk(subject, &walk.uid).is_err() {
-                let packed = backup.walk(theirs, &walk.uid).and_then(|packed| packed.unpack().map(|_| packed));
-                let damaged = || format!("the backup's walks of \"{}\" are damaged; use another copy", theirs.id);
-                let packed = packed.map_err(|error| match error {
-                    Error::Damaged(_) => Error::Refused(damaged()),
-                    other => other,
-                })?;
-                lost.insert(walk.uid.clone(), packed);
+                lost.insert(walk.uid.clone(), backup.sound_walk(subject, &walk.uid)?);
             }
         }
-        let wanting = ours.is_none() || !lost.is_empty();
-        if wanting {
-            self.put(subject, &lost, "restored")?;
-        }
-        Ok(wanting)
+        self.merge(merged, &lost)
     }
 
     fn restore_passages(&self, backup: &Store, theirs: &[Subject]) -> Result<usize> {
         // By enrolment, not by id, which may have passed to someone else.
         let mut serials = HashMap::new();
         for subject in theirs {
-            if self.find(&subject.id)?.is_some_and(|ours| ours.uid == subject.uid) {
-                serials.extend(backup.serial(&subject.id)?.zip(self.serial(&subject.id)?));
-            }
+            serials.extend(backup.serial(&subject.id)?.zip(self.serial_of(&subject.uid)?));
         }
+        let here = self.door()?;
         let mut added = 0;
         backup.each_sealed("passages", schema::PASSAGE_CONTEXT, |_, context, plain| {
             let passage = plain.and_then(|plain| serde_json::from_slice(&plain).ok());
             let passage: LoggedPassage<Serial> = passage.ok_or_else(|| Error::Damaged(context.into()))?;
             let passage = passage.rename(|serial| Ok::<_, Error>(serials.get(&serial).copied()))?;
-            added += usize::from(self.insert_passage(&passage)?);
+            if self.insert_passage(&passage, here.as_ref())? {
+                added += 1;
+                if here.as_deref() == Some(&passage.door) {
+                    self.queue(Urgency::Passage, &passage.id)?;
+                }
+            }
             Ok(())
         })?;
         Ok(added)

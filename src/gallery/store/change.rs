@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use rusqlite::{Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Secrets, Store, seal, subject_context, walk_context};
-use crate::gallery::{Edit, Error, PackedWalk, Result, Subject, Uid};
+use super::merge::history_context;
+use super::{Actor, Secrets, Store, Walks, subject_context, walk_context};
+use crate::gallery::{Edit, Enrolment, Error, Record, Result, Subject, Tombstone, Uid};
 
 /// A change under way. Reads through it see what it has done so far.
 pub struct Change<'a> {
@@ -47,6 +48,13 @@ impl Store {
             if subject.suspended == enabled {
                 subject.suspended = !enabled;
                 change.put(&subject, &HashMap::new(), if enabled { "enabled" } else { "disabled" })?;
+            } else if !enabled
+                && change.door()?.is_some()
+                && let Some(mut enrolment) = change.enrolment(&subject.uid)?
+            {
+                // Another door may be enabling them at this moment, and this must outlast that.
+                enrolment.suspend(Uid::generate());
+                change.file(enrolment, &HashMap::new())?;
             }
             Ok(subject)
         })
@@ -65,7 +73,7 @@ impl Store {
     /// tombstone. Erasing them again finishes an erasure that was cut short.
     pub fn erase(&mut self, actor: Actor, id: &str) -> Result<Erasure> {
         let erasure = self.change(actor, |change| match change.find(id)? {
-            Some(subject) => change.erase(&subject),
+            Some(subject) => change.erase(&subject, &Tombstone::new(subject.uid.clone(), change.secrets.tag(id))),
             None if change.is_erased(id)? => Ok(Erasure::default()),
             None => Err(Error::NoSuchSubject(id.to_owned())),
         })?;
@@ -76,12 +84,24 @@ impl Store {
 impl Change<'_> {
     /// Stores a subject, with those of their walks that are in `fresh`, and deletes walks that they no longer list.
     /// `action` is for the audit trail, and must not name anyone.
-    pub fn put(&self, subject: &Subject, fresh: &HashMap<Uid, PackedWalk>, action: &str) -> Result<()> {
-        let Subject { uid, id, walks, .. } = subject;
+    pub fn put(&self, subject: &Subject, fresh: &Walks, action: &str) -> Result<()> {
+        let mut enrolment = self.enrolment(&subject.uid)?.unwrap_or_else(|| Enrolment::new(subject));
+        enrolment.revise(subject);
+        enrolment.after.extend(self.erasures_of(&subject.id)?);
+        self.file(enrolment, fresh)?;
+        self.audit(action, Some(&subject.id))
+    }
+
+    /// Every subject is written here, whether the change is this door's or came from elsewhere.
+    pub(super) fn file(&self, mut enrolment: Enrolment, fresh: &Walks) -> Result<()> {
+        let here = self.door()?;
+        enrolment.set_door(enrolment.door().or(here.as_ref()).cloned());
+        let subject = enrolment.subject(here.as_ref());
+        let Subject { uid, id, walks, .. } = &subject;
         if self.is_erased(id)? || self.is_buried(uid)? {
             return Err(Error::erased(id));
         }
-        let record = seal(&self.key, &subject_context(&uid.0), subject);
+        let record = self.key.seal_json(&subject_context(&uid.0), &subject);
         let upsert = "INSERT INTO subjects (uid, tag, sealed) VALUES (?1, ?2, ?3)
                       ON CONFLICT (uid) DO UPDATE SET sealed = ?3";
         self.db.execute(upsert, params![uid.0, self.secrets.tag(id), record])?;
@@ -97,27 +117,44 @@ impl Change<'_> {
         if stored != walks.len() || stored < Subject::MIN_WALKS {
             return Err(Error::Refused(format!("\"{id}\" would be left with {stored} of {} walks", walks.len())));
         }
-        self.audit(action, Some(id))
+        self.keep_history(&enrolment)?;
+        self.queue_record(&enrolment.into())
+    }
+
+    pub(super) fn keep_history(&self, enrolment: &Enrolment) -> Result<()> {
+        let sealed = self.key.seal_json(&history_context(&enrolment.uid), enrolment);
+        self.db.prepare_cached("REPLACE INTO histories VALUES (?, ?)")?.execute(params![enrolment.uid.0, sealed])?;
+        Ok(())
     }
 
     /// Lets an erased id be enrolled afresh. What was erased stays so, even if a backup holds it.
     pub fn readmit(&self, id: &str) -> Result<()> {
-        let lift = "UPDATE tombstones SET lifted = 1 WHERE NOT lifted AND tag IN (SELECT value FROM json_each(?))";
-        match self.db.execute(lift, [self.secrets.tags(id)])? {
-            0 => Ok(()),
-            _ => self.audit("readmitted", Some(id)),
+        let standing: Vec<_> = self.tombstones_of(id)?.into_iter().filter(|tombstone| !tombstone.lifted).collect();
+        if !standing.is_empty() {
+            self.audit("readmitted", Some(id))?;
         }
+        standing.into_iter().try_for_each(|tombstone| self.bury(&Tombstone { lifted: true, ..tombstone }))
     }
 
-    pub(super) fn erase(&self, subject: &Subject) -> Result<Erasure> {
-        let Subject { uid, id, walks, .. } = subject;
+    pub(super) fn erase(&self, subject: &Subject, tombstone: &Tombstone) -> Result<Erasure> {
+        let erasure = self.remove(subject)?;
+        self.bury(tombstone)?;
+        self.audit(if tombstone.tag.is_empty() { "discarded" } else { "erased" }, Some(&subject.id))?;
+        Ok(erasure)
+    }
+
+    /// Leaves nothing of a subject, not even a tombstone.
+    pub(super) fn remove(&self, Subject { uid, id, walks, .. }: &Subject) -> Result<Erasure> {
         let passages = self.unname_passages(id)?;
         self.unname_outgoing(id)?;
         self.db.execute("DELETE FROM subjects WHERE uid = ?", [&uid.0])?;
-        let tombstone = params![uid.0, self.secrets.tag(id), Timestamp::now().as_millisecond()];
-        self.db.execute("REPLACE INTO tombstones VALUES (?, ?, ?, 0)", tombstone)?;
-        self.audit("erased", Some(id))?;
         Ok(Erasure { walks: walks.len(), passages })
+    }
+
+    pub(super) fn bury(&self, tombstone: &Tombstone) -> Result<()> {
+        let Tombstone { uid, tag, time_ms, lifted } = tombstone;
+        self.db.execute("REPLACE INTO tombstones VALUES (?, ?, ?, ?)", params![uid.0, tag, time_ms, lifted])?;
+        self.queue_record(&Record::Tombstone(tombstone.clone()))
     }
 }
 

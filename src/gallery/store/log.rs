@@ -8,7 +8,9 @@ use rusqlite::types::Value;
 use rusqlite::{OptionalExtension, params, params_from_iter};
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Change, Store, seal, unseal};
+use super::exchange::Urgency;
+use super::merge::unless_damaged;
+use super::{Actor, Change, Store, unseal};
 use crate::config::Label;
 use crate::gallery::{Error, LoggedPassage, Result};
 
@@ -25,6 +27,10 @@ const PRUNE_BATCH: usize = 5000;
 pub struct PassageQuery {
     /// Only this subject's.
     pub subject: Option<Label>,
+    /// Only those at this door of the site.
+    pub door: Option<Label>,
+    /// Only those at the door that is asked.
+    pub here: bool,
     /// Only those with this verdict.
     pub verdict: Option<String>,
     /// Only those at or after this time.
@@ -57,7 +63,17 @@ impl PassageQuery {
 
 impl Default for PassageQuery {
     fn default() -> Self {
-        Self { subject: None, verdict: None, since: None, until: None, before: None, after: None, limit: 100 }
+        Self {
+            subject: None,
+            door: None,
+            here: false,
+            verdict: None,
+            since: None,
+            until: None,
+            before: None,
+            after: None,
+            limit: 100,
+        }
     }
 }
 
@@ -72,7 +88,8 @@ impl Store {
             let mut serials = HashMap::new();
             passages.into_iter().try_for_each(|passage| {
                 let passage = passage.rename(|id| remembered(&mut serials, id, |id| change.serial(id)))?;
-                change.insert_passage(&passage).map(drop)
+                change.insert_passage(&passage, None)?;
+                change.queue(Urgency::Passage, &passage.id)
             })
         })
     }
@@ -80,11 +97,8 @@ impl Store {
     /// Adds to a logged passage an alert that came after its verdict.
     pub fn log_alert(&mut self, passage: &str, alert: &str) -> Result<()> {
         self.change(Actor::Daemon, |change| {
-            let Some(mut passage) = change.select_passages("WHERE id = ?", [passage])?.pop() else { return Ok(()) };
-            if !passage.alerts.iter().any(|raised| raised == alert) {
-                passage.alerts.push(alert.to_owned());
-            }
-            change.update_passage(&passage)
+            change.add_alerts(passage, &[alert.to_owned()])?;
+            change.queue(Urgency::Passage, passage)
         })
     }
 
@@ -126,6 +140,11 @@ impl Store {
             }
             (None, None) => {}
         }
+        if let Some(door) = self.door_wanted(query)? {
+            // A subject's own passages are far fewer than a door's, and the sign keeps SQLite to their index.
+            terms += if query.subject.is_some() { "+door IS ? AND " } else { "door IS ? AND " };
+            values.push(door.into());
+        }
         let mut from = (query.since.map_or(i64::MIN, Timestamp::as_millisecond), 0);
         let mut to = (query.until.map_or(i64::MAX, Timestamp::as_millisecond), 0);
         if let Some(id) = &query.after {
@@ -140,6 +159,24 @@ impl Store {
         Ok((format!("WHERE {terms}{range} ORDER BY time_ms {order}, rowid {order} LIMIT ?"), values))
     }
 
+    /// The value of the `door` column to look for, if any.
+    fn door_wanted(&self, query: &PassageQuery) -> Result<Option<Option<String>>> {
+        Ok(match (self.door()?, &query.door) {
+            (_, Some(_)) if query.here => return Err(Error::Refused("give `door` or `here`, and not both".into())),
+            (None, Some(_)) => return Err(Error::no_site()),
+            (Some(here), Some(door)) => Some((here != *door).then(|| self.door_tag(door))),
+            (here, None) => (here.is_some() && query.here).then_some(None),
+        })
+    }
+
+    pub(super) fn door_tag(&self, door: &str) -> String {
+        self.secrets.tag(&format!("door\n{door}"))
+    }
+
+    pub(super) fn passage(&self, id: &str) -> Result<Option<LoggedPassage<Serial>>> {
+        Ok(self.select_passages("WHERE id = ?", [id])?.pop())
+    }
+
     /// Where a passage stands in the log's order. One that has been pruned stands before them all.
     fn place(&self, id: &str) -> Result<(i64, i64)> {
         let mut select = self.db.prepare_cached("SELECT time_ms, rowid FROM passages WHERE id = ?")?;
@@ -151,11 +188,7 @@ impl Store {
         Ok(select.query_row([self.secrets.tag(id)], |row| row.get(0)).optional()?)
     }
 
-    pub(super) fn select_passages(
-        &self,
-        filter: &str,
-        params: impl rusqlite::Params,
-    ) -> Result<Vec<LoggedPassage<Serial>>> {
+    fn select_passages(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<LoggedPassage<Serial>>> {
         let mut select = self.db.prepare_cached(&format!("SELECT id, sealed FROM passages {filter}"))?;
         let rows = select.query_and_then(params, |row| {
             let (id, sealed): (String, Vec<u8>) = row.try_into()?;
@@ -166,15 +199,30 @@ impl Store {
 }
 
 impl Change<'_> {
-    /// Whether the passage was new.
-    pub(super) fn insert_passage(&self, passage: &LoggedPassage<Serial>) -> Result<bool> {
-        let LoggedPassage { id, time, verdict, subject, .. } = passage;
-        let row = params![id, time.as_millisecond(), verdict, subject, seal(&self.key, &context(id), passage)];
-        Ok(self.db.prepare_cached("INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?, ?)")?.execute(row)? == 1)
+    /// Whether the passage was new. One from elsewhere is filed as another door's unless it names the door `here`.
+    pub(super) fn insert_passage(&self, passage: &LoggedPassage<Serial>, here: Option<&Label>) -> Result<bool> {
+        let LoggedPassage { id, time, door, verdict, subject, .. } = passage;
+        let door = here.filter(|&here| **here != *door).map(|_| self.door_tag(door));
+        let row = params![id, time.as_millisecond(), verdict, subject, self.key.seal_json(&context(id), passage), door];
+        Ok(self.db.prepare_cached("INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)? == 1)
+    }
+
+    /// Gives a passage, if it is logged, those of these alerts that it lacks.
+    pub(super) fn add_alerts(&self, id: &str, alerts: &[String]) -> Result<()> {
+        if alerts.is_empty() {
+            return Ok(());
+        }
+        let Some(mut passage) = unless_damaged(self.passage(id))? else { return Ok(()) };
+        let lacking: Vec<_> = alerts.iter().filter(|alert| !passage.alerts.contains(alert)).cloned().collect();
+        if lacking.is_empty() {
+            return Ok(());
+        }
+        passage.alerts.extend(lacking);
+        self.update_passage(&passage)
     }
 
     fn update_passage(&self, passage: &LoggedPassage<Serial>) -> Result<()> {
-        let row = params![passage.subject, seal(&self.key, &context(&passage.id), passage), passage.id];
+        let row = params![passage.subject, self.key.seal_json(&context(&passage.id), passage), passage.id];
         self.db.prepare_cached("UPDATE passages SET subject = ?, sealed = ? WHERE id = ?")?.execute(row)?;
         Ok(())
     }
@@ -186,7 +234,7 @@ impl Change<'_> {
         let theirs: Vec<String> = select.query_map([serial], |row| row.get(0))?.collect::<Result<_, _>>()?;
         for id in &theirs {
             match self.select_passages("WHERE id = ?", [id]).map(|mut found| found.remove(0)) {
-                Ok(passage) => self.update_passage(&passage.rename(|_| Ok::<_, Error>(None))?)?,
+                Ok(passage) => self.update_passage(&passage.unnamed())?,
                 // Damage must not stand in the way of an erasure.
                 Err(Error::Damaged(_)) => drop(self.db.execute("DELETE FROM passages WHERE id = ?", [id])?),
                 Err(other) => return Err(other),
@@ -196,7 +244,7 @@ impl Change<'_> {
     }
 }
 
-fn remembered<K: Eq + std::hash::Hash, V: Clone>(
+pub(super) fn remembered<K: Eq + std::hash::Hash, V: Clone>(
     known: &mut HashMap<K, V>,
     key: K,
     find: impl FnOnce(&K) -> Result<V>,
@@ -231,6 +279,13 @@ pub(super) mod tests {
         }
     }
 
+    /// How SQLite goes about a query.
+    pub fn plan(store: &Store, query: &PassageQuery) -> String {
+        let (filter, values) = store.filter(query).unwrap();
+        let explain = format!("EXPLAIN QUERY PLAN SELECT id, sealed FROM passages {filter}");
+        store.db.query_one(&explain, params_from_iter(values), |row| row.get(3)).unwrap()
+    }
+
     fn queries() -> impl Iterator<Item = PassageQuery> {
         (0..96).map(|n| PassageQuery {
             subject: (n & 1 > 0).then(|| "ada".parse().unwrap()),
@@ -240,6 +295,7 @@ pub(super) mod tests {
             before: (n & 16 > 0).then(|| "40".into()),
             verdict: VERDICTS[..2].get(n / 32).map(|&verdict| verdict.into()),
             limit: 20,
+            ..PassageQuery::default()
         })
     }
 
@@ -266,9 +322,7 @@ pub(super) mod tests {
             expected.truncate(query.limit);
             assert_eq!(store.passages(&query).unwrap(), expected, "{query:?}");
 
-            let (filter, values) = store.filter(&query).unwrap();
-            let explain = format!("EXPLAIN QUERY PLAN SELECT id, sealed FROM passages {filter}");
-            let plan: String = store.db.query_one(&explain, params_from_iter(values), |row| row.get(3)).unwrap();
+            let plan = plan(&store, &query);
             assert!(plan.contains("USING INDEX") && plan.contains("time_ms>? AND time_ms<?"), "{plan}");
         }
     }

@@ -7,12 +7,16 @@
 //! 4. A change is one transaction, with its audit entries.
 //! 5. One key opens every sealed value.
 //! 6. The log and the outbox name people by serial number, which is never reused, so erasing a subject unnames them throughout.
+//! 7. At a site's door, whatever changes a record or logs a passage queues it in the same transaction.
 
 mod audit;
 mod backup;
 mod change;
 mod check;
+mod exchange;
 mod log;
+mod membership;
+mod merge;
 mod open;
 mod outbox;
 mod rotate;
@@ -29,6 +33,7 @@ use serde::{Deserialize, Serialize};
 pub use audit::{Actor, AuditEntry};
 pub use backup::Restoration;
 pub use change::{Change, Erasure};
+pub use exchange::{Received, Turn, Unsent, Walks};
 pub use log::PassageQuery;
 pub use outbox::{OutboxCounts, Outgoing};
 
@@ -48,7 +53,7 @@ pub struct Store {
 /// What must outlive a rotation of the key.
 #[derive(Serialize, Deserialize)]
 struct Secrets {
-    /// The keys that hash ids. The first is this store's; the rest came with restored tombstones.
+    /// The keys that hash ids. The first is this store's; the rest came with other stores' tombstones.
     id_keys: Vec<Key>,
 }
 
@@ -59,7 +64,7 @@ impl Secrets {
     }
 
     fn write(&self, db: &Connection, key: &Key) -> Result<()> {
-        db.execute("REPLACE INTO secrets (rowid, sealed) VALUES (1, ?)", [seal(key, "secrets", self)])?;
+        db.execute("REPLACE INTO secrets (rowid, sealed) VALUES (1, ?)", [key.seal_json("secrets", self)])?;
         Ok(())
     }
 
@@ -73,13 +78,8 @@ impl Secrets {
     }
 }
 
-fn seal(key: &Key, context: &str, record: &impl Serialize) -> Vec<u8> {
-    key.seal(context, &serde_json::to_vec(record).expect("records have text keys"))
-}
-
 fn unseal<T: DeserializeOwned>(key: &Key, context: &str, sealed: &[u8]) -> Result<T> {
-    let record = key.open(context, sealed).and_then(|plain| serde_json::from_slice(&plain).ok());
-    record.ok_or_else(|| Error::Damaged(context.to_owned()))
+    key.open_json(context, sealed).ok_or_else(|| Error::Damaged(context.to_owned()))
 }
 
 fn subject_context(uid: &str) -> String {
@@ -147,12 +147,14 @@ impl Store {
     }
 
     /// Overwrites what has been deleted. SQLite zeroes it in the newest copy of each page; this drops the older ones.
-    pub(super) fn scrub(&self) -> Result<()> {
+    pub fn scrub(&self) -> Result<()> {
         super::key::remove_if_present(&self.scratch_path())?;
         let blocked = self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
         if blocked { Err(Error::NotScrubbed) } else { Ok(()) }
     }
 }
 
+#[cfg(test)]
+mod exchange_tests;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 use serde_json::Value;
 
-use super::{Actor, Change, Store, seal, unseal};
+use super::{Actor, Change, Store, unseal};
 use crate::gallery::{Error, Result};
 
 /// What a passage says of the walker's body, which goes with their name.
@@ -56,7 +56,7 @@ impl Store {
             for Outgoing { output, time, event } in records {
                 let (mut event, time_ms) = (event.clone(), time.as_millisecond());
                 rename(&mut event, |id| Ok(change.serial(id.as_str().unwrap_or_default())?.map(Value::from)))?;
-                let sealed = seal(&change.key, &context(output, time_ms), &event);
+                let sealed = change.key.seal_json(&context(output, time_ms), &event);
                 let insert = "INSERT INTO outbox (output, time_ms, subject, sealed) VALUES (?, ?, ?, ?)";
                 let row = params![output, time_ms, event["subject"].as_i64(), sealed];
                 change.db.prepare_cached(insert)?.execute(row)?;
@@ -129,7 +129,7 @@ impl Change<'_> {
             };
             rename(&mut event, |_| Ok(None))?;
             let update = "UPDATE outbox SET subject = NULL, sealed = ? WHERE place = ?";
-            self.db.execute(update, params![seal(&self.key, &context, &event), place])?;
+            self.db.execute(update, params![self.key.seal_json(&context, &event), place])?;
         }
         Ok(())
     }

@@ -17,6 +17,8 @@ pub const SEALED: &[(&str, &str)] = &[
     ("secrets", "'secrets'"),
     ("subjects", "'subject/' || uid"),
     ("walks", "'walk/' || subject || '/' || uid"),
+    ("histories", "'history/' || uid"),
+    ("membership", "'membership'"),
     ("samples", "'sample/' || walk || '/' || recipe"),
     ("passages", PASSAGE_CONTEXT),
     ("outbox", "'outbox/' || time_ms || '/' || output"),

@@ -101,7 +101,7 @@ impl Client {
         recent.retain(|event| event.id > seen);
         let mut after = Some(seen.to_string());
         while after.is_some() {
-            let query = PassageQuery { after, since: Some(since), limit: BATCH, ..PassageQuery::default() };
+            let query = PassageQuery { after, here: true, since: Some(since), limit: BATCH, ..PassageQuery::default() };
             let page = self.site.page(query).await.ok()?;
             after = page.last().map(|passage| passage.id.clone());
             for passage in page {

@@ -2,6 +2,7 @@
 
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
+use jiff::Timestamp;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
@@ -11,6 +12,7 @@ use prometheus_client::registry::Registry;
 
 use super::{MAX_STREAMS, Result, State};
 use crate::daemon::outputs::OutputStatus;
+use crate::daemon::site::SiteStatus;
 use crate::daemon::{Denial, EventKind, SensorState, Status};
 use crate::gallery::LoggedPassage;
 use crate::shell::output::word;
@@ -95,6 +97,23 @@ fn register_status(status: &Status, open_streams: usize, registry: &mut Registry
     }
 }
 
+fn register_site(site: &SiteStatus, registry: &mut Registry) {
+    for (name, help, value) in [
+        ("site_connected", "Whether the last exchange with the database went through", i64::from(site.connected)),
+        ("site_stale", "Whether the door admits no one for want of news", site.stale_at.is_none().into()),
+        (
+            "site_caught_up_time_seconds",
+            "When it last caught up, in Unix time",
+            site.caught_up.map_or(0, Timestamp::as_second),
+        ),
+        ("site_unsent", "Records and passages waiting to be sent", site.unsent as i64),
+        ("site_unfetched", "Subjects whose walks are yet to be fetched", site.unfetched as i64),
+    ] {
+        registry.register(name, help, ConstGauge::new(value));
+    }
+    registry.register("site_bad_rows", "Forged or damaged rows met", ConstCounter::new(site.bad_rows));
+}
+
 fn register_outputs(outputs: &[OutputStatus], registry: &mut Registry) {
     let [delivered, lost, missed_admits] = <[Tally; 3]>::default();
     let [pending, failing] = <[Family<Labels, Gauge>; 2]>::default();
@@ -119,6 +138,7 @@ pub async fn export(site: State) -> Result<impl IntoResponse> {
     registry.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
     register_status(&status, MAX_STREAMS - site.streams.available_permits(), &mut registry);
     register_outputs(&status.outputs, &mut registry);
+    status.site.iter().for_each(|site| register_site(site, &mut registry));
     site.counters.register(&mut registry);
     encode(&mut text, &registry).expect("a string takes any write");
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))

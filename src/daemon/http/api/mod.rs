@@ -1,6 +1,7 @@
 //! The routes, and who may call each. `openapi.json` describes them.
 
 mod claims;
+mod doors;
 mod enrolment;
 mod events;
 mod metrics;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
-use axum::routing::{get, patch, post};
+use axum::routing::{delete, get, patch, post};
 use futures_util::{Stream, stream};
 use tokio::sync::mpsc;
 
@@ -39,6 +40,7 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/metrics", get(metrics::export))
         .route("/api/v1/openapi.json", get(description))
         .route("/api/v1/status", get(status::show))
+        .route("/api/v1/doors", get(doors::list))
         .route("/api/v1/events", get(events::stream))
         .route("/api/v1/passages", get(passages::list))
         .route("/api/v1/passages.csv", get(passages::export))
@@ -49,6 +51,7 @@ pub fn routes() -> Router<Arc<Site>> {
     let claiming = Router::new().route("/api/v1/claims", post(claims::make));
     let operating = Router::new()
         .route("/api/v1/view", get(view::show))
+        .route("/api/v1/doors/{name}", delete(doors::forget))
         .route("/api/v1/subjects/{id}", patch(subjects::edit).delete(subjects::erase))
         .route("/api/v1/subjects/{id}/enable", post(subjects::set_enabled::<true>))
         .route("/api/v1/subjects/{id}/disable", post(subjects::set_enabled::<false>))

@@ -61,9 +61,10 @@ pub async fn show(site: State, Extension(caller): Extension<Caller>) -> Result<J
 
 /// Anyone may ask this, so it says nothing of who or what is at the door.
 pub async fn health(site: State) -> (StatusCode, Json<Value>) {
-    let (code, word) = match site.status().await.map(|status| status.state) {
-        Ok(SensorState::Starting | SensorState::Streaming) => (StatusCode::OK, "ok"),
-        Ok(SensorState::Lost) => (StatusCode::SERVICE_UNAVAILABLE, "sensor_lost"),
+    let (code, word) = match site.status().await {
+        Ok(status) if status.state == SensorState::Lost => (StatusCode::SERVICE_UNAVAILABLE, "sensor_lost"),
+        Ok(status) if status.is_stale() => (StatusCode::SERVICE_UNAVAILABLE, "stale"),
+        Ok(_) => (StatusCode::OK, "ok"),
         Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "stuck"),
     };
     (code, Json(json!({ "status": word })))

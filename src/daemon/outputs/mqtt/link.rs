@@ -13,9 +13,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::Instant;
 
 use crate::config::outputs::Mqtt;
+use crate::daemon::net::{self, Certificates, Reset, Stream, secret};
 use crate::daemon::outputs::message::Failure;
-use crate::daemon::outputs::net::{self, Certificates, Reset, Stream};
-use crate::daemon::outputs::secret;
 
 /// The broker publishes the last will after half as long again in silence.
 const KEEP_ALIVE_S: u16 = 20;

@@ -17,9 +17,9 @@ use topics::Topics;
 use super::health::Health;
 use super::lanes::{Backoff, Ending};
 use super::message::{Failure, Message};
-use super::net;
 use crate::config::outputs::{Mqtt, Output};
 use crate::daemon::Handle;
+use crate::daemon::net;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const CHECK_EVERY: Duration = Duration::from_secs(2);

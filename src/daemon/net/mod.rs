@@ -1,5 +1,8 @@
 //! Connections, with or without TLS, that take back what they have not yet delivered.
 
+pub mod secret;
+
+use std::fmt::Display;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
@@ -15,9 +18,18 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use tokio_rustls::rustls::{self, CertificateError, ClientConfig, RootCertStore};
 
-use super::message::Failure;
-use super::secret;
 use crate::config::outputs::Address;
+
+/// Why no connection was made. The text holds no secret.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreachable(pub String);
+
+impl Unreachable {
+    pub fn connecting(server: impl Display, error: &io::Error) -> Self {
+        Self(format!("cannot connect to {server}: {error}{}", advice(error)))
+    }
+}
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
@@ -49,7 +61,7 @@ pub struct Certificates<'a> {
 }
 
 impl Certificates<'_> {
-    pub async fn connector(self) -> Result<TlsConnector, Failure> {
+    pub async fn connector(self) -> Result<TlsConnector, Unreachable> {
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
         let config = ClientConfig::builder();
         let config = config.with_root_certificates(self.roots().await?);
@@ -62,7 +74,7 @@ impl Certificates<'_> {
         Ok(Arc::new(config.map_err(|error| secret::bad(key_file, error))?).into())
     }
 
-    async fn roots(self) -> Result<Arc<RootCertStore>, Failure> {
+    async fn roots(self) -> Result<Arc<RootCertStore>, Unreachable> {
         static SYSTEM: OnceCell<Arc<RootCertStore>> = OnceCell::const_new();
         let trust = |certificates| {
             let mut roots = RootCertStore::empty();
@@ -80,24 +92,32 @@ impl Certificates<'_> {
     }
 }
 
-async fn read_certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, Failure> {
+async fn read_certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, Unreachable> {
     let found =
         CertificateDer::pem_slice_iter(secret::read(file).await?.expose().as_bytes()).collect::<Result<Vec<_>, _>>();
     found.ok().filter(|found| !found.is_empty()).ok_or_else(|| secret::bad(file, "it holds no certificate in PEM form"))
 }
 
 /// Sets no time limit of its own.
-pub async fn connect(address: &Address, certificates: Certificates<'_>) -> Result<(Box<dyn Stream>, Reset), Failure> {
+pub async fn connect(
+    address: &Address,
+    certificates: Certificates<'_>,
+) -> Result<(Box<dyn Stream>, Reset), Unreachable> {
     let tls = if address.tls { Some(certificates.connector().await?) } else { None };
     let connected = async {
         let socket = TcpStream::connect((address.host.as_str(), address.port)).await?;
         socket.set_nodelay(true)?;
         let reset = Reset::arm(&socket)?;
         let Some(tls) = tls else { return Ok((Box::new(socket) as Box<dyn Stream>, reset)) };
-        let name = ServerName::try_from(address.host.clone()).map_err(io::Error::other)?;
-        Ok((Box::new(tls.connect(name, socket).await?), reset))
+        Ok((secure(&tls, &address.host, socket).await?, reset))
     };
-    connected.await.map_err(|error| Failure::Unsent(format!("cannot connect to {address}: {error}{}", advice(&error))))
+    connected.await.map_err(|error| Unreachable::connecting(address, &error))
+}
+
+/// Starts TLS, and verifies that the other end is `host`.
+pub async fn secure(tls: &TlsConnector, host: &str, socket: TcpStream) -> io::Result<Box<dyn Stream>> {
+    let name = ServerName::try_from(host.to_owned()).map_err(io::Error::other)?;
+    Ok(Box::new(tls.connect(name, socket).await?))
 }
 
 fn advice(error: &io::Error) -> &'static str {

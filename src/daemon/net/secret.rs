@@ -6,14 +6,14 @@ use std::path::Path;
 use tokio::fs::File;
 use tokio::io::AsyncReadExt;
 
-use super::message::Failure;
+use super::Unreachable;
 use crate::config::outputs::Secret;
 
 /// Several times the size of a bundle of every public authority.
 const MAX_BYTES: u64 = 1 << 20;
 
 /// A secret from the configuration, or else from its file.
-pub async fn fetch(given: Option<&Secret>, file: Option<&Path>) -> Result<Option<Secret>, Failure> {
+pub async fn fetch(given: Option<&Secret>, file: Option<&Path>) -> Result<Option<Secret>, Unreachable> {
     match file {
         Some(file) => read(file).await.map(Some),
         None => Ok(given.cloned()),
@@ -21,7 +21,7 @@ pub async fn fetch(given: Option<&Secret>, file: Option<&Path>) -> Result<Option
 }
 
 /// A file's text, without what an editor puts around it.
-pub async fn read(file: &Path) -> Result<Secret, Failure> {
+pub async fn read(file: &Path) -> Result<Secret, Unreachable> {
     let mut text = zeroize::Zeroizing::new(String::new());
     let read = async { File::open(file).await?.take(MAX_BYTES + 1).read_to_string(&mut text).await }.await;
     let bytes = read.map_err(|cause| bad(file, format!("{cause}; it must be UTF-8 text that the daemon may read")))?;
@@ -32,6 +32,6 @@ pub async fn read(file: &Path) -> Result<Secret, Failure> {
     }
 }
 
-pub fn bad(file: &Path, problem: impl Display) -> Failure {
-    Failure::Unsent(format!("{}: {problem}", file.display()))
+pub fn bad(file: &Path, problem: impl Display) -> Unreachable {
+    Unreachable(format!("{}: {problem}", file.display()))
 }

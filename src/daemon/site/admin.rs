@@ -1,0 +1,89 @@
+//! What an operator does to a site's database. Each of these has a connection of its own.
+
+use super::database::Database;
+use super::doors::Report;
+use super::link::credentials;
+use super::{Result, SiteError};
+use crate::config::{Config, Site};
+use crate::gallery::{Membership, SiteKey};
+
+/// A site's database as a command sees it.
+pub struct Office {
+    site: Site,
+    database: Database,
+}
+
+impl Office {
+    /// Connects to a database that holds no site yet.
+    pub async fn vacant(site: &Site, key: SiteKey) -> Result<Self> {
+        let database = Database::connect(site, key).await?;
+        if database.is_occupied().await? { Err(SiteError::Occupied) } else { Ok(Self { site: site.clone(), database }) }
+    }
+
+    /// Connects to the database of the key's site.
+    pub async fn open(site: &Site, key: SiteKey) -> Result<Self> {
+        let office = Self::open_to_rekey(site, key).await?;
+        office.database.head().await.map(|_| office)
+    }
+
+    /// The same, with a key that is not the site's yet.
+    pub async fn open_to_rekey(site: &Site, key: SiteKey) -> Result<Self> {
+        let database = Database::connect(site, key).await?;
+        if !database.is_occupied().await? {
+            return Err(SiteError::NoSite);
+        }
+        match database.head().await {
+            Ok(_) | Err(SiteError::WrongKey) => Ok(Self { site: site.clone(), database }),
+            Err(other) => Err(other),
+        }
+    }
+
+    /// Lays out the site in a vacant database.
+    pub async fn found(&self) -> Result<()> {
+        self.database.found().await
+    }
+
+    /// Empties the database and makes the key the site's. The doors fill it again as they join.
+    pub async fn rekey(&self) -> Result<()> {
+        self.database.rekey().await
+    }
+
+    /// Takes the door's name for this membership, unless another has it for which `may_replace` is false.
+    pub async fn enter(&self, membership: &Membership, may_replace: impl FnOnce(&Holder) -> bool) -> Result<()> {
+        let writing = self.database.begin(&self.database.head().await?).await?;
+        match self.database.report_of(&membership.door).await? {
+            // The door's daemon got here first.
+            Some(holder) if holder.member == membership.member => {}
+            Some(holder) if !may_replace(&Holder(holder.clone())) => {
+                return Err(SiteError::NameTaken(membership.door.to_string()));
+            }
+            _ => writing.report(&Report::first(membership, &self.site)).await?,
+        }
+        // A new door has nothing by which to tell that a row has been put back or deleted, but the others have.
+        writing.call_recount().await?;
+        writing.commit(true).await
+    }
+}
+
+/// The door that has a name.
+pub struct Holder(Report);
+
+impl Holder {
+    /// Whether it is this very state folder, and not one of which this is a copy.
+    pub fn is(&self, membership: &Membership) -> bool {
+        self.0.member == membership.member && self.0.number <= membership.position.report + 1
+    }
+}
+
+/// Takes a door that is out of contact off the site's list. If it comes back, it is listed again.
+pub async fn forget(config: &Config, membership: Option<&Membership>, door: &str) -> Result<()> {
+    let (site, _, key) = credentials(config, membership)?;
+    let Office { database, .. } = Office::open(site, key.clone()).await?;
+    let seat = database.seats().await?.into_iter().find(|seat| *seat.report.door == *door);
+    if seat.ok_or_else(|| SiteError::NoSuchDoor(door.into()))?.is_heard() {
+        return Err(SiteError::InContact(door.into()));
+    }
+    let writing = database.begin(&database.head().await?).await?;
+    writing.forget(door).await?;
+    writing.commit(true).await
+}

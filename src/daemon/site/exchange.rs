@@ -1,0 +1,325 @@
+//! One connection's worth of keeping in step: round after round of taking in what is new and sending what is queued.
+//!
+//! Each round does a bounded share of any backlog, so an erasure never waits for a long first fetch to end.
+
+use std::cmp::Ordering;
+use std::collections::{HashSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use super::database::{Database, Fetched, Head};
+use super::delivery::Delivery;
+use super::doors::{Report, pulse};
+use super::link::Link;
+use super::{Result, SiteError};
+use crate::config::Site;
+use crate::daemon::Handle;
+use crate::gallery::{self, Actor, Age, Change, Membership, Parcel, Position, SiteKey, Store, Uid, Walks};
+
+/// A round fetches no more subjects once their walks come to this.
+const WALK_BYTES_A_ROUND: usize = 32 << 20;
+const RECORDS_A_ROUND: usize = 100;
+const PASSAGES_A_ROUND: usize = 1000;
+const PRUNE_EVERY: Duration = Duration::from_secs(60);
+
+/// What outlives a connection.
+pub struct Run {
+    /// Marks this daemon's reports.
+    id: u64,
+    /// The membership under which one of them has been committed.
+    reported_as: Option<Uid>,
+    /// Whether erased data may linger in the store's write-ahead log.
+    owes_scrub: bool,
+}
+
+impl Run {
+    pub fn new() -> Self {
+        Self { id: rand::random(), reported_as: None, owes_scrub: true }
+    }
+}
+
+pub struct Exchange<'a> {
+    handle: &'a Handle,
+    run: &'a mut Run,
+    database: Database,
+    /// The last report that was committed, or a blank one.
+    report: Report,
+    /// How far the door has got. The store's copy lags, since it is written only once a later report is committed.
+    position: Position,
+    /// Every record up to this number is merged, or else among the `unfetched`.
+    seen: i64,
+    /// Subjects whose walks are wanted.
+    unfetched: VecDeque<Uid>,
+    /// The numbers of records that did not open, until they are deleted.
+    spoilt: Vec<i64>,
+    report_due: Instant,
+    prune_due: Instant,
+}
+
+impl<'a> Exchange<'a> {
+    pub async fn open(
+        handle: &'a Handle,
+        run: &'a mut Run,
+        site: &Site,
+        membership: &Membership,
+        key: &SiteKey,
+    ) -> Result<Self> {
+        let database = Database::connect(site, key.clone()).await?;
+        database.found().await?;
+        // Before the first read, so that nothing falls between the two.
+        database.connection.run("LISTEN gaitd").await?;
+        let (position, now) = (membership.position, Instant::now());
+        Ok(Self {
+            handle,
+            run,
+            database,
+            report: Report { number: position.report, ..Report::first(membership, site) },
+            position,
+            seen: position.records,
+            unfetched: VecDeque::new(),
+            spoilt: Vec::new(),
+            report_due: now,
+            prune_due: now,
+        })
+    }
+
+    /// Does one round, and says whether there is more to do at once.
+    pub async fn round(&mut self) -> Result<bool> {
+        let began = (Age::new(Timestamp::now()), Instant::now());
+        let head = self.database.head().await?;
+        let found = self.find_place(&head).await?;
+        self.take_records(&head).await?;
+        self.fetch_walks().await?;
+        let has_gallery = self.unfetched.is_empty();
+        if has_gallery {
+            self.position.records = self.seen;
+            self.take_passages(&head).await?;
+        }
+        let is_behind = self.send(&head, found, has_gallery.then_some(began)).await?;
+        self.tidy().await?;
+
+        let (seats, now) = (self.database.seats().await?, Timestamp::now());
+        let mut view = self.link().view();
+        view.doors = seats.iter().map(|seat| seat.status(now)).collect();
+        (view.is_connected, view.is_behind, view.fault, view.unfetched) = (true, is_behind, None, self.unfetched.len());
+        Ok(is_behind)
+    }
+
+    /// Waits until a round is called for. False if the door has joined afresh or left, which ends the exchange.
+    pub async fn rest(&self) -> Result<bool> {
+        loop {
+            let (membership, unsent) = self.read(|store| Ok((store.membership()?, store.count_unsent()?))).await?;
+            if membership.is_none_or(|membership| membership.member != self.report.member) {
+                return Ok(false);
+            }
+            if unsent > 0 || self.link().view().condition() != self.report.condition {
+                return Ok(true);
+            }
+            tokio::select! {
+                () = self.database.connection.news() => return Ok(true),
+                () = tokio::time::sleep_until(self.report_due.into()) => return Ok(true),
+                () = self.link().stir.notified() => {}
+            }
+        }
+    }
+
+    /// Checks the report under this door's name, which it gives, and starts over if the database has lost anything.
+    async fn find_place(&mut self, head: &Head) -> Result<Option<Report>> {
+        let found = self.database.report_of(&self.report.door).await?;
+        let has_gone_back = self.judge(found.as_ref())? == Ordering::Less || head.latest < self.seen;
+        if has_gone_back || head.recounts != self.position.recounts {
+            if has_gone_back && self.position.report > 0 {
+                tracing::warn!("the site's database has lost some of what it held, so this door sends it everything");
+            }
+            let passages = if has_gone_back { 0 } else { self.position.passages };
+            let position = Position { records: 0, passages, recounts: head.recounts, ..self.position };
+            let member = self.report.member.clone();
+            self.write(move |change| {
+                change.queue_everything(has_gone_back)?;
+                change.advance(&member, |membership| membership.position = position)
+            })
+            .await?;
+            (self.position, self.seen, self.report_due) = (position, 0, Instant::now());
+            self.unfetched.clear();
+        }
+        Ok(found)
+    }
+
+    /// Whether the database's last report from this door is older than the last that the store knows to be committed.
+    fn judge(&self, found: Option<&Report>) -> Result<Ordering> {
+        let Some(found) = found else { return Ok(Ordering::Less) };
+        if found.member != self.report.member {
+            return Err(SiteError::NameTaken(found.door.to_string()));
+        }
+        // It may be one ahead, if the answer to a commit was lost.
+        let is_too_new = found.number > self.position.report + 1;
+        let is_anothers = found.run != self.run.id && self.run.reported_as.as_ref() == Some(&found.member);
+        match found.number.cmp(&self.position.report) {
+            Ordering::Equal | Ordering::Greater if is_too_new || is_anothers => Err(SiteError::Copied),
+            order => Ok(order),
+        }
+    }
+
+    /// Merges every new record as far as can be done without walks, which is all that an erasure or a bar needs.
+    async fn take_records(&mut self, head: &Head) -> Result<()> {
+        let mut new = Vec::new();
+        while self.seen < head.latest {
+            let page = self.database.records(self.seen, head.latest).await?;
+            self.spoil(page.spoilt);
+            if !page.items.is_empty() {
+                let (differing, unknown) = self.handle.gallery().write(|store| store.sift(page.items)).await?;
+                new.extend(unknown);
+                // Those who are here already go first, since their own changes are not sent meanwhile.
+                let wanting =
+                    self.receive(differing.into_iter().map(|parcel| (parcel, Walks::new())).collect()).await?;
+                wanting.into_iter().for_each(|uid| self.unfetched.push_front(uid));
+            }
+            self.seen = page.through;
+        }
+        self.unfetched.extend(new);
+        Ok(())
+    }
+
+    async fn fetch_walks(&mut self) -> Result<()> {
+        let (mut parcels, mut bytes) = (Vec::new(), 0);
+        while bytes < WALK_BYTES_A_ROUND
+            && let Some(uid) = self.unfetched.pop_front()
+        {
+            match self.database.fetch(&uid).await? {
+                Fetched::Whole(parcel, walks) => {
+                    bytes += walks.values().map(|walk| walk.bytes().len()).sum::<usize>();
+                    parcels.push((parcel, walks));
+                }
+                Fetched::Spoilt(number) => self.spoil(vec![number]),
+                Fetched::Absent => {}
+            }
+        }
+        self.receive(parcels).await.map(drop)
+    }
+
+    async fn receive(&mut self, parcels: Vec<(Parcel, Walks)>) -> Result<Vec<Uid>> {
+        if parcels.is_empty() {
+            return Ok(Vec::new());
+        }
+        let received = self.handle.gallery().amend(|store| store.receive(parcels)).await?;
+        self.run.owes_scrub |= received.has_erased;
+        Ok(received.wanting_walks)
+    }
+
+    async fn take_passages(&mut self, head: &Head) -> Result<()> {
+        if self.position.passages < head.latest {
+            let mut page = self.database.passages(self.position.passages, head.latest).await?;
+            self.count_bad_rows(page.spoilt.len());
+            let log = self.handle.config().log.clone();
+            let cutoff = log.cutoff(Timestamp::now());
+            page.items.retain(|passage| log.retention_days > 0 && passage.time >= cutoff);
+            if !page.items.is_empty() {
+                self.handle.gallery().write(|store| store.receive_passages(page.items)).await?;
+            }
+            self.position.passages = page.through;
+        }
+        Ok(())
+    }
+
+    /// Sends the front of the queue and a report, if either is due, and then notes how far the door has got. `caught_up`
+    /// is when it was last certain to have the whole gallery. Says whether the door is still behind.
+    async fn send(&mut self, head: &Head, found: Option<Report>, caught_up: Option<(Age, Instant)>) -> Result<bool> {
+        let (delivery, unsent) = self.pack().await?;
+        let is_behind = caught_up.is_none() || self.position.passages < head.latest || unsent > delivery.len();
+        let mut condition = self.link().view().condition();
+        (condition.is_behind, condition.is_stale) = (is_behind, condition.is_stale && caught_up.is_none());
+        let is_news = condition != self.report.condition || self.report.run != self.run.id;
+        let is_due = is_news || self.report_due <= Instant::now() || self.link().view().condition().is_stale;
+        if delivery.len() == 0 && delivery.spoilt.is_empty() && !is_due {
+            return Ok(is_behind);
+        }
+
+        let report = Report { run: self.run.id, number: self.position.report + 1, condition, ..self.report.clone() };
+        let mut writing = self.database.begin(head).await?;
+        if self.database.report_of(&report.door).await? != found {
+            return Err(SiteError::Overtaken);
+        }
+        writing.report(&report).await?;
+        let sent = writing.deliver(delivery, &report.door, self.seen, self.handle.config().log.retention()).await?;
+        writing.commit(is_news).await?;
+        (self.position.report, self.run.reported_as) = (report.number, Some(report.member.clone()));
+        (self.report_due, self.report) = (Instant::now() + pulse(report.stale_after_s), report);
+        self.link().view().unsent = unsent.saturating_sub(sent.len());
+        self.save(sent, caught_up).await.map(|()| is_behind)
+    }
+
+    /// The front of the queue, and the queue's length.
+    async fn pack(&mut self) -> Result<(Delivery, usize)> {
+        let (mut front, length) =
+            self.read(|store| Ok((store.unsent(RECORDS_A_ROUND, PASSAGES_A_ROUND)?, store.count_unsent()?))).await?;
+        // To send a record whose later state has not been merged would undo that.
+        let unmerged: HashSet<_> = self.unfetched.iter().collect();
+        front.records.retain(|(_, parcel)| !unmerged.contains(parcel.record.uid()));
+        let records: Vec<_> = front.records.iter().map(|(_, parcel)| &parcel.record).collect();
+        let (held, key) = (self.database.walks_held(&records).await?, self.database.key.clone());
+        let mut delivery = self.read(move |store| Delivery::pack(store, &key, front, &held)).await?;
+        delivery.spoilt = std::mem::take(&mut self.spoilt);
+        Ok((delivery, length))
+    }
+
+    async fn save(&self, sent: Vec<gallery::Turn>, caught_up: Option<(Age, Instant)>) -> Result<()> {
+        let earlier = self.link().view().age();
+        let (member, position, age) =
+            (self.report.member.clone(), self.position, caught_up.map(|(age, _)| age).or(earlier));
+        self.write(move |change| {
+            change.dequeue_sent(&sent)?;
+            change.advance(&member, |membership| (membership.position, membership.age) = (position, age))
+        })
+        .await?;
+        if let Some((age, taken)) = caught_up {
+            self.link().set_age(age, taken);
+            if earlier.is_none() || position.report == 1 {
+                tokio::spawn(self.handle.gallery().enrol_the_waiting());
+            }
+        }
+        Ok(())
+    }
+
+    async fn tidy(&mut self) -> Result<()> {
+        if self.run.owes_scrub {
+            // A long read can prevent it, and then the next round tries again.
+            self.run.owes_scrub = self.handle.gallery().write(|store| store.scrub()).await.is_err();
+        }
+        let cutoff = self.handle.config().log.cutoff(Timestamp::now());
+        if self.prune_due <= Instant::now() && !self.database.prune(&self.report.door, cutoff).await? {
+            self.prune_due = Instant::now() + PRUNE_EVERY;
+        }
+        Ok(())
+    }
+
+    fn spoil(&mut self, numbers: Vec<i64>) {
+        self.count_bad_rows(numbers.len());
+        self.spoilt.extend(numbers);
+    }
+
+    fn count_bad_rows(&self, count: usize) {
+        let mut view = self.link().view();
+        if view.bad_rows == 0 && count > 0 {
+            tracing::warn!(
+                "the site's database has forged or damaged rows, which are not used; see who can write to it"
+            );
+        }
+        view.bad_rows += count as u64;
+    }
+
+    fn link(&self) -> &'a Link {
+        &self.handle.0.link
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Store) -> gallery::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        Ok(self.handle.gallery().read(read).await?)
+    }
+
+    async fn write(&self, write: impl FnOnce(&Change) -> gallery::Result<()> + Send + 'static) -> Result<()> {
+        Ok(self.handle.gallery().write(|store| store.change(Actor::Site, write)).await?)
+    }
+}
