@@ -4,6 +4,7 @@
  * @typedef {object} Passage
  * @property {string} id
  * @property {string} time
+ * @property {string} door
  * @property {"identified" | "unknown" | "ambiguous" | "not_acquired"} verdict
  * @property {string | null} subject
  * @property {boolean} admit
@@ -41,6 +42,24 @@
  */
 
 /**
+ * @typedef {object} Site
+ * @property {boolean} connected
+ * @property {string | null} fault
+ * @property {string | null} stale_at
+ * @property {number} bad_rows
+ */
+
+/**
+ * @typedef {object} SiteDoor
+ * @property {string} name
+ * @property {boolean} here
+ * @property {"in_contact" | "behind" | "out_of_contact" | "stale" | "unknown"} state
+ * @property {Status["state"] | null} sensor
+ * @property {string} version
+ * @property {string | null} last_contact
+ */
+
+/**
  * @typedef {object} Status
  * @property {string} door
  * @property {string} version
@@ -59,6 +78,7 @@
  * @property {number} passages
  * @property {string | null} reload_error
  * @property {Output[]} outputs
+ * @property {Site | null} site
  * @property {"approach" | "in-place"} walk
  * @property {{near_m: number, far_m: number}} lane
  * @property {{method: string, max_stranger_rate: number}} recognition

@@ -1,5 +1,7 @@
 // Building the page. Text only ever becomes text nodes and attribute values, never markup.
 
+import { sentence } from "./words.js";
+
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: Event) => unknown)>} Attributes */
 /** @typedef {"good" | "warn" | "bad" | "plain"} Tone */
@@ -124,6 +126,30 @@ export function action(work) {
 /** @param {string} kind @param {() => Promise<unknown>} work @param {...Child} label */
 export function button(kind, work, ...label) {
   return h("button", { type: "button", class: `button ${kind}`, click: action(work) }, ...label);
+}
+
+/**
+ * Asks before doing something. If that fails, the dialogue stays open and says why.
+ * @param {string} title
+ * @param {Node[]} content
+ * @param {[string, string]} verb the kind and label of the button
+ * @param {() => Promise<unknown>} work
+ */
+export async function ask(title, content, [kind, label], work) {
+  const trouble = h("div", { role: "alert" });
+  const submit = action(() =>
+    work().then(
+      () => dialog.close(),
+      (error) => fill(trouble, notice("bad", sentence(error.message))),
+    ),
+  );
+  const cancel = button("", async () => dialog.close(), "Cancel");
+  const buttons = h("div", { class: "row end" }, cancel, h("button", { class: `button ${kind}` }, label));
+  const form = h("form", { class: "stack", submit }, h("h2", {}, title), ...content, trouble, buttons);
+  /** @type {HTMLDialogElement} */
+  const dialog = h("dialog", { class: "card", "aria-label": title, close: () => dialog.remove() }, form);
+  document.querySelector("main")?.append(dialog);
+  dialog.showModal();
 }
 
 /**

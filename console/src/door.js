@@ -59,7 +59,7 @@ export class Door extends EventTarget {
   /** Reads the people and the log again, as after a change to them. */
   async refresh() {
     /** @type {[Subject[], Passage[]]} */
-    const [subjects, logged] = await Promise.all([call("subjects"), call(`passages?limit=${RECENT}`)]);
+    const [subjects, logged] = await Promise.all([call("subjects"), call(`passages?here=true&limit=${RECENT}`)]);
     this.subjects = new Map(subjects.map((subject) => [subject.id, subject]));
     // The stream runs a little ahead of the log, which may also be switched off.
     const isAhead = (/** @type {Passage} */ { id, subject }) =>

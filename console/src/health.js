@@ -5,7 +5,7 @@
 /** @import { Door, Visit } from "./door.js" */
 import { call } from "./api.js";
 import { card, empty, facts, fill, h, heading, notice, onChange, pill } from "./dom.js";
-import { capital, count, measure, moment, sensorState, sentence } from "./words.js";
+import { capital, count, measure, moment, sensorState, sentence, siteTroubles } from "./words.js";
 
 /** Below this rate the legs cannot be followed. */
 const LEAST_FRAMES_PER_S = 12;
@@ -15,6 +15,7 @@ function troubles({ status, subjects }) {
   const isStreaming = status.state === "streaming";
   const retired = [...subjects.values()].filter(({ standing }) => standing === "retired").length;
   return [
+    ...siteTroubles(status),
     status.state === "lost" && `${status.summary}. The command gaitd doctor may tell why`,
     isStreaming && !status.floor && "no floor is in view, so no one can be measured. Tilt the sensor down",
     isStreaming && status.frames_per_s < LEAST_FRAMES_PER_S && "the frames are too far apart to follow a walk",
@@ -97,7 +98,7 @@ function changeLine(door, { time, actor, action, subject }) {
     "span",
     { class: "words" },
     what,
-    h("small", {}, `By ${actor === "api" ? "the console or API" : actor}`),
+    h("small", {}, `By ${{ api: "the console or API", site: "another door" }[actor] ?? actor}`),
   );
   return h("li", {}, words, h("time", { datetime: time }, moment(time)));
 }

@@ -5,6 +5,7 @@
 import { ApiError, hasSession, signIn, signOut } from "./api.js";
 import { action, button, field, fill, h, icon, notice, onChange, pill, toast } from "./dom.js";
 import { Door } from "./door.js";
+import { doorsPage } from "./doors.js";
 import { enrolPage } from "./enrol.js";
 import { healthPage } from "./health.js";
 import { livePage } from "./live.js";
@@ -20,6 +21,7 @@ const PAGES = new Map([
   ["people", peoplePage],
   ["person", personPage],
   ["enrol", enrolPage],
+  ["doors", doorsPage],
   ["health", healthPage],
 ]);
 const LOGIN = "#login=";
@@ -73,7 +75,8 @@ function sidebar(door, links) {
 
 async function showConsole() {
   const door = await Door.connect();
-  const tabs = ["live", "passages", "people", ...(door.mayOperate ? ["enrol"] : []), "health"];
+  const optional = [...(door.mayOperate ? ["enrol"] : []), ...(door.status.site ? ["doors"] : [])];
+  const tabs = ["live", "passages", "people", ...optional, "health"];
   const links = tabs.map((tab) => h("a", { href: `#/${tab}` }, icon(tab), capital(tab)));
   const main = h("main");
   fill(document.body, sidebar(door, links), main, h("div", { class: "toasts", role: "status" }));

@@ -1,8 +1,8 @@
 // The passage log, and a passage as every page shows it.
 
-/** @import { Passage } from "./api.js" */
+/** @import { Passage, SiteDoor } from "./api.js" */
 /** @import { Door, Visit } from "./door.js" */
-import { call, request } from "./api.js";
+import { call, repeat, request } from "./api.js";
 import { button, empty, facts, field, fill, h, heading, icon, onChange, sign } from "./dom.js";
 import { count, measure, moment, outcome, sentence, startOfDay, VERDICTS } from "./words.js";
 
@@ -11,7 +11,7 @@ const PAGE = 50;
 /** @param {Door} door @param {Passage} passage */
 function entry(door, passage) {
   const { who, tone } = outcome(door, passage);
-  const result = passage.admit ? "Admitted." : "Not admitted.";
+  const result = `${passage.admit ? "Admitted" : "Not admitted"}${door.status.site ? ` at ${passage.door}` : ""}.`;
   const why = passage.explanation ? `${result} ${sentence(passage.explanation)}` : result;
   const scores = passage.candidates.map(({ subject, score }) =>
     h("div", {}, `${door.name(subject)}: ${score.toFixed(1)}`),
@@ -70,19 +70,28 @@ async function download(query) {
 }
 
 /** @param {Visit} visit */
-function filters({ door, query }) {
+function filters({ door, query, signal }) {
+  /** @param {string[][]} options @param {string | null} [chosen] */
+  const list = (options, chosen) =>
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
   /** @param {string} all @param {string[][]} options @param {string | null} [chosen] */
-  const choice = (all, options, chosen) => {
-    const option = (/** @type {string[]} */ [value, text]) => h("option", { value, selected: value === chosen }, text);
-    return h("select", {}, ...[["", all], ...options].map(option));
-  };
+  const choice = (all, options, chosen) => h("select", {}, ...list([["", all], ...options], chosen));
   const people = [...door.subjects.keys()].map((id) => [id, door.name(id)]);
   const subject = choice("Everyone", people, query.get("subject"));
   const verdict = choice("Any", Object.entries(VERDICTS));
   const [since, until] = [h("input", { type: "date" }), h("input", { type: "date" })];
   const fields = [field("Person", subject), field("Verdict", verdict), field("From", since), field("To", until)];
+  const asked = query.get("door");
+  const place = choice("Every door", asked ? [[asked, asked]] : [], asked);
+  if (door.status.site) {
+    fields.unshift(field("Door", place));
+    call("doors", { signal }).then((/** @type {SiteDoor[]} */ doors) =>
+      place.append(...list(doors.flatMap(({ name }) => (name === asked ? [] : [[name, name]])))),
+    );
+  }
   const chosen = () => {
     const all = {
+      door: place.value,
       subject: subject.value,
       verdict: verdict.value,
       since: startOfDay(since),
@@ -125,7 +134,12 @@ export function passagesPage(visit) {
   // New passages appear once they are in the log, unless the reader has gone on to older ones.
   const follow = () => setTimeout(() => loaded.length <= PAGE && load([]), 300);
   door.addEventListener("passages", follow, { signal });
-  load([]);
+  if (door.status.site) {
+    // Other doors' passages come with no event.
+    repeat(signal, 3000, async () => loaded.length <= PAGE && load([]));
+  } else {
+    load([]);
+  }
   const exporter = button("", () => download(filter.chosen()), icon("download"), "Export CSV");
   return [heading("Passages", exporter), filter.element, h("div", { class: "card flush" }, list.element), footer];
 }

@@ -3,7 +3,7 @@
 /** @import { Passage, Subject } from "./api.js" */
 /** @import { Door, Visit } from "./door.js" */
 import { call, subjectPath } from "./api.js";
-import { action, button, card, empty, facts, field, fill, h, heading, notice, onChange, toast } from "./dom.js";
+import { ask, button, card, empty, facts, field, fill, h, heading, notice, onChange, toast } from "./dom.js";
 import { passageList } from "./passages.js";
 import { gev, pills } from "./people.js";
 import { count, day, moment, sentence, startOfDay } from "./words.js";
@@ -33,30 +33,6 @@ export function detailFields(subject) {
       expires: expires.value === expires.defaultValue ? undefined : startOfDay(expires),
     }),
   };
-}
-
-/**
- * Asks before doing something. If that fails, the dialogue stays open and says why.
- * @param {string} title
- * @param {Node[]} content
- * @param {[string, string]} verb the kind and label of the button
- * @param {() => Promise<unknown>} work
- */
-async function ask(title, content, [kind, label], work) {
-  const trouble = h("div", { role: "alert" });
-  const submit = action(() =>
-    work().then(
-      () => dialog.close(),
-      (error) => fill(trouble, notice("bad", sentence(error.message))),
-    ),
-  );
-  const cancel = button("", async () => dialog.close(), "Cancel");
-  const buttons = h("div", { class: "row end" }, cancel, h("button", { class: `button ${kind}` }, label));
-  const form = h("form", { class: "stack", submit }, h("h2", {}, title), ...content, trouble, buttons);
-  /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { class: "card", "aria-label": title, close: () => dialog.remove() }, form);
-  document.querySelector("main")?.append(dialog);
-  dialog.showModal();
 }
 
 /** @param {Door} door @param {Subject} subject */
@@ -95,7 +71,7 @@ function actions(door, subject) {
 /** @param {Visit} visit @param {Subject} subject */
 function overview(visit, subject) {
   const { id, origin, enrolled, expires, consent, walks, quality } = subject;
-  const origins = { live: "Live, at this door", config: origin.path, door: `The door ${origin.name}` };
+  const origins = { live: "Live enrolment", config: origin.path, door: `The config of the door ${origin.name}` };
   const details = facts({
     Id: h("code", {}, id),
     Enrolled: day(enrolled),

@@ -1,6 +1,6 @@
 // How the API's values are put to people.
 
-/** @import { Passage } from "./api.js" */
+/** @import { Passage, Status } from "./api.js" */
 /** @import { Tone } from "./dom.js" */
 /** @import { Door } from "./door.js" */
 
@@ -70,14 +70,27 @@ export function outcome(door, { verdict, subject, admit, alerts }) {
   return { who, tone: tones[verdict] };
 }
 
+/** What is wrong between this door and its site. @param {Status} status */
+export function siteTroubles({ site }) {
+  return [
+    site && !site.stale_at && "this door is stale, and admits no one until it has caught up with its site",
+    site?.stale_at && site.fault && `this door is out of contact, and stops admitting at ${moment(site.stale_at)}`,
+    site?.fault,
+    site && site.bad_rows > 0 && `the site's database has had ${count(site.bad_rows, "forged or damaged row")}`,
+  ].flatMap((trouble) => trouble || []);
+}
+
 /**
- * The sensor's state in a word or two.
+ * The sensor's state in a word or two, unless something worse stands in for it.
  * @param {Door} door
  * @returns {[Tone, string]}
  */
 export function sensorState({ reachable, status }) {
   if (!reachable) {
     return ["bad", "Daemon unreachable"];
+  }
+  if (status.site && !status.site.stale_at) {
+    return ["bad", "Stale: admits no one"];
   }
   if (status.state !== "streaming") {
     return status.state === "lost" ? ["bad", "Sensor lost"] : ["plain", "Starting"];

@@ -1,56 +1,11 @@
 // An operator's journey through the console. tests/product/console.rs starts the daemon and plays the walks.
-// With GAITD_SCREENSHOTS set to a folder, each stop is photographed at both sizes.
 
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
-import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { args, browser, inspect, page, press, see, travel } from "./browser.js";
 
-const [executablePath, name, link, readOnlyLink] = process.argv.slice(2).map((argument) => argument.trim());
-const DESKTOP = { viewport: { width: 1360, height: 800 }, colorScheme: "dark" };
-const PHONE = { viewport: { width: 360, height: 740 }, colorScheme: "light" };
-
-const browser = await chromium.launch({ executablePath });
-const page = await browser.newPage(DESKTOP);
-page.setDefaultTimeout(60_000);
-const faults = [];
-page.on("pageerror", (error) => faults.push(error.message));
-page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-page.on("request", (request) => {
-  const url = new URL(request.url());
-  if (url.protocol !== "data:" && url.origin !== new URL(link).origin) {
-    faults.push(`fetched ${url}`);
-  }
-});
-
+const [name, link, readOnlyLink] = args;
 const cue = (walk) => console.log(JSON.stringify({ event: "cue", walk }));
-const see = (text, within = "main") => page.locator(within).getByText(text).first().waitFor();
-
-/** Presses Tab until a control has the focus, and then Enter. Nothing in the journey uses a pointer. */
-async function press(role, label, within = page) {
-  const control = within.getByRole(role, { name: label }).first();
-  for (let tabs = 0; !(await control.evaluate((element) => element === document.activeElement)); tabs++) {
-    assert(tabs < 60, `Tab does not reach ${label}`);
-    await page.keyboard.press("Tab");
-  }
-  await page.keyboard.press("Enter");
-}
-
-/** Checks the page as it stands on a phone and on a desktop. */
-async function inspect(stop) {
-  for (const [size, { viewport, colorScheme }] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
-    await page.setViewportSize(viewport);
-    await page.emulateMedia({ colorScheme });
-    if (process.env.GAITD_SCREENSHOTS) {
-      await page.screenshot({ path: `${process.env.GAITD_SCREENSHOTS}/${stop}-${size}.png` });
-    }
-    assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${stop} is too wide`);
-    await page.evaluate(`if (!window.axe) { ${axe.source} }`);
-    const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
-    faults.push(...violations.map(({ help, nodes }) => `${stop} on a ${size}: ${help}: ${nodes[0].html}`));
-  }
-  assert.equal(await page.locator("b").count(), 0, "the name became markup");
-}
 
 async function walk(number) {
   await page.locator(".stage img:not([hidden])").waitFor();
@@ -137,8 +92,7 @@ async function erase() {
   assert(!(await page.locator("main").textContent()).includes(name));
 }
 
-try {
-  await page.goto(link);
+await travel(link, async () => {
   await see(name, ".brand");
   assert(!page.url().includes("login"));
   await enrol();
@@ -151,11 +105,5 @@ try {
   await page.goto(link);
   await see("This link has been used");
   await inspect("sign-in");
-  assert.deepEqual(faults, []);
-  cue(null);
-} catch (error) {
-  console.error(faults, await page.locator("body").innerText());
-  throw error;
-} finally {
-  await browser.close();
-}
+});
+cue(null);

@@ -18,6 +18,7 @@ const FILES: &[(&str, &str)] = &files![
     "components.css",
     "dom.js",
     "door.js",
+    "doors.js",
     "enrol.js",
     "health.js",
     "icons.svg",
