@@ -7,10 +7,10 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::outputs::broker::certify;
 use crate::support::api::{ANY_PORT, Api};
 use crate::support::daemon::{Running, eventually};
 use crate::support::gallery::EMPTY_ROOM;
+use crate::support::tls::certify;
 use crate::support::{Run, Sandbox, assert_contains, have_tool};
 
 fn site_with(http: &str) -> Sandbox {

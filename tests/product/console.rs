@@ -10,21 +10,27 @@ use crate::support::{Sandbox, have_tool};
 
 const CHROMIUM: &str = "/usr/bin/chromium";
 
+pub fn have_browser() -> bool {
+    let modules = Path::new(env!("CARGO_MANIFEST_DIR")).join("console/node_modules");
+    have_tool("chromium, with `npm ci` run in console/", modules.exists() && Path::new(CHROMIUM).exists())
+}
+
+/// Node, with one of the scripts of `console/test` and the browser for it to drive.
+pub fn journey(script: &str) -> Command {
+    let mut node = Command::new("node");
+    node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("console/test").join(script)).arg(CHROMIUM);
+    node
+}
+
 #[test]
 fn an_operator_enrols_recognises_and_erases_someone() {
-    let console = Path::new(env!("CARGO_MANIFEST_DIR")).join("console");
-    let is_installed = console.join("node_modules").exists() && Path::new(CHROMIUM).exists();
-    let (true, Some(rig)) = (have_tool("chromium, with `npm ci` run in console/", is_installed), kinect()) else {
-        return;
-    };
+    let (true, Some(rig)) = (have_browser(), kinect()) else { return };
     let site = Sandbox::new();
     site.write("gaitd.toml", format!("door = \"{AWKWARD}\"\n{ANY_PORT}{PATIENT_KINECT}"));
     let daemon = site.daemon(Some(&rig));
     let links = ["console", "console --read-only"].map(|command| site.admin(command).succeeds().stdout);
 
-    let mut journey = Command::new("node");
-    journey.arg(console.join("test/journey.js")).args([CHROMIUM, AWKWARD]).args(links);
-    let mut browser = Running::start(&mut journey);
+    let mut browser = Running::start(journey("journey.js").arg(AWKWARD).args(links));
     while let Some(number) = browser.await_event("cue")["walk"].as_u64() {
         rig.play(walk(ADA, number).frames());
     }

@@ -29,6 +29,7 @@ mod record;
 mod replay;
 mod samples;
 mod simulate;
+mod site;
 mod store_format;
 mod subjects;
 mod support;

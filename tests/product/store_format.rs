@@ -8,10 +8,13 @@ use gaitd::walker::{Cell, Walk};
 
 use crate::support::Sandbox;
 
-fn site_with(files: &[(&str, &str)]) -> Sandbox {
+fn site_with(version: u32, files: &[(&str, &str)]) -> Sandbox {
     let site = Sandbox::new();
     for (from, to) in files {
-        site.write(to, fs::read(format!("{}/tests/fixtures/store-v1/{from}", env!("CARGO_MANIFEST_DIR"))).unwrap());
+        site.write(
+            to,
+            fs::read(format!("{}/tests/fixtures/store-v{version}/{from}", env!("CARGO_MANIFEST_DIR"))).unwrap(),
+        );
     }
     site.write("gaitd.toml", "");
     site
@@ -64,15 +67,50 @@ fn assert_whole(site: &Sandbox) {
 
 #[test]
 fn a_version_1_store_opens() {
-    let site = site_with(&[("store.db", "state/store.db"), ("store.key", "state/store.key")]);
+    let site = site_with(1, &[("store.db", "state/store.db"), ("store.key", "state/store.key")]);
     assert_whole(&site);
     assert_eq!(open(&site).next_outgoing("hook", 0).unwrap().unwrap().1.unwrap()["subject"], "ada-example");
 }
 
 #[test]
 fn a_version_1_backup_restores() {
-    let site = site_with(&[("store.backup", "backup")]);
+    let site = site_with(1, &[("store.backup", "backup")]);
     site.write("words", "seven wet stairs");
     site.admin("restore backup --passphrase-file words").succeeds();
     assert_whole(&site);
+}
+
+fn assert_whole_at_a_site(site: &Sandbox) {
+    assert_eq!(site.gallery(), ["ada-example active 2", "bob-example disabled 2"]);
+    site.admin("subject show ada-example --json").prints(&["Ada Exämple", "2999-01-01T00:00:00Z", "\"config\""]);
+    site.admin("subject show bob-example").prints(&["the door back"]);
+    for (door, subject) in [("front", "ada-example"), ("back", "bob-example")] {
+        assert_eq!(site.admin(&format!("passages --json --door {door}")).succeeds().json()["subject"], subject);
+    }
+    site.admin("check").succeeds();
+    assert!(open(site).is_erased("cyd-example").unwrap());
+}
+
+#[test]
+fn a_version_2_store_opens_and_its_backup_undoes_nothing() {
+    let site =
+        site_with(2, &[("store.db", "state/store.db"), ("store.key", "state/store.key"), ("store.backup", "backup")]);
+    assert_whole_at_a_site(&site);
+    site.admin("site key").succeeds();
+    assert_eq!(open(&site).unsent(9, 9).unwrap().records.len(), 1);
+
+    // Only the stored history can tell that this enable has seen the backup's disable.
+    site.admin("subject enable bob-example").succeeds();
+    site.write("words", "seven wet stairs");
+    site.admin("restore backup --passphrase-file words").succeeds();
+    assert_eq!(site.gallery(), ["ada-example active 2", "bob-example active 2"]);
+}
+
+#[test]
+fn a_version_2_backup_restores_without_the_sites_key() {
+    let site = site_with(2, &[("store.backup", "backup")]);
+    site.write("words", "seven wet stairs");
+    site.admin("restore backup --passphrase-file words").succeeds();
+    assert_whole_at_a_site(&site);
+    site.admin("site key").exits(1);
 }

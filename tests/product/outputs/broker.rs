@@ -9,6 +9,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use crate::support::daemon::{Running, eventually};
+use crate::support::tls::{certify, own_loopback};
 use crate::support::{Run, Sandbox, have_tool};
 
 const MOSQUITTO: &str = "/usr/sbin/mosquitto";
@@ -16,20 +17,8 @@ pub const PASSWORD: &str = "correct-horse-battery";
 const OPEN_PORT: u16 = 21883;
 const TLS_PORT: u16 = 28883;
 
-/// Makes `ca.pem`, and `host.pem` with `host.key` for this address, unless `openssl` is missing.
-pub fn certify(site: &Sandbox, host: Ipv4Addr) -> Option<()> {
-    let new = "req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1";
-    let leaf = format!("-addext basicConstraints=CA:FALSE -addext subjectAltName=IP:{host} -CA ca.pem -CAkey ca.key");
-    let openssl = |args: String| Run::of(Command::new("openssl").args(args.split(' ')).current_dir(site.path("")));
-    have_tool("openssl", Path::new("/usr/bin/openssl").exists()).then(|| {
-        openssl(format!("{new} -subj /CN=authority -keyout ca.key -out ca.pem")).succeeds();
-        openssl(format!("{new} -subj /CN=host -keyout host.key -out host.pem {leaf}")).succeeds();
-    })
-}
-
 /// Has an open port for the test, and one that wants TLS, a client certificate and a password.
 pub struct Broker {
-    /// A loopback address of its own, so that no other test can take its ports while it is down.
     host: Ipv4Addr,
     folder: PathBuf,
     process: Option<Running>,
@@ -40,7 +29,7 @@ impl Broker {
     pub fn new(site: &Sandbox, extra: &str) -> Option<Self> {
         let installed = Path::new(MOSQUITTO).exists() && Path::new("/usr/bin/mosquitto_sub").exists();
         have_tool("mosquitto with mosquitto-clients", installed).then_some(())?;
-        let host = Ipv4Addr::new(127, rand::random_range(1..255), rand::random(), rand::random_range(1..255));
+        let host = own_loopback();
         certify(site, host)?;
         site.write("password", format!("\u{feff}{PASSWORD}\r\n"));
         site.write("acl", "user door\ntopic gaitd/#\ntopic homeassistant/#\n");

@@ -1,7 +1,7 @@
 //! MQTT, webhooks and commands, through the real binary.
 
 mod admits;
-pub mod broker;
+mod broker;
 pub mod receiver;
 mod records;
 mod wiring;

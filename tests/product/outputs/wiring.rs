@@ -4,10 +4,11 @@ use std::net::Ipv4Addr;
 
 use serde_json::json;
 
-use super::broker::{Broker, PASSWORD, certify};
+use super::broker::{Broker, PASSWORD};
 use super::receiver::{Receiver, SECRET};
 use super::{await_output, configure, read};
 use crate::support::door::kinect;
+use crate::support::tls::certify;
 use crate::support::{Run, Sandbox};
 
 fn outputs(site: &Sandbox, args: &[&str]) -> Run {
