@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use gaitd::config::Config;
 use gaitd::daemon::gallery::Query;
 use gaitd::gallery::{Profile, Standing, Subject};
-use gaitd::recognition::{Health, SubjectHealth};
+use gaitd::recognition::{Accuracy, Health, SubjectHealth};
 use serde::Serialize;
 
 use super::door::Door;
@@ -80,7 +80,7 @@ fn weaknesses(SubjectHealth { id, weak, look_alike, .. }: &SubjectHealth) -> imp
     weak.into_iter().chain(alike)
 }
 
-fn rates(Health { comparisons, stranger_rate, miss_rate, .. }: &Health) -> [String; 2] {
+fn rates(Accuracy { comparisons, stranger_rate, miss_rate, .. }: &Accuracy) -> [String; 2] {
     let strangers = match stranger_rate {
         Some(rate) => {
             format!("{:.2}% would be named, going by {comparisons} comparisons of the enrolled", rate * 100.0)
@@ -112,7 +112,7 @@ fn show(findings: &Findings) -> Result<()> {
         }
         faults.iter().for_each(|fault| _ = table.row([part, fault]));
     }
-    if let Some([strangers, misses]) = findings.health.as_ref().map(rates) {
+    if let Some([strangers, misses]) = findings.health.as_ref().map(|health| rates(&health.accuracy)) {
         table.row(["strangers", &strangers]).row(["misses", &misses]);
     }
     findings.advice.iter().for_each(|advice| _ = table.row(["advice", advice]));

@@ -83,6 +83,18 @@ impl Evidence {
     }
 }
 
+/// The places of the `count` highest scores, highest first.
+pub fn best(scores: &[f32], count: usize) -> Vec<usize> {
+    let by_score = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
+    let mut order: Vec<usize> = (0..scores.len()).collect();
+    if count < order.len() {
+        order.select_nth_unstable_by(count, by_score);
+        order.truncate(count);
+    }
+    order.sort_unstable_by(by_score);
+    order
+}
+
 /// Each row of one block's columns. Lanes past the last subject are NaN.
 fn lanes(columns: &DMatrix<f32>, block: usize) -> impl Iterator<Item = f32x8> {
     let value = move |row: usize, lane: usize| columns.get((row, block * LANES + lane)).copied().unwrap_or(f32::NAN);

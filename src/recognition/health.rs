@@ -2,11 +2,28 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The error rates that a gallery's own walks support, and the subjects who weaken it.
-///
-/// Enrolment walks are from one sitting, so misses on other days are more frequent than `miss_rate`.
+/// A gallery's accuracy, and the subjects who weaken it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Health {
+    /// Of the gallery as a whole.
+    #[serde(flatten)]
+    pub accuracy: Accuracy,
+    /// One for each subject, in order of id.
+    pub subjects: Vec<SubjectHealth>,
+}
+
+impl Health {
+    /// That of one subject, if they are recognised.
+    pub fn of(&self, id: &str) -> Option<&SubjectHealth> {
+        self.subjects.binary_search_by(|subject| subject.id.as_str().cmp(id)).ok().map(|place| &self.subjects[place])
+    }
+}
+
+/// The error rates that a gallery's own walks support.
+///
+/// Enrolment walks are from one sitting, so misses on other days are more frequent than `miss_rate`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Accuracy {
     /// The evidence that names someone.
     pub threshold: f32,
     /// How many comparisons between different subjects the gallery allowed.
@@ -15,8 +32,6 @@ pub struct Health {
     pub stranger_rate: Option<f32>,
     /// The share of subjects whose last enrolment walk is missed when held out.
     pub miss_rate: Option<f32>,
-    /// One for each subject, in order of id.
-    pub subjects: Vec<SubjectHealth>,
 }
 
 /// How well one subject is enrolled.

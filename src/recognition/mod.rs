@@ -15,7 +15,7 @@ pub mod subspace;
 mod threshold;
 mod verdict;
 
-pub use health::{Health, SubjectHealth};
+pub use health::{Accuracy, Health, SubjectHealth};
 pub use params::{Method, Params, ParamsError};
 pub use recogniser::{Enrolled, Question, Recogniser};
 pub use sample::Sample;

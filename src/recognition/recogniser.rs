@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, best};
 use super::features::Features;
 use super::paper::Paper;
 use super::threshold::Calibration;
-use super::{Candidate, Decision, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
+use super::{Accuracy, Candidate, Decision, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
 
 /// The best subject must be this much likelier than the next, in the logarithm.
 const CLEAR_LEAD: f32 = 2.0;
@@ -106,14 +106,14 @@ impl Recogniser {
         let evidence = self.evidence.scores(&probe.features);
         let ranking = self.paper.as_ref().map(|paper| paper.scores(probe));
         let scores = ranking.as_ref().unwrap_or(&evidence);
-        let mut order: Vec<usize> = (0..scores.len()).collect();
-        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        let order = best(scores, question.candidates.max(1));
         let threshold = self.threshold(question);
         let outcome = match (order.first(), question.claim) {
             (None, _) => Err(Reason::EmptyGallery),
             (Some(&best), None) => self.judge(best, &evidence, threshold, CLEAR_LEAD),
             // A badge settles a close call between two subjects, but not one that another subject clearly wins.
-            (_, Some(id)) => (self.subjects.binary_search_by(|subject| subject.id.as_str().cmp(id)).ok())
+            (_, Some(id)) => self
+                .place_of(id)
                 .and_then(|claimed| self.judge(claimed, &evidence, threshold, -CLEAR_LEAD).ok())
                 .ok_or(Reason::ClaimRejected),
         };
@@ -122,30 +122,44 @@ impl Recogniser {
         Decision { outcome, in_doubt, candidates: order.iter().take(question.candidates).map(candidate).collect() }
     }
 
-    /// What the gallery's own walks say about its error rates. It takes time in the square of the gallery's size.
-    pub fn health(&self) -> Health {
+    /// What the gallery's own walks say about its error rates.
+    pub fn accuracy(&self) -> Accuracy {
         let threshold = self.threshold(Question::default());
-        let subject = |(index, subject): (usize, &Subject)| {
-            let own_score = self.calibration.own[index];
-            let rival = rival(&self.evidence.scores(&subject.example), index).filter(|rival| rival.1 > threshold);
-            SubjectHealth {
-                id: subject.id.clone(),
-                walks: subject.walks,
-                own_score,
-                weak: own_score.is_none_or(|score| score < threshold + HEADROOM),
-                look_alike: rival.map(|rival| self.subjects[rival.0].id.clone()),
-            }
-        };
         let own = || self.calibration.own.iter().flatten();
-        Health {
+        let (missed, held_out) = (own().filter(|&&score| score <= threshold).count(), own().count());
+        Accuracy {
             threshold,
-            comparisons: self.calibration.strangers.len(),
+            comparisons: self.calibration.comparisons,
             stranger_rate: self.calibration.rate(threshold).map(|rate| (rate * self.subjects.len() as f32).min(1.0)),
-            miss_rate: own()
-                .next()
-                .map(|_| own().filter(|&&score| score <= threshold).count() as f32 / own().count() as f32),
-            subjects: self.subjects.par_iter().enumerate().map(subject).collect(),
+            miss_rate: (held_out > 0).then(|| missed as f32 / held_out as f32),
         }
+    }
+
+    /// How well one subject is enrolled, if they are.
+    pub fn health_of(&self, id: &str) -> Option<SubjectHealth> {
+        Some(self.examine(self.place_of(id)?, self.threshold(Question::default())))
+    }
+
+    /// The accuracy, and how well everyone is enrolled. That compares each subject with each other.
+    pub fn health(&self) -> Health {
+        let (accuracy, everyone) = (self.accuracy(), (0..self.subjects.len()).into_par_iter());
+        Health { accuracy, subjects: everyone.map(|subject| self.examine(subject, accuracy.threshold)).collect() }
+    }
+
+    fn examine(&self, subject: usize, threshold: f32) -> SubjectHealth {
+        let (Subject { id, walks, example, .. }, own_score) = (&self.subjects[subject], self.calibration.own[subject]);
+        let rival = rival(&self.evidence.scores(example), subject).filter(|rival| rival.1 > threshold);
+        SubjectHealth {
+            id: id.clone(),
+            walks: *walks,
+            own_score,
+            weak: own_score.is_none_or(|score| score < threshold + HEADROOM),
+            look_alike: rival.map(|rival| self.subjects[rival.0].id.clone()),
+        }
+    }
+
+    fn place_of(&self, id: &str) -> Option<usize> {
+        self.subjects.binary_search_by(|subject| subject.id.as_str().cmp(id)).ok()
     }
 
     fn threshold(&self, question: Question) -> f32 {

@@ -151,8 +151,8 @@ fn a_subject_whose_walks_are_two_peoples_is_weak() {
         health.subjects.iter().filter(|subject| subject.weak).map(|subject| &subject.id).collect::<Vec<_>>(),
         ["2"]
     );
-    assert_eq!(health.miss_rate, Some(1.0 / 6.0));
-    assert!(health.stranger_rate.unwrap() <= 0.01);
+    assert_eq!(health.accuracy.miss_rate, Some(1.0 / 6.0));
+    assert!(health.accuracy.stranger_rate.unwrap() <= 0.01);
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn the_threshold_follows_the_rate_and_scores_ignore_the_order_of_subjects() {
     let subjects = || (0..7).map(|person| enrolled(person, Method::Fused));
     let fit =
         |max_stranger_rate| Recogniser::fit(Params { max_stranger_rate, ..Params::default() }, subjects().collect());
-    assert!(fit(0.0001).health().threshold > fit(0.01).health().threshold + 3.0);
+    assert!(fit(0.0001).accuracy().threshold > fit(0.01).accuracy().threshold + 3.0);
     let (probe, all) = (sample(0, OTHER_DAY, Method::Fused), Question { candidates: 7, ..Question::default() });
     assert_eq!(
         fit(0.01).decide(&probe, all),

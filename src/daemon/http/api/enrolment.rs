@@ -27,5 +27,5 @@ pub async fn save(site: State) -> Result<Json<Graded>> {
     if timeout(LiveEnrolment::SETTLING, gallery.enrolment().changed()).await.is_ok() {
         return Err(Problem::new(StatusCode::CONFLICT, "the walks have just changed; check them, and save again"));
     }
-    Ok(site.grade(gallery.save_enrolment(Actor::Api).await?).await)
+    Ok(site.grade(gallery.save_enrolment(Actor::Api).await?))
 }

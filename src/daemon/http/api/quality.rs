@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 
 use super::{Site, State};
 use crate::gallery::{Profile, Subject};
-use crate::recognition::{Health, Recogniser, SubjectHealth};
+use crate::recognition::{Accuracy, Health, Recogniser, SubjectHealth};
 
 /// A subject as the API shows them.
 #[derive(Serialize)]
@@ -50,16 +50,16 @@ impl Site {
         self.handle.in_background(examine).await
     }
 
-    pub(super) async fn grade(&self, subject: Subject) -> Json<Graded> {
-        Json(Graded::new(subject, &*self.gallery_health().await))
+    pub(super) fn grade(&self, subject: Subject) -> Json<Graded> {
+        let health = self.handle.gallery().recogniser().health_of(&subject.id);
+        Json(Graded::new(subject, health.as_ref()))
     }
 }
 
 impl Graded {
-    pub fn new(subject: Subject, health: &Health) -> Self {
+    pub fn new(subject: Subject, health: Option<&SubjectHealth>) -> Self {
         let mut faults = Vec::new();
-        if let Ok(place) = health.subjects.binary_search_by(|other| other.id.as_str().cmp(&subject.id)) {
-            let SubjectHealth { weak, look_alike, .. } = &health.subjects[place];
+        if let Some(SubjectHealth { weak, look_alike, .. }) = health {
             if *weak {
                 faults.push((Grade::Weak, "their walks agree too little for another day's to match; add walks".into()));
             }
@@ -76,16 +76,7 @@ impl Graded {
     }
 }
 
-#[derive(Serialize)]
-pub struct Accuracy {
-    threshold: f32,
-    comparisons: usize,
-    stranger_rate: Option<f32>,
-    miss_rate: Option<f32>,
-}
-
 /// The error rates that the gallery's own walks support.
 pub async fn accuracy(site: State) -> Json<Accuracy> {
-    let Health { threshold, comparisons, stranger_rate, miss_rate, .. } = *site.gallery_health().await;
-    Json(Accuracy { threshold, comparisons, stranger_rate, miss_rate })
+    Json(site.handle.gallery().recogniser().accuracy())
 }

@@ -10,25 +10,29 @@ use super::quality::Graded;
 use super::{Problem, Result, State};
 use crate::config::Label;
 use crate::daemon::DaemonError;
-use crate::gallery::{Actor, AuditEntry, Edit, Erasure, PassageQuery, Store, Uid};
+use crate::gallery::{Actor, AuditEntry, Edit, Erasure, PassageQuery, Store, Subject, Uid};
 use crate::picture;
 
 pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
     let subjects = site.handle.gallery().read(Store::subjects).await?;
     let health = site.gallery_health().await;
-    Ok(Json(subjects.into_iter().map(|subject| Graded::new(subject, &health)).collect()))
+    let grade = |subject: Subject| {
+        let health = health.of(&subject.id);
+        Graded::new(subject, health)
+    };
+    Ok(Json(subjects.into_iter().map(grade).collect()))
 }
 
 pub async fn show(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
-    Ok(site.grade(site.handle.gallery().read(move |store| store.subject(&id)).await?).await)
+    Ok(site.grade(site.handle.gallery().read(move |store| store.subject(&id)).await?))
 }
 
 pub async fn edit(site: State, Path(id): Path<Label>, Json(edit): Json<Edit>) -> Result<Json<Graded>> {
-    Ok(site.grade(site.handle.gallery().change(move |store| store.edit(Actor::Api, &id, edit)).await?).await)
+    Ok(site.grade(site.handle.gallery().change(move |store| store.edit(Actor::Api, &id, edit)).await?))
 }
 
 pub async fn set_enabled<const ENABLED: bool>(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
-    Ok(site.grade(site.handle.gallery().change(move |store| store.set_enabled(Actor::Api, &id, ENABLED)).await?).await)
+    Ok(site.grade(site.handle.gallery().change(move |store| store.set_enabled(Actor::Api, &id, ENABLED)).await?))
 }
 
 pub async fn erase(site: State, Path(id): Path<Label>) -> Result<Json<Erasure>> {
