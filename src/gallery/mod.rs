@@ -32,6 +32,8 @@ pub use store::{
     Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, Turn,
     Unsent, Walks,
 };
+#[cfg(test)]
+pub(crate) use store::tests as testing;
 pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
 
 /// The outcome of a gallery operation.

@@ -18,6 +18,7 @@ mod formats;
 mod fuzz_seeds;
 mod hostile_input;
 mod interop;
+mod kept_samples;
 mod kinect;
 mod live_enrolment;
 mod measurements;

@@ -29,6 +29,12 @@ impl Writer {
         Ok(Self { subjects: store.subjects()?.into(), store, params, pending: None, known: HashSet::new() })
     }
 
+    /// If the store cannot say who is enrolled, no one is.
+    fn reread(&mut self) -> Result<()> {
+        self.subjects = Arc::default();
+        self.store.subjects().map(|subjects| self.subjects = subjects.into())
+    }
+
     fn roster(&self) -> Roster {
         Roster::new(self.subjects.iter().filter(|subject| self.known.contains(&subject.uid)), self.pending.as_deref())
     }
@@ -99,9 +105,7 @@ impl Gallery {
     }
 
     fn publish_roster(&self, writer: &mut Writer) -> Result<()> {
-        // If the store cannot say who is enrolled, no one is.
-        writer.subjects = Arc::default();
-        let read = writer.store.subjects().map(|subjects| writer.subjects = subjects.into());
+        let read = writer.reread();
         let roster = writer.roster();
         drop(self.0.block_on(self.0.with_core(|core| core.set_roster(roster))));
         *lock(&self.keeper().reader) = writer.store.reader()?;
@@ -122,5 +126,39 @@ impl Gallery {
         })));
         keeper.recogniser.send_replace(recogniser);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::gallery::Actor;
+    use crate::gallery::testing::{enrol, site};
+
+    /// Makes a change, and says whether "ada" is admitted before the fit, whether one is due, and the same after it.
+    fn publish(writer: &Mutex<Writer>, fitter: &mut Fitter, change: impl FnOnce(&mut Store)) -> [bool; 3] {
+        let admits = || lock(writer).roster().admits("ada", Timestamp::now());
+        change(&mut lock(writer).store);
+        lock(writer).reread().unwrap();
+        let (before, fit) = (admits(), fitter.fit(writer).unwrap());
+        [before, fit.map(|fit| lock(writer).adopt(fit)).is_some(), admits()]
+    }
+
+    #[test]
+    fn someone_new_under_an_old_id_waits_for_their_fit_and_disabling_takes_none() {
+        let (_folder, config) = site();
+        let writer = Mutex::new(Writer::new(Store::open(&config).unwrap(), Params::default()).unwrap());
+        let (fitter, by) = (&mut Fitter::default(), Actor::Command);
+        assert_eq!(publish(&writer, fitter, |store| drop(enrol(store, "ada").unwrap())), [false, true, true]);
+        assert_eq!(publish(&writer, fitter, |store| drop(store.set_enabled(by, "ada", false).unwrap())), [false; 3]);
+        assert_eq!(publish(&writer, fitter, |store| drop(store.set_enabled(by, "ada", true).unwrap())), [true, false, true]);
+        let replace = |store: &mut Store| {
+            store.erase(by, "ada").unwrap();
+            store.change(by, |change| change.readmit("ada")).unwrap();
+            enrol(store, "ada").unwrap();
+        };
+        assert_eq!(publish(&writer, fitter, replace), [false, true, true]);
     }
 }

@@ -157,4 +157,4 @@ impl Store {
 #[cfg(test)]
 mod exchange_tests;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
