@@ -2,9 +2,11 @@
 //!
 //! It is summed over the cues' [models](super::model) for each occasion, and the occasions' likelihoods are added.
 
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
+
+use multiversion::multiversion;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
-use wide::f32x8;
 
 use super::cues::CUES;
 use super::features::Features;
@@ -12,7 +14,8 @@ use super::model::{Model, OCCASIONS, Site};
 use super::prior::Prior;
 
 /// This many subjects are scored at once, one in each lane of a vector.
-const LANES: usize = 8;
+const LANES: usize = 32;
+type Lanes = [f32; LANES];
 
 /// A gallery's models.
 #[derive(Debug)]
@@ -20,7 +23,7 @@ pub struct Evidence {
     subjects: usize,
     terms: Vec<Term>,
     /// For each block of subjects, the values of every term's prediction in turn.
-    blocks: Vec<Vec<f32x8>>,
+    blocks: Vec<Vec<Lanes>>,
 }
 
 /// One cue's part in one occasion's sum.
@@ -37,9 +40,9 @@ struct Term {
 /// A walk as one term sees it.
 struct Whitened<'a> {
     term: &'a Term,
-    own: Vec<f32x8>,
-    /// The squared distance from the gallery's centre.
-    anyone: f32,
+    own: DVector<f32>,
+    /// The log of the degrees of freedom plus its squared distance from the gallery's centre.
+    rarity: f32,
 }
 
 impl Evidence {
@@ -63,21 +66,32 @@ impl Evidence {
 
     /// The evidence that `probe` is each subject's.
     pub fn scores(&self, probe: &Features) -> Vec<f32> {
-        let probe = self.whiten(probe);
-        self.blocks.iter().flat_map(|block| weigh(&probe, block).to_array()).take(self.subjects).collect()
+        self.scores_of(&[probe]).remove(0)
+    }
+
+    /// The same for a few probes, in one pass. A large gallery takes longer to fetch from memory than to score.
+    pub fn scores_of(&self, probes: &[&Features]) -> Vec<Vec<f32>> {
+        let probes: Vec<_> = probes.iter().map(|probe| self.whiten(probe)).collect();
+        let mut scores = vec![vec![0.0; self.subjects]; probes.len()];
+        for (block, first) in self.blocks.iter().zip((0..).step_by(LANES)) {
+            for (probe, scores) in probes.iter().zip(&mut scores) {
+                scores[first..].iter_mut().zip(weigh(probe, block)).for_each(|(score, evidence)| *score = evidence);
+            }
+        }
+        scores
     }
 
     /// The evidence that `probe` is one subject's.
     pub fn score(&self, probe: &Features, subject: usize) -> f32 {
-        weigh(&self.whiten(probe), &self.blocks[subject / LANES]).to_array()[subject % LANES]
+        weigh(&self.whiten(probe), &self.blocks[subject / LANES])[subject % LANES]
     }
 
     fn whiten(&self, probe: &Features) -> Vec<Whitened<'_>> {
         let seen = self.terms.iter().filter_map(|term| Some((term, probe.cue(term.cue)?)));
         seen.map(|(term, values)| {
-            let centred = DVector::from_column_slice(values) - &term.model.centre;
-            let own = (&term.model.own * &centred).iter().copied().map(f32x8::splat).collect();
-            Whitened { term, own, anyone: (&term.model.anyone * centred).norm_squared() }
+            let Model { freedom, centre, own, anyone, .. } = &term.model;
+            let centred = DVector::from_column_slice(values) - centre;
+            Whitened { term, own: own * &centred, rarity: ln(freedom + (anyone * centred).norm_squared()) }
         })
         .collect()
     }
@@ -96,21 +110,67 @@ pub fn best(scores: &[f32], count: usize) -> Vec<usize> {
 }
 
 /// Each row of one block's columns. Lanes past the last subject are NaN.
-fn lanes(columns: &DMatrix<f32>, block: usize) -> impl Iterator<Item = f32x8> {
+fn lanes(columns: &DMatrix<f32>, block: usize) -> impl Iterator<Item = Lanes> {
     let value = move |row: usize, lane: usize| columns.get((row, block * LANES + lane)).copied().unwrap_or(f32::NAN);
-    (0..columns.nrows()).map(move |row| f32x8::from_array(std::array::from_fn(|lane| value(row, lane))))
+    (0..columns.nrows()).map(move |row| std::array::from_fn(|lane| value(row, lane)))
 }
 
-fn weigh(probe: &[Whitened], block: &[f32x8]) -> f32x8 {
-    let mut totals = [f32x8::ZERO; OCCASIONS.len()];
-    for Whitened { term, own, anyone } in probe {
-        let Model { freedom, sharpness, .. } = term.model;
-        let gaps = own.iter().zip(&block[term.offset..]).map(|(&value, &predicted)| value - predicted);
-        let distance = gaps.fold(f32x8::ZERO, |sum, gap| sum + gap * gap);
+#[multiversion(targets = "simd")]
+fn weigh(probe: &[Whitened], block: &[Lanes]) -> Lanes {
+    let mut totals = [[0.0; LANES]; OCCASIONS.len()];
+    for Whitened { term, own, rarity } in probe {
+        let mut distances = [0.0; LANES];
+        for (value, predicted) in own.as_slice().iter().zip(&block[term.offset..]) {
+            for lane in 0..LANES {
+                distances[lane] += (value - predicted[lane]) * (value - predicted[lane]);
+            }
+        }
+        let (Model { freedom, sharpness, .. }, total) = (&term.model, &mut totals[term.occasion]);
         let power = (freedom + own.len() as f32) / 2.0;
-        let evidence = term.weight * (sharpness + power * ((freedom + anyone) / (freedom + distance)).ln());
-        totals[term.occasion] += distance.is_nan().select(f32x8::ZERO, evidence);
+        for lane in 0..LANES {
+            let evidence = term.weight * (sharpness + power * (rarity - ln(freedom + distances[lane])));
+            total[lane] += if distances[lane].is_finite() { evidence } else { 0.0 };
+        }
     }
-    let most = totals.into_iter().fold(f32x8::splat(f32::MIN), f32x8::max);
-    most + totals.into_iter().map(|total| (total - most).exp()).sum::<f32x8>().ln()
+    let [other, same] = totals;
+    std::array::from_fn(|lane| other[lane].max(same[lane]) + ln(1.0 + (-(other[lane] - same[lane]).abs()).exp()))
+}
+
+/// The logarithm of a number that is at least one. Unlike [`f32::ln`], it vectorises.
+#[inline(always)]
+fn ln(number: f32) -> f32 {
+    // The number is a power of two times a factor within √2 of one, whose logarithm is a short series for 2 atanh.
+    let power = number.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) >> 23;
+    let factor = f32::from_bits(number.to_bits().wrapping_sub(power << 23));
+    let ratio = (factor - 1.0) / (factor + 1.0);
+    let square = ratio * ratio;
+    power.cast_signed() as f32 * LN_2 + ratio * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::recognition::prior::tests::arbitrary_features;
+
+    #[test]
+    fn the_logarithm_is_the_usual_one() {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        for number in (0..10_000).map(|_| random.random_range(0.0..40f32).exp()).chain([1.0, 2.0, f32::MAX]) {
+            assert!((ln(number) - number.ln()).abs() <= 3e-7 * number.ln().max(1.0), "{number}");
+        }
+    }
+
+    #[test]
+    fn each_subject_scores_best_as_themselves_across_blocks_and_a_hidden_cue_says_nothing() {
+        let mut people: Vec<_> = (0..2 * LANES as u64 + 3).map(arbitrary_features).collect();
+        people[LANES] = CUES.iter().map(|_| None::<Vec<f32>>).collect();
+        let evidence = Evidence::fit(&people.iter().map(|walk| vec![walk; 2]).collect::<Vec<_>>());
+        for (person, scores) in evidence.scores_of(&people.iter().collect::<Vec<_>>()).iter().enumerate() {
+            assert_eq!((scores.len(), scores[LANES]), (people.len(), LN_2));
+            assert_eq!(scores[person], evidence.score(&people[person], person));
+            assert!(person == LANES || best(scores, 1) == [person]);
+        }
+    }
 }

@@ -185,8 +185,21 @@ fn excess(covariance: &DMatrix<f64>, noise: &DMatrix<f64>, times: f64) -> DMatri
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
+    use rand::SeedableRng;
+    use rand_distr::{Distribution, StandardNormal};
+
     use super::*;
+
+    /// A person drawn from the prior, as if the values were independent.
+    pub fn arbitrary_features(seed: u64) -> Features {
+        let mut normal = StandardNormal.sample_iter(rand_chacha::ChaCha8Rng::seed_from_u64(seed));
+        let mut cue = |prior: &CuePrior| {
+            let deviations = prior.people.view().diagonal().map(f32::sqrt);
+            Some(deviations.iter().zip(&mut normal).map(|(spread, draw): (_, f32)| spread * draw).collect::<Vec<_>>())
+        };
+        Prior::shipped().0.iter().map(&mut cue).collect()
+    }
 
     #[test]
     fn the_shipped_prior_has_these_cues() {

@@ -137,25 +137,30 @@ impl Recogniser {
 
     /// How well one subject is enrolled, if they are.
     pub fn health_of(&self, id: &str) -> Option<SubjectHealth> {
-        Some(self.examine(self.place_of(id)?, self.threshold(Question::default())))
+        self.examine(&[self.place_of(id)?]).pop()
     }
 
     /// The accuracy, and how well everyone is enrolled. That compares each subject with each other.
     pub fn health(&self) -> Health {
-        let (accuracy, everyone) = (self.accuracy(), (0..self.subjects.len()).into_par_iter());
-        Health { accuracy, subjects: everyone.map(|subject| self.examine(subject, accuracy.threshold)).collect() }
+        let batches = (0..self.subjects.len()).into_par_iter().chunks(16);
+        Health { accuracy: self.accuracy(), subjects: batches.flat_map_iter(|batch| self.examine(&batch)).collect() }
     }
 
-    fn examine(&self, subject: usize, threshold: f32) -> SubjectHealth {
-        let (Subject { id, walks, example, .. }, own_score) = (&self.subjects[subject], self.calibration.own[subject]);
-        let rival = rival(&self.evidence.scores(example), subject).filter(|rival| rival.1 > threshold);
-        SubjectHealth {
-            id: id.clone(),
-            walks: *walks,
-            own_score,
-            weak: own_score.is_none_or(|score| score < threshold + HEADROOM),
-            look_alike: rival.map(|rival| self.subjects[rival.0].id.clone()),
-        }
+    fn examine(&self, subjects: &[usize]) -> Vec<SubjectHealth> {
+        let threshold = self.threshold(Question::default());
+        let examples: Vec<_> = subjects.iter().map(|&subject| &self.subjects[subject].example).collect();
+        let examine = |(&subject, evidence): (&usize, Vec<f32>)| {
+            let (Subject { id, walks, .. }, own_score) = (&self.subjects[subject], self.calibration.own[subject]);
+            let rival = rival(&evidence, subject).filter(|rival| rival.1 > threshold);
+            SubjectHealth {
+                id: id.clone(),
+                walks: *walks,
+                own_score,
+                weak: own_score.is_none_or(|score| score < threshold + HEADROOM),
+                look_alike: rival.map(|rival| self.subjects[rival.0].id.clone()),
+            }
+        };
+        subjects.iter().zip(self.evidence.scores_of(&examples)).map(examine).collect()
     }
 
     fn place_of(&self, id: &str) -> Option<usize> {

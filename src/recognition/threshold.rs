@@ -74,7 +74,9 @@ impl Calibration {
 
     /// The share of comparisons between different people that the site's own walks suggest would pass `threshold`.
     pub fn rate(&self, threshold: f32) -> Option<f32> {
-        self.tail().map(|(score, share, scale)| (share * ((score - threshold) / scale).exp()).min(1.0))
+        // Far out, the true tail is heavier than the fitted one.
+        let passed = self.strangers.partition_point(|&score| score > threshold) as f32 / self.comparisons as f32;
+        self.tail().map(|(score, share, scale)| (share * ((score - threshold) / scale).exp()).clamp(passed, 1.0))
     }
 
     /// An exponential tail: a score, the share of strangers above it, and the rise for each factor of e in rarity.
@@ -126,7 +128,7 @@ impl Crossings {
 
 /// One stranger's scores as each of the subjects whom they come closest to.
 fn closest_pairs(evidence: &Evidence, walks: &[&Features]) -> Vec<Vec<f32>> {
-    let scores: Vec<_> = walks.iter().map(|walk| evidence.scores(walk)).collect();
+    let scores = evidence.scores_of(walks);
     let pair = |subject: usize| scores.iter().map(move |walk| walk[subject]);
     let peaks: Vec<_> = (0..scores[0].len()).map(|subject| pair(subject).fold(f32::MIN, f32::max)).collect();
     best(&peaks, CLOSEST).into_iter().map(|subject| pair(subject).collect()).collect()
@@ -154,6 +156,13 @@ mod tests {
         let threshold = site(6.0).threshold(1e-4);
         assert!((threshold - (6.0 + 100f32.ln())).abs() < 0.1, "{threshold}");
         assert!((site(6.0).rate(threshold).unwrap() / 1e-4 - 1.0).abs() < 0.01);
+    }
+
+    #[test]
+    fn the_rate_is_never_below_the_share_that_did_pass() {
+        let mut site = site(0.0);
+        site.strangers[..3].fill(30.0);
+        assert_eq!(site.rate(25.0), Some(3e-4));
     }
 
     #[test]

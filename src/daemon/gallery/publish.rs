@@ -153,7 +153,10 @@ mod tests {
         let (fitter, by) = (&mut Fitter::default(), Actor::Command);
         assert_eq!(publish(&writer, fitter, |store| drop(enrol(store, "ada").unwrap())), [false, true, true]);
         assert_eq!(publish(&writer, fitter, |store| drop(store.set_enabled(by, "ada", false).unwrap())), [false; 3]);
-        assert_eq!(publish(&writer, fitter, |store| drop(store.set_enabled(by, "ada", true).unwrap())), [true, false, true]);
+        assert_eq!(
+            publish(&writer, fitter, |store| drop(store.set_enabled(by, "ada", true).unwrap())),
+            [true, false, true]
+        );
         let replace = |store: &mut Store| {
             store.erase(by, "ada").unwrap();
             store.change(by, |change| change.readmit("ada")).unwrap();
