@@ -125,9 +125,8 @@ const fn span(columns: Range<usize>) -> u64 {
 /// One row of a surface.
 struct Line<'a> {
     body: u64,
+    /// Cells off the body hold zero.
     depths_mm: &'a [i16; COLUMNS],
-    /// The sum of the depths before each column. Cells off the body hold zero.
-    before_mm: [i32; COLUMNS + 1],
 }
 
 impl<'a> Line<'a> {
@@ -139,16 +138,12 @@ impl<'a> Line<'a> {
         if body == 0 || hidden & (body << 1 | body >> 1 | span(18..30)) != 0 {
             return None;
         }
-        let mut before_mm = [0; COLUMNS + 1];
-        for column in 0..COLUMNS {
-            before_mm[column + 1] = before_mm[column] + i32::from(depths_mm[column]);
-        }
-        Some(Self { body, depths_mm, before_mm })
+        Some(Self { body, depths_mm })
     }
 
     /// The mean depth of the body in these columns.
     fn depth_m(&self, columns: Range<usize>) -> f32 {
-        let sum_mm = self.before_mm[columns.end] - self.before_mm[columns.start];
+        let sum_mm: i32 = self.depths_mm[columns.clone()].iter().map(|&depth| i32::from(depth)).sum();
         sum_mm as f32 / (1e3 * (self.body & span(columns)).count_ones() as f32)
     }
 
