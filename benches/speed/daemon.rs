@@ -57,9 +57,13 @@ impl Daemon {
         let (started, before_s) = (Instant::now(), self.processor_s()?);
         work()?;
         let (wall_s, processor_s) = (started.elapsed().as_secs_f64(), self.processor_s()? - before_s);
+        Ok(Usage { processor_s, wall_s, peak_mb: self.peak_mb()? })
+    }
+
+    pub fn peak_mb(&self) -> Result<f64> {
         let status = fs::read_to_string(self.about("status"))?;
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-        Ok(Usage { processor_s, wall_s, peak_mb: peak.context("no peak")?.trim().parse::<f64>()? * 1024.0 / 1e6 })
+        Ok(peak.context("no peak")?.trim().parse::<f64>()? * 1024.0 / 1e6)
     }
 
     fn processor_s(&self) -> Result<f64> {

@@ -61,6 +61,11 @@ impl Data {
         self.scratch.path().join(name)
     }
 
+    /// A place for something that takes long to make, which `--keep` keeps.
+    pub fn kept(&self, name: &str) -> PathBuf {
+        self.simulated.join(name)
+    }
+
     pub fn people(&self, count: usize) -> Result<Vec<Walks>> {
         let walks = |person| {
             let Some(set) = &self.set else {
@@ -119,7 +124,7 @@ impl Data {
     }
 
     fn simulate(&self, person: usize, walk: usize) -> Result<PathBuf> {
-        let path = self.simulated.join(format!("{person}-{walk}.mcap"));
+        let path = self.kept(&format!("{person}-{walk}.mcap"));
         if !path.exists() {
             let scene = Scene::new(1, [Walker::new(&Person::new(1 + person as u64), 0, walk as u64)]);
             write(Format::Mcap, &path, scene.frames())?;
@@ -140,7 +145,7 @@ pub fn list(path: PathBuf, people: &[Walks], as_protocol: bool) -> Result<PathBu
 }
 
 /// Writes frames under this name, with an ending if the format has one.
-fn write(format: Format, name: &Path, frames: impl Iterator<Item = Frame>) -> Result<PathBuf> {
+pub fn write(format: Format, name: &Path, frames: impl Iterator<Item = Frame>) -> Result<PathBuf> {
     let mut frames = frames.peekable();
     let camera = frames.peek().context("there are no frames")?.intrinsics;
     let path = name.with_extension(match format {

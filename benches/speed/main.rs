@@ -7,7 +7,10 @@ mod daemon;
 mod data;
 mod floor;
 mod log;
+mod population;
 mod replay;
+mod scale;
+mod strangers;
 mod table;
 mod usage;
 mod view;
@@ -36,6 +39,8 @@ const PARTS: &[(&str, Part)] = &[
     ("api", api::run),
     ("view", view::run),
     ("cores", cores::run),
+    ("scale", scale::run),
+    ("strangers", strangers::run),
 ];
 
 #[derive(Parser)]
@@ -49,6 +54,13 @@ struct Options {
     /// Enrol and evaluate the first 30 people of a folder laid out as PERSON/RECORDING, in place of simulated ones
     #[arg(long, value_name = "DIR")]
     set: Option<PathBuf>,
+    /// The sizes of gallery for `scale` and `strangers`
+    #[arg(long, value_name = "N", num_args = 1.., default_values_t = [100, 1000])]
+    #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=100_000))]
+    subjects: Vec<usize>,
+    /// How many strangers walk up in `strangers`; subjects do so half as often
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    visits: usize,
     /// Time this command too, on the same frames; docs/performance.md says how it is called
     #[arg(long, value_name = "COMMAND")]
     peer: Option<String>,

@@ -28,12 +28,12 @@ pub use profile::{Edit, Profile, ProfileWalk};
 pub use record::{Enrolment, Record, Tombstone};
 pub use roster::Roster;
 pub use site::{Age, Membership, Parcel, Place, Position, SiteKey};
+#[cfg(test)]
+pub(crate) use store::tests as testing;
 pub use store::{
     Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, Turn,
     Unsent, Walks,
 };
-#[cfg(test)]
-pub(crate) use store::tests as testing;
 pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
 
 /// The outcome of a gallery operation.

@@ -1,0 +1,62 @@
+//! As many simulated people as a large site has, rendered and enrolled as a door would.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use gaitd::config::{Config, Label};
+use gaitd::gallery::{Actor, Change, Origin, PackedWalk, Store, StoredWalk, Subject};
+use gaitd::pipeline::{Event, Pipeline, Settings};
+use gaitd::simulate::{Person, Room, Scene, Sensor, Walker};
+use rayon::prelude::*;
+
+use crate::Bench;
+
+/// The seed of the first person, beyond those whom the prior was learnt from.
+const FIRST: u64 = 2_000_000;
+/// People enrolled in one change.
+pub const BATCH: usize = 50;
+
+pub fn id(person: usize) -> Label {
+    format!("person-{person:05}").parse().expect("it is one short line")
+}
+
+pub fn walker(person: usize, day: u64, walk: u64) -> Walker {
+    Walker::new(&Person::new(FIRST + person as u64), day, walk)
+}
+
+/// A walk at the door where everyone enrols, on day 0.
+pub fn scene(person: usize, day: u64, walk: u64) -> Scene {
+    let scene = Scene::new(10 * (FIRST + person as u64) + walk, [walker(person, day, walk)]);
+    Scene { room: Some(Room::random(1)), sensor: Sensor { device: Some(1), ..scene.sensor }, ..scene }
+}
+
+/// A store with enough people for the largest gallery, and those people in order.
+pub fn open(bench: &Bench) -> Result<(Store, Vec<Subject>)> {
+    let mut store = Store::open(&Config { state_dir: bench.data.kept("population"), ..Config::default() })?;
+    let wanted = bench.options.subjects.iter().copied().max().unwrap_or_default();
+    for first in (store.subjects()?.len()..wanted).step_by(BATCH) {
+        let people: Vec<_> = (first..first + BATCH).into_par_iter().map(|person| (person, film(person))).collect();
+        ensure!(people.iter().all(|(_, walks)| walks.len() == Subject::RECOMMENDED_WALKS), "too few usable walks");
+        store.change(Actor::Command, |change| people.into_iter().try_for_each(|(n, walks)| enrol(change, n, walks)))?;
+    }
+    let subjects = store.subjects()?;
+    Ok((store, subjects))
+}
+
+pub fn enrol(change: &Change, person: usize, packed: Vec<PackedWalk>) -> gaitd::gallery::Result<()> {
+    let walks: Vec<_> = packed.iter().map(|_| StoredWalk::new(None)).collect();
+    let fresh = walks.iter().map(|walk| walk.uid.clone()).zip(packed).collect();
+    change.put(&Subject { walks, ..Subject::new(id(person), Origin::Live) }, &fresh, "enrolled")
+}
+
+/// As at a door, a walk that cannot be measured is walked again.
+fn film(person: usize) -> Vec<PackedWalk> {
+    let usable = |walk| {
+        let mut pipeline = Pipeline::new(Settings::default(), Arc::default());
+        let mut frames = scene(person, 0, walk).frames();
+        let mut events = std::iter::from_fn(|| Some(pipeline.push(frames.advance()?))).flatten();
+        let passage = events.find_map(Event::into_passage)?;
+        passage.sample.is_some().then(|| PackedWalk::new(&passage.walk))
+    };
+    (0..8).filter_map(usable).take(Subject::RECOMMENDED_WALKS).collect()
+}
