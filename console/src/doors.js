@@ -10,7 +10,7 @@ import { moment, sentence, siteTroubles } from "./words.js";
 /** Each state's tone, its name and what follows from it. @type {Record<SiteDoor["state"], [Tone, string, string]>} */
 const STATES = {
   in_contact: ["good", "In contact", "Has the whole gallery."],
-  behind: ["warn", "Behind", "Is catching up."],
+  behind: ["warn", "Behind", "Has a backlog, or has yet to confirm the latest change."],
   out_of_contact: ["warn", "Out of contact", "Changes do not reach it. If it is running, it admits by an old gallery."],
   stale: ["bad", "Stale", "Admits no one until it has caught up."],
   unknown: ["plain", "Unknown", "This door is out of contact, and cannot tell."],
@@ -62,7 +62,7 @@ export function doorsPage({ door, signal }) {
     /** @type {SiteDoor[]} */
     const doors = await call("doors", { signal });
     // A door that is being heard is heard every few seconds, and redrawing for that would take away the focus.
-    const isHeard = (/** @type {SiteDoor} */ { state }) => state === "in_contact" || state === "behind";
+    const isHeard = (/** @type {SiteDoor} */ { state }) => state === "in_contact";
     showDoors(doors.map((listed) => (isHeard(listed) ? { ...listed, last_contact: NOW } : listed)));
   });
   return [heading("Doors"), notices, h("div", { class: "card" }, list)];

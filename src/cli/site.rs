@@ -108,7 +108,7 @@ async fn create(config: &Config, earlier: Option<&Membership>) -> Result<()> {
     let membership = Membership { age, ..Membership::new(door, Some(key)) };
     store(config, &membership)?;
     office.found().await?;
-    office.enter(&membership, |_| false).await?;
+    office.enter(&membership, None, false).await?;
     output::line("Created the site. To add a door, give what `gaitd site key` prints to `gaitd site join` there.")
 }
 
@@ -125,7 +125,7 @@ async fn join(config: &Config, earlier: Option<&Membership>, joining: &Joining) 
         ),
     }
     let membership = Membership::new(door, Some(key));
-    office.enter(&membership, |holder| joining.replace || earlier.is_some_and(|earlier| holder.is(earlier))).await?;
+    office.enter(&membership, earlier, joining.replace).await?;
     store(config, &membership).context("the door's name is now taken, so use --replace when you try again")?;
     output::line(format!("Joined as {}. It admits people once its daemon has caught up.", membership.door))
 }

@@ -48,13 +48,18 @@ impl Office {
         self.database.rekey().await
     }
 
-    /// Takes the door's name for this membership, unless another has it for which `may_replace` is false.
-    pub async fn enter(&self, membership: &Membership, may_replace: impl FnOnce(&Holder) -> bool) -> Result<()> {
+    /// Takes the door's name for a new membership. The name may be the `earlier` one's, unless that was copied, and
+    /// anyone's with `replace`.
+    pub async fn enter(&self, membership: &Membership, earlier: Option<&Membership>, replace: bool) -> Result<()> {
+        let is_earlier = |holder: &Report| {
+            earlier
+                .is_some_and(|earlier| holder.member == earlier.member && !holder.is_ahead_of(earlier.position.report))
+        };
         let writing = self.database.begin(&self.database.head().await?).await?;
         match self.database.report_of(&membership.door).await? {
             // The door's daemon got here first.
             Some(holder) if holder.member == membership.member => {}
-            Some(holder) if !may_replace(&Holder(holder.clone())) => {
+            Some(holder) if !replace && !is_earlier(&holder) => {
                 return Err(SiteError::NameTaken(membership.door.to_string()));
             }
             _ => writing.report(&Report::first(membership, &self.site)).await?,
@@ -62,16 +67,6 @@ impl Office {
         // A new door has nothing by which to tell that a row has been put back or deleted, but the others have.
         writing.call_recount().await?;
         writing.commit(true).await
-    }
-}
-
-/// The door that has a name.
-pub struct Holder(Report);
-
-impl Holder {
-    /// Whether it is this very state folder, and not one of which this is a copy.
-    pub fn is(&self, membership: &Membership) -> bool {
-        self.0.member == membership.member && self.0.number <= membership.position.report + 1
     }
 }
 

@@ -43,13 +43,15 @@ pub struct Page<T> {
     pub spoilt: Vec<i64>,
     /// Every row up to this number has now been read.
     pub through: i64,
+    pub is_full: bool,
 }
 
 impl<T> Page<T> {
     fn new(rows: Vec<(i64, Option<T>)>, limit: i64, latest: i64) -> Self {
-        let through = rows.get(limit as usize - 1).map_or(latest, |&(number, _)| number);
+        let (is_full, last) = (rows.len() == limit as usize, rows.last().map_or(latest, |&(number, _)| number));
+        let through = if is_full { last } else { last.max(latest) };
         let spoilt = rows.iter().filter(|(_, item)| item.is_none()).map(|&(number, _)| number).collect();
-        Self { items: rows.into_iter().filter_map(|(_, item)| item).collect(), spoilt, through }
+        Self { items: rows.into_iter().filter_map(|(_, item)| item).collect(), spoilt, through, is_full }
     }
 }
 
@@ -118,12 +120,14 @@ impl Database {
 
     /// Each door's last report, the latest first. A row that does not open is no door.
     pub async fn seats(&self) -> Result<Vec<Seat>> {
-        let sql = "SELECT left(tag, 64), substr(sealed, 1, $1), extract(epoch FROM now() - seen)::float8
+        let sql = "SELECT left(tag, 64), substr(sealed, 1, $1), extract(epoch FROM now() - seen)::float8,
+                       (SELECT max(number) FROM gaitd_records WHERE number <= (SELECT max(latest) FROM gaitd_site))
                    FROM gaitd_doors WHERE isfinite(seen) ORDER BY seen DESC LIMIT $2";
         let read = |row: &Row| {
             let report: Option<Report> = self.key.open(Place::Door(row.try_get(0)?), row.try_get(1)?);
             let silent_for = Duration::try_from_secs_f64(row.try_get(2)?).unwrap_or_default();
-            Ok(report.map(|report| Seat { report, silent_for }))
+            let last_record: Option<i64> = row.try_get(3)?;
+            Ok(report.map(|report| Seat { lacks_records: Some(report.records) < last_record, report, silent_for }))
         };
         Ok(self.connection.query(sql, &[&MAX_REPORT_BYTES, &MAX_DOORS], read).await?.into_iter().flatten().collect())
     }
@@ -135,12 +139,13 @@ impl Database {
         Ok(self.connection.query(sql, &[&MAX_REPORT_BYTES, &tag], read).await?.pop().flatten())
     }
 
-    /// The first records numbered above `after`, up to `latest`.
+    /// The first records numbered above `after`. They may go past `latest`, so that one which is rewritten meanwhile is
+    /// not passed over.
     pub async fn records(&self, after: i64, latest: i64) -> Result<Page<Parcel>> {
         let sql = "SELECT number, left(uid, 64), substr(sealed, 1, $1) FROM gaitd_records
-                   WHERE number > $2 AND number <= $3 ORDER BY number LIMIT $4";
+                   WHERE number > $2 AND number <= (SELECT max(latest) FROM gaitd_site) ORDER BY number LIMIT $3";
         let read = |row: &_| self.open_record(row);
-        let rows = self.connection.query(sql, &[&MAX_RECORD_BYTES, &after, &latest, &RECORDS_A_PAGE], read).await?;
+        let rows = self.connection.query(sql, &[&MAX_RECORD_BYTES, &after, &RECORDS_A_PAGE], read).await?;
         Ok(Page::new(rows, RECORDS_A_PAGE, latest))
     }
 

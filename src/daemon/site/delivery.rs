@@ -73,6 +73,10 @@ impl Delivery {
     pub fn len(&self) -> usize {
         self.records.len() + self.turns.len()
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0 && self.spoilt.is_empty()
+    }
 }
 
 fn fits(sealed: &[u8], limit: i32) -> bool {
@@ -203,12 +207,13 @@ impl Writing<'_> {
     /// A record that another door has written since `seen` is left as it is, and stays queued until the two are merged.
     async fn put_records(&mut self, mut rows: Vec<RecordRow>, seen: i64) -> Result<Vec<Turn>> {
         let connection = &self.database.connection;
-        let upsert = "INSERT INTO gaitd_records AS old (uid, number, erased, sealed)
-                      SELECT uid, $1 + place, erased, sealed
-                      FROM unnest($3::text[], $4::boolean[], $5::bytea[]) WITH ORDINALITY AS new (uid, erased, sealed, place)
-                      ON CONFLICT (uid) DO UPDATE SET number = excluded.number, erased = excluded.erased, sealed = excluded.sealed
-                      WHERE old.number NOT BETWEEN $2::bigint + 1 AND $1
-                      RETURNING uid";
+        let upsert = "
+            INSERT INTO gaitd_records AS old (uid, number, erased, sealed)
+            SELECT uid, $1 + place, erased, sealed
+            FROM unnest($3::text[], $4::boolean[], $5::bytea[]) WITH ORDINALITY AS new (uid, erased, sealed, place)
+            ON CONFLICT (uid) DO UPDATE SET number = excluded.number, erased = excluded.erased, sealed = excluded.sealed
+            WHERE old.number NOT BETWEEN $2::bigint + 1 AND $1
+            RETURNING uid";
         let (uids, erased) = (column(&rows, |row| &row.uid), column(&rows, |row| row.erased));
         let sealed = column(&rows, |row| &row.sealed);
         let written: Vec<String> =
@@ -234,16 +239,16 @@ impl Writing<'_> {
     /// Sending a passage twice changes nothing, and one whose subject has just been erased goes in unnamed.
     async fn put_passages(&mut self, rows: &[PassageRow], door: &str, retention: SignedDuration) -> Result<()> {
         let Database { connection, key } = self.database;
-        let upsert =
-            "INSERT INTO gaitd_passages AS old (id, number, door, time_ms, expires_ms, alerts, sealed, subject, walker)
-                      SELECT id, $1 + place, $2, time_ms, time_ms + $3, alerts, new.sealed,
-                          CASE WHEN erased IS NOT TRUE THEN subject END, CASE WHEN erased IS NOT TRUE THEN walker END
-                      FROM unnest($4::text[], $5::bigint[], $6::integer[], $7::bytea[], $8::text[], $9::bytea[])
-                          WITH ORDINALITY AS new (id, time_ms, alerts, sealed, subject, walker, place)
-                      LEFT JOIN gaitd_records ON uid = subject
-                      ON CONFLICT (id) DO UPDATE SET number = excluded.number, alerts = excluded.alerts,
-                          sealed = excluded.sealed, subject = excluded.subject, walker = excluded.walker
-                      WHERE excluded.alerts > old.alerts";
+        let upsert = "
+            INSERT INTO gaitd_passages AS old (id, number, door, time_ms, expires_ms, alerts, sealed, subject, walker)
+            SELECT id, $1 + place, $2, time_ms, time_ms + $3, alerts, new.sealed,
+                CASE WHEN erased IS NOT TRUE THEN subject END, CASE WHEN erased IS NOT TRUE THEN walker END
+            FROM unnest($4::text[], $5::bigint[], $6::integer[], $7::bytea[], $8::text[], $9::bytea[])
+                WITH ORDINALITY AS new (id, time_ms, alerts, sealed, subject, walker, place)
+            LEFT JOIN gaitd_records ON uid = subject
+            ON CONFLICT (id) DO UPDATE SET number = excluded.number, alerts = excluded.alerts,
+                sealed = excluded.sealed, subject = excluded.subject, walker = excluded.walker
+            WHERE excluded.alerts > old.alerts";
         let (tag, retention_ms) = (key.tag(door), retention.as_secs() * 1000);
         let (ids, times) = (column(rows, |row| &row.id), column(rows, |row| row.time_ms));
         let (alerts, sealed) = (column(rows, |row| row.alerts), column(rows, |row| &row.sealed));

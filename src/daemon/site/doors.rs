@@ -29,6 +29,8 @@ pub(super) struct Report {
     /// Tells two copies of one state folder apart, with `number`. It is new for each daemon.
     pub run: u64,
     pub number: u64,
+    /// Every record up to this number is in force there.
+    pub records: i64,
     pub version: Label,
     pub stale_after_s: u32,
     pub condition: Condition,
@@ -43,6 +45,12 @@ pub(super) struct Condition {
 }
 
 impl Report {
+    /// Whether a state folder that knows of reports up to `number` cannot have made this one. It may be one ahead, if the
+    /// answer to its commit was lost.
+    pub fn is_ahead_of(&self, number: u64) -> bool {
+        self.number > number + 1
+    }
+
     /// That of a door which has joined, and whose daemon has yet to be heard from.
     pub fn first(membership: &Membership, site: &Site) -> Self {
         Self {
@@ -50,6 +58,7 @@ impl Report {
             member: membership.member.clone(),
             run: 0,
             number: 0,
+            records: 0,
             version: env!("CARGO_PKG_VERSION").parse().expect("a version is one short line"),
             stale_after_s: site.stale_after_s,
             condition: Condition { is_stale: membership.age.is_none(), is_behind: true, sensor: SensorState::Starting },
@@ -63,6 +72,8 @@ pub(super) struct Seat {
     pub report: Report,
     /// By the database's clock alone, so the doors' need not agree.
     pub silent_for: Duration,
+    /// Whether the database has a record that the door has not said it has.
+    pub lacks_records: bool,
 }
 
 impl Seat {
@@ -76,7 +87,7 @@ impl Seat {
         DoorStatus {
             name: door.to_string(),
             here: false,
-            state: DoorState::new(is_stale, self.is_heard(), condition.is_behind),
+            state: DoorState::new(is_stale, self.is_heard(), condition.is_behind || self.lacks_records),
             sensor: self.is_heard().then_some(condition.sensor),
             version: version.to_string(),
             last_contact: now.checked_sub(self.silent_for).ok(),
@@ -90,7 +101,7 @@ impl Seat {
 pub enum DoorState {
     /// It has all that the site has, and the site all that it has.
     InContact,
-    /// It is in contact, with a backlog to fetch or to send.
+    /// It has a backlog to fetch or to send, or has yet to confirm the latest change to the gallery.
     Behind,
     /// It has not been heard from lately. If it is running, it admits by the gallery that it has.
     OutOfContact,

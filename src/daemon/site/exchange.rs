@@ -2,7 +2,6 @@
 //!
 //! Each round does a bounded share of any backlog, so an erasure never waits for a long first fetch to end.
 
-use std::cmp::Ordering;
 use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
@@ -10,12 +9,13 @@ use jiff::Timestamp;
 
 use super::database::{Database, Fetched, Head};
 use super::delivery::Delivery;
-use super::doors::{Report, pulse};
+use super::doors::{Condition, Report, pulse};
 use super::link::Link;
+use super::run::Run;
 use super::{Result, SiteError};
 use crate::config::Site;
 use crate::daemon::Handle;
-use crate::gallery::{self, Actor, Age, Change, Membership, Parcel, Position, SiteKey, Store, Uid, Walks};
+use crate::gallery::{self, Actor, Age, Change, Membership, Parcel, Position, SiteKey, Store, Turn, Uid, Walks};
 
 /// A round fetches no more subjects once their walks come to this.
 const WALK_BYTES_A_ROUND: usize = 32 << 20;
@@ -23,22 +23,7 @@ const RECORDS_A_ROUND: usize = 100;
 const PASSAGES_A_ROUND: usize = 1000;
 const PRUNE_EVERY: Duration = Duration::from_secs(60);
 
-/// What outlives a connection.
-pub struct Run {
-    /// Marks this daemon's reports.
-    id: u64,
-    /// The membership under which one of them has been committed.
-    reported_as: Option<Uid>,
-    /// Whether erased data may linger in the store's write-ahead log.
-    owes_scrub: bool,
-}
-
-impl Run {
-    pub fn new() -> Self {
-        Self { id: rand::random(), reported_as: None, owes_scrub: true }
-    }
-}
-
+/// A door's side of one connection.
 pub struct Exchange<'a> {
     handle: &'a Handle,
     run: &'a mut Run,
@@ -49,6 +34,8 @@ pub struct Exchange<'a> {
     position: Position,
     /// Every record up to this number is merged, or else among the `unfetched`.
     seen: i64,
+    /// Whether records have come since the last report, which the other doors wait to see confirmed.
+    has_taken: bool,
     /// Subjects whose walks are wanted.
     unfetched: VecDeque<Uid>,
     /// The numbers of records that did not open, until they are deleted.
@@ -77,6 +64,7 @@ impl<'a> Exchange<'a> {
             report: Report { number: position.report, ..Report::first(membership, site) },
             position,
             seen: position.records,
+            has_taken: false,
             unfetched: VecDeque::new(),
             spoilt: Vec::new(),
             report_due: now,
@@ -127,7 +115,7 @@ impl<'a> Exchange<'a> {
     /// Checks the report under this door's name, which it gives, and starts over if the database has lost anything.
     async fn find_place(&mut self, head: &Head) -> Result<Option<Report>> {
         let found = self.database.report_of(&self.report.door).await?;
-        let has_gone_back = self.judge(found.as_ref())? == Ordering::Less || head.latest < self.seen;
+        let has_gone_back = self.run.is_lost(&self.report, found.as_ref())? || head.latest < self.seen;
         if has_gone_back || head.recounts != self.position.recounts {
             if has_gone_back && self.position.report > 0 {
                 tracing::warn!("the site's database has lost some of what it held, so this door sends it everything");
@@ -146,28 +134,14 @@ impl<'a> Exchange<'a> {
         Ok(found)
     }
 
-    /// Whether the database's last report from this door is older than the last that the store knows to be committed.
-    fn judge(&self, found: Option<&Report>) -> Result<Ordering> {
-        let Some(found) = found else { return Ok(Ordering::Less) };
-        if found.member != self.report.member {
-            return Err(SiteError::NameTaken(found.door.to_string()));
-        }
-        // It may be one ahead, if the answer to a commit was lost.
-        let is_too_new = found.number > self.position.report + 1;
-        let is_anothers = found.run != self.run.id && self.run.reported_as.as_ref() == Some(&found.member);
-        match found.number.cmp(&self.position.report) {
-            Ordering::Equal | Ordering::Greater if is_too_new || is_anothers => Err(SiteError::Copied),
-            order => Ok(order),
-        }
-    }
-
     /// Merges every new record as far as can be done without walks, which is all that an erasure or a bar needs.
     async fn take_records(&mut self, head: &Head) -> Result<()> {
-        let mut new = Vec::new();
-        while self.seen < head.latest {
+        let (mut new, mut has_more) = (Vec::new(), self.seen < head.latest);
+        while has_more {
             let page = self.database.records(self.seen, head.latest).await?;
             self.spoil(page.spoilt);
             if !page.items.is_empty() {
+                self.has_taken = true;
                 let (differing, unknown) = self.handle.gallery().write(|store| store.sift(page.items)).await?;
                 new.extend(unknown);
                 // Those who are here already go first, since their own changes are not sent meanwhile.
@@ -175,7 +149,7 @@ impl<'a> Exchange<'a> {
                     self.receive(differing.into_iter().map(|parcel| (parcel, Walks::new())).collect()).await?;
                 wanting.into_iter().for_each(|uid| self.unfetched.push_front(uid));
             }
-            self.seen = page.through;
+            (self.seen, has_more) = (page.through, page.is_full);
         }
         self.unfetched.extend(new);
         Ok(())
@@ -222,20 +196,21 @@ impl<'a> Exchange<'a> {
         Ok(())
     }
 
-    /// Sends the front of the queue and a report, if either is due, and then notes how far the door has got. `caught_up`
-    /// is when it was last certain to have the whole gallery. Says whether the door is still behind.
+    /// Sends the front of the queue and a report, if either is due, and then notes how far the door has got. Says
+    /// whether the door is still behind. `caught_up` is when it was last certain to have the whole gallery.
     async fn send(&mut self, head: &Head, found: Option<Report>, caught_up: Option<(Age, Instant)>) -> Result<bool> {
         let (delivery, unsent) = self.pack().await?;
         let is_behind = caught_up.is_none() || self.position.passages < head.latest || unsent > delivery.len();
-        let mut condition = self.link().view().condition();
-        (condition.is_behind, condition.is_stale) = (is_behind, condition.is_stale && caught_up.is_none());
-        let is_news = condition != self.report.condition || self.report.run != self.run.id;
-        let is_due = is_news || self.report_due <= Instant::now() || self.link().view().condition().is_stale;
-        if delivery.len() == 0 && delivery.spoilt.is_empty() && !is_due {
+        let before = self.link().view().condition();
+        let condition = Condition { is_behind, is_stale: before.is_stale && caught_up.is_none(), ..before };
+        let is_news =
+            std::mem::take(&mut self.has_taken) || condition != self.report.condition || self.report.run != self.run.id;
+        if delivery.is_empty() && !is_news && !before.is_stale && Instant::now() < self.report_due {
             return Ok(is_behind);
         }
 
-        let report = Report { run: self.run.id, number: self.position.report + 1, condition, ..self.report.clone() };
+        let (number, records) = (self.position.report + 1, self.position.records);
+        let report = Report { run: self.run.id, number, records, condition, ..self.report.clone() };
         let mut writing = self.database.begin(head).await?;
         if self.database.report_of(&report.door).await? != found {
             return Err(SiteError::Overtaken);
@@ -263,7 +238,8 @@ impl<'a> Exchange<'a> {
         Ok((delivery, length))
     }
 
-    async fn save(&self, sent: Vec<gallery::Turn>, caught_up: Option<(Age, Instant)>) -> Result<()> {
+    /// Only now that a report is committed may the store learn how far the door has got.
+    async fn save(&self, sent: Vec<Turn>, caught_up: Option<(Age, Instant)>) -> Result<()> {
         let earlier = self.link().view().age();
         let (member, position, age) =
             (self.report.member.clone(), self.position, caught_up.map(|(age, _)| age).or(earlier));
@@ -274,6 +250,7 @@ impl<'a> Exchange<'a> {
         .await?;
         if let Some((age, taken)) = caught_up {
             self.link().set_age(age, taken);
+            // The first catch-up since the door joined, or made the site.
             if earlier.is_none() || position.report == 1 {
                 tokio::spawn(self.handle.gallery().enrol_the_waiting());
             }
@@ -281,6 +258,7 @@ impl<'a> Exchange<'a> {
         Ok(())
     }
 
+    /// Overwrites what has been erased here, and deletes the passages that the database should no longer have.
     async fn tidy(&mut self) -> Result<()> {
         if self.run.owes_scrub {
             // A long read can prevent it, and then the next round tries again.

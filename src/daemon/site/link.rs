@@ -123,6 +123,12 @@ impl Link {
         self.renew.notify_one();
     }
 
+    /// Makes the door stale until it has caught up.
+    pub(super) fn expire(&self) {
+        self.view().age.iter_mut().for_each(|(age, _)| *age = age.expired());
+        self.renew.notify_one();
+    }
+
     /// Notes that at the moment `taken` the door was of this age.
     pub(super) fn set_age(&self, age: Age, taken: Instant) {
         self.view().age = Some((age, taken));

@@ -15,18 +15,21 @@ mod doors;
 mod error;
 mod exchange;
 mod link;
+mod run;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use admin::{Holder, Office, forget};
+pub use admin::{Office, forget};
 pub use doors::{DoorState, DoorStatus, SiteStatus};
 pub use error::SiteError;
 pub(super) use link::Link;
 
-use self::exchange::{Exchange, Run};
+use self::exchange::Exchange;
+use self::run::Run;
 use super::{Handle, Throttle};
 use crate::config::Config;
-use crate::gallery::{Actor, Store};
+use crate::gallery::{Actor, Change, Store};
 
 type Result<T, E = SiteError> = std::result::Result<T, E>;
 
@@ -55,7 +58,9 @@ struct Agent<'a> {
 
 struct Outage {
     pause: Duration,
+    /// When the door's age is next to be stored.
     age_due: Instant,
+    /// Whether its start was logged, so that its end should be.
     is_logged: bool,
 }
 
@@ -64,7 +69,7 @@ impl Agent<'_> {
         let mut configs = self.handle.watch_config();
         loop {
             let config = configs.borrow_and_update().clone();
-            let is_changed = |new: &std::sync::Arc<Config>| new.site != config.site || new.door != config.door;
+            let is_changed = |new: &Arc<Config>| new.site != config.site || new.door != config.door;
             let outcome = tokio::select! {
                 outcome = self.attempt(&config) => outcome,
                 _ = configs.wait_for(is_changed) => Ok(()),
@@ -109,29 +114,27 @@ impl Agent<'_> {
             tracing::warn!("{words}{remark}");
             outage.is_logged = true;
         }
-        // Such a door cannot say how old its gallery is.
-        let is_impostor = matches!(fault, SiteError::Copied | SiteError::NameTaken(_));
-        let age = link.view().age();
-        let age = age.map(|age| if is_impostor { age.expired() } else { age });
-        age.into_iter().filter(|_| is_impostor).for_each(|age| link.set_age(age, now));
-
-        let is_due = is_new || outage.age_due <= now;
-        if is_due {
-            outage.age_due = now + STORE_AGE_EVERY;
+        if matches!(fault, SiteError::Copied | SiteError::NameTaken(_)) {
+            // Such a door cannot say how old its gallery is.
+            link.expire();
         }
-        let member = link.view().member().filter(|_| is_due && age.is_some());
-        let gallery = self.handle.gallery();
-        let unsent = gallery.write(move |store| {
-            if let Some(member) = member {
-                store.change(Actor::Site, |change| change.advance(&member, |membership| membership.age = age))?;
-            }
-            store.count_unsent()
-        });
-        // If the store has failed too, the next attempt says so.
-        if let Ok(unsent) = unsent.await {
+        if is_new || outage.age_due <= now {
+            outage.age_due = now + STORE_AGE_EVERY;
+            // If the store has failed too, the next attempt says so.
+            drop(store_age(self.handle).await);
+        }
+        if let Ok(unsent) = self.handle.gallery().read(Store::count_unsent).await {
             link.view().unsent = unsent;
         }
         tokio::time::sleep(outage.pause).await;
         outage.pause = LONGEST_PAUSE.min(outage.pause * 2);
     }
+}
+
+async fn store_age(handle: &Handle) -> Result<()> {
+    let link = &handle.0.link;
+    let member = link.view().member();
+    let (Some(member), age @ Some(_)) = (member, link.view().age()) else { return Ok(()) };
+    let note = move |change: &Change| change.advance(&member, |membership| membership.age = age);
+    Ok(handle.gallery().write(|store| store.change(Actor::Site, note)).await?)
 }

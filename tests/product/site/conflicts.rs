@@ -81,6 +81,14 @@ fn a_config_rules_its_own_people_and_no_others() {
     doors[1].list(&[(ADA, CYD)]).exits(2).says(&["belongs to the config of the door entrance-0"]);
     doors[1].list(&[]).succeeds();
 
+    // A door is not shown as up to date until it has confirmed the latest change.
+    let state = |door: &Door| door.admin("site doors --json").objects()[1]["state"].clone();
+    eventually("the confirmation", || (state(&doors[0]) == "in_contact").then_some(()));
+    doors[1].cable.set(Wire::Cut);
+    doors[0].admin("subject disable ada-example").succeeds();
+    assert_eq!(eventually("a doubt", || Some(state(&doors[0])).filter(|state| state != "in_contact")), "behind");
+    doors[0].admin("subject enable ada-example").succeeds();
+
     apart(&mut doors, |doors| {
         doors[0].entries = entry(ADA) + "enabled = false\n";
         doors[0].configure();

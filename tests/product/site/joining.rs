@@ -139,7 +139,10 @@ fn every_door_is_listed_with_its_state_until_it_is_forgotten() {
     ];
     eventually("the list", || {
         // Doors that are running soon report again.
-        postgres.sql("UPDATE gaitd_doors SET seen = seen - '1 minute'::interval; UPDATE gaitd_site SET recounts = recounts + 1; NOTIFY gaitd");
+        postgres.sql(
+            "UPDATE gaitd_site SET recounts = recounts + 1;
+             UPDATE gaitd_doors SET seen = seen - '1 minute'::interval; NOTIFY gaitd",
+        );
         postgres.await_answer("SELECT count(*) FROM gaitd_doors WHERE seen > now() - '20 s'::interval", 2);
         postgres.sql("NOTIFY gaitd");
         (0..20).find(|_| states() == expected)

@@ -144,9 +144,11 @@ fn a_door_that_has_not_caught_up_for_too_long_admits_no_one() {
     front.source = replaying("visits/*", "repeat = true\npaced = false");
     front.site += "stale_after_s = 2\n";
     front.start();
+    front.await_site("contact", |site| site["connected"] == true);
     await_passage(&mut front, false);
 
     front.cable.set(Wire::Cut);
+    front.await_site("staleness", |site| site["connected"] == false && site["state"] == "stale");
     await_passage(&mut front, true);
     let reader = front.api("read-only");
     eventually("the alarm", || (reader.call("GET /healthz").json()["status"] == "stale").then_some(()));

@@ -65,9 +65,8 @@ impl Postgres {
 
     pub fn start(&mut self, with_tls: bool) {
         let (host, folder) = (self.address.ip(), self.folder.path(""));
-        let settings = format!(
-            "-D data -h {host} -F -c shared_buffers=16MB -c ssl={with_tls} -c ssl_cert_file=../host.pem -c ssl_key_file=../host.key -k"
-        );
+        let tls = format!("-c ssl={with_tls} -c ssl_cert_file=../host.pem -c ssl_key_file=../host.key");
+        let settings = format!("-D data -h {host} -F -c shared_buffers=16MB {tls} -k");
         let server = Running::start(self.program("postgres").args(settings.split(' ')).arg(folder));
         server.await_log("ready to accept connections");
         self.server = Some(server);

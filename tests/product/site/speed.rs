@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use gaitd::daemon::Status;
 use gaitd::daemon::control::{Connection, Request};
-use gaitd::gallery::{Actor, Origin, StoredWalk, Subject};
+use gaitd::daemon::site::DoorState;
+use gaitd::gallery::{Actor, Change, Origin, StoredWalk, Subject};
 
 use super::*;
 
@@ -41,6 +42,8 @@ fn print(what: &str, mut times: Vec<Duration>) {
 fn a_change_reaches_five_doors() {
     let Some((mut postgres, mut doors)) = site::<5>() else { return };
     time_until(&mut doors, 1, |doors| drop(doors[0].list(&[(ADA, ADA)]).succeeds()));
+    // Each walk is rendered when it is first used, which must not be timed.
+    (0..3).for_each(|number| doors[0].film("rendered.mcap", BOB, number));
     let (mut enrolments, mut erasures, mut recoveries) = (Vec::new(), Vec::new(), Vec::new());
     for turn in 0..30 {
         let (id, home) = (format!("person-{turn}"), 1 + turn % 4);
@@ -74,7 +77,7 @@ fn a_new_door_fetches_a_large_site() {
     let mut store = first.store();
     let ada = store.subject("ada").unwrap();
     let packed = store.walk(&ada, &ada.walks[0].uid).unwrap();
-    let copy = |change: &gaitd::gallery::Change, number| {
+    let copy = |change: &Change, number| {
         let walks: Vec<_> = (0..4).map(|_| StoredWalk::new(None)).collect();
         let fresh = walks.iter().map(|walk| (walk.uid.clone(), packed.clone())).collect();
         change.put(
@@ -88,8 +91,7 @@ fn a_new_door_fetches_a_large_site() {
     first.log_passages(PASSAGES, "ada", Timestamp::now());
 
     let await_contact = |what: &str, door: &Door, started: Instant| {
-        let is_done = |site: gaitd::daemon::site::SiteStatus| site.state == gaitd::daemon::site::DoorState::InContact;
-        while !status(door).site.is_some_and(is_done) {
+        while status(door).site.unwrap().state != DoorState::InContact {
             std::thread::sleep(Duration::from_millis(100));
         }
         let memory = fs::read_to_string(format!("/proc/{}/status", door.daemon.as_ref().unwrap().pid())).unwrap();
