@@ -48,14 +48,15 @@ pub(super) fn measure(protocol: &Protocol, config: &Config, methods: &[Method], 
             enrolment_walks(path, config).and_then(|walks| walks.iter().map(samples).collect::<Result<Vec<_>, _>>());
         walks.map_err(|why| failure(path, why))
     };
-    let read: Vec<Vec<_>> =
-        protocol.people.par_iter().map(|person| person.gallery.par_iter().map(enrol).collect()).collect();
+    // Each recording is a task of its own, so that no core is left with a run of them at the end.
+    let people = protocol.people.par_iter().with_max_len(1);
+    let read: Vec<Vec<_>> = people.map(|person| person.gallery.par_iter().map(enrol).collect()).collect();
     let failed_enrolments = read.iter().flatten().filter_map(|walks| walks.as_ref().err().cloned()).collect();
     let enrolments = read.into_iter().map(|recordings| {
         let walks: Vec<Samples> = recordings.into_iter().flatten().flatten().collect();
         if walks.len() < Subject::MIN_WALKS { Vec::new() } else { walks }
     });
-    let probes = protocol.probes.par_iter().map(|probe| {
+    let probes = protocol.probes.par_iter().with_max_len(1).map(|probe| {
         step();
         let samples = probe_passage(&probe.path, config, None).and_then(|passage| match passage.reason {
             Some(reason) if passage.sample.is_none() => Err(Unusable::NoWalk(reason.to_string())),

@@ -1,10 +1,10 @@
 //! Recordings that keep each frame in a file of its own, which can therefore be decoded in parallel.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use rayon::prelude::*;
-
+use super::ahead::Ahead;
 use super::disparity::DepthTable;
 use super::error::At;
 use super::image::{ByteOrder, Decoder};
@@ -12,10 +12,6 @@ use super::recording::{Next, Reader};
 use super::settings::{MILLIMETRES, to_millimetres};
 use super::{Frame, Intrinsics, SourceError};
 use crate::cpu_time;
-
-/// The most pixels decoded ahead: eight Kinect frames.
-const BATCH_PIXELS: usize = 8 * 640 * 480;
-const MAX_BATCH: usize = 16;
 
 /// The files of a recording, in order.
 pub(super) trait Listing: Send {
@@ -36,21 +32,27 @@ pub(super) enum Coding {
     KinectRaw(DepthTable),
 }
 
+/// One frame on its way, with the buffers that the next will use again.
 struct Slot {
     path: PathBuf,
     decoder: Decoder,
     frame: Frame,
-    outcome: Next<f64>,
+    outcome: Result<Next<f64>, SourceError>,
     spent: Duration,
 }
 
 impl Slot {
-    fn decode(&mut self, coding: &Coding) {
-        let Next::Frame(_) = self.outcome else { return };
-        let Self { path, decoder, frame, spent, .. } = self;
+    fn new(intrinsics: Intrinsics) -> Self {
+        let (path, decoder, spent) = Default::default();
+        Self { path, decoder, frame: Frame::blank(intrinsics), outcome: Ok(Next::End), spent }
+    }
+
+    fn decoded(mut self, coding: &Coding) -> Self {
+        let Self { path, decoder, frame, spent, .. } = &mut self;
         if let Err(error) = cpu_time::charge(spent, || decode(decoder, path, coding, frame)) {
-            self.outcome = Next::Damaged(error);
+            self.outcome = Ok(Next::Damaged(error));
         }
+        self
     }
 }
 
@@ -72,57 +74,42 @@ fn decode(decoder: &mut Decoder, path: &Path, coding: &Coding, frame: &mut Frame
 
 pub(super) struct FrameFiles {
     listing: Box<dyn Listing>,
-    coding: Coding,
-    batch: Vec<Slot>,
-    /// How many of the batch have been handed out.
-    taken: usize,
+    coding: Arc<Coding>,
+    intrinsics: Intrinsics,
+    ahead: Ahead<Slot>,
+    /// That of the frame last read.
+    latest: Option<Slot>,
+    spent: Duration,
 }
 
 impl FrameFiles {
     pub fn new(listing: Box<dyn Listing>, coding: Coding, intrinsics: Intrinsics) -> Self {
-        // On one of rayon's threads the caller is already running recordings side by side. A batch would add no
-        // parallelism there, and a thread that waited for one would take up another recording meanwhile.
-        let alone = rayon::current_thread_index().is_none() && rayon::current_num_threads() > 1;
-        let size = if alone { (BATCH_PIXELS / (intrinsics.width * intrinsics.height)).clamp(1, MAX_BATCH) } else { 1 };
-        let slot = |_| Slot {
-            path: PathBuf::new(),
-            decoder: Decoder::default(),
-            frame: Frame::blank(intrinsics),
-            outcome: Next::End,
-            spent: Duration::ZERO,
-        };
-        Self { listing, coding, batch: (0..size).map(slot).collect(), taken: size }
-    }
-
-    fn refill(&mut self) -> Result<(), SourceError> {
-        for slot in &mut self.batch {
-            slot.outcome = self.listing.next(&mut slot.path)?;
-        }
-        match &mut self.batch[..] {
-            [only] => only.decode(&self.coding),
-            batch => batch.par_iter_mut().for_each(|slot| slot.decode(&self.coding)),
-        }
-        self.taken = 0;
-        Ok(())
+        Self { listing, coding: coding.into(), intrinsics, ahead: Ahead::new(), latest: None, spent: Duration::ZERO }
     }
 }
 
 impl Reader for FrameFiles {
     fn read(&mut self, frame: &mut Frame) -> Result<Next<f64>, SourceError> {
-        if self.taken == self.batch.len() {
-            self.refill()?;
+        while self.ahead.has_room() {
+            let mut slot = self.latest.take().unwrap_or_else(|| Slot::new(self.intrinsics));
+            slot.outcome = self.listing.next(&mut slot.path);
+            let (bytes, coding) = (size_of_val(frame.pixels()), self.coding.clone());
+            match slot.outcome {
+                Ok(Next::Frame(_)) => self.ahead.start(bytes, move || slot.decoded(&coding)),
+                _ => self.ahead.add(bytes, slot),
+            }
         }
-        let slot = &mut self.batch[self.taken];
-        self.taken += 1;
+        let slot = self.latest.insert(self.ahead.take().expect("there is room for one"));
+        self.spent += std::mem::take(&mut slot.spent);
         std::mem::swap(frame, &mut slot.frame);
-        Ok(std::mem::replace(&mut slot.outcome, Next::End))
+        std::mem::replace(&mut slot.outcome, Ok(Next::End))
     }
 
     fn frame_path(&self) -> Option<&Path> {
-        Some(&self.batch[self.taken - 1].path)
+        self.latest.as_ref().map(|slot| &*slot.path)
     }
 
     fn decode_time(&self) -> Duration {
-        self.batch.iter().map(|slot| slot.spent).sum()
+        self.spent
     }
 }

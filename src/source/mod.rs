@@ -2,6 +2,7 @@
 //!
 //! [`Recording`] reads every format, and a [`FrameWriter`] writes one. See `docs/recordings.md`.
 
+mod ahead;
 mod bag;
 pub mod disparity;
 mod error;

@@ -1,10 +1,13 @@
 //! A NumPy `.npy` array of frames by rows by columns.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::ahead::Ahead;
 use super::error::At;
 use super::image::checked_size;
 use super::recording::{Next, Opened, Reader, warn_of_cut};
@@ -17,6 +20,7 @@ const MAX_HEADER_BYTES: u64 = 65_536;
 /// Converts little-endian samples to millimetres, given the units per metre.
 type Convert = fn(&[u8], f32, &mut [u16]);
 
+#[multiversion::multiversion(targets = "simd")]
 fn convert<const N: usize>(bytes: &[u8], units_per_metre: f32, pixels: &mut [u16], value: impl Fn([u8; N]) -> f32) {
     for (pixel, sample) in pixels.iter_mut().zip(bytes.as_chunks().0) {
         *pixel = to_millimetres(value(*sample), units_per_metre);
@@ -83,42 +87,76 @@ pub(super) fn open(path: &Path) -> Result<Opened, SourceError> {
     let header = Header::read(&mut file).at(path)?;
     let Settings { intrinsics, units_per_metre, fps } = Settings::read(path.parent().unwrap_or(path), header.size)?;
     let units_per_metre = units_per_metre.unwrap_or(if header.is_float { 1.0 } else { MILLIMETRES });
-    let (expected_frames, samples) =
-        (Some(header.frames), vec![0; header.size.0 * header.size.1 * header.sample_bytes]);
-    let stack =
-        Stack { path: path.into(), file, header, units_per_metre, fps, samples, position: 0, spent: Duration::ZERO };
+    let (expected_frames, start) = (Some(header.frames), file.stream_position().at(path)?);
+    let array = Arc::new(Array { file, start, header, units_per_metre });
+    let stack = Stack {
+        path: path.into(),
+        array,
+        fps,
+        ahead: Ahead::new(),
+        spare: None,
+        started: 0,
+        taken: 0,
+        spent: Duration::ZERO,
+    };
     let reader = Box::new(stack);
     Ok(Opened { format: Format::Npy, intrinsics, expected_frames, units_per_metre: Some(units_per_metre), reader })
 }
 
-struct Stack {
-    path: PathBuf,
+struct Array {
     file: File,
+    /// Where the first frame lies in the file.
+    start: u64,
     header: Header,
     units_per_metre: f32,
+}
+
+/// A frame, and the samples that it is made from.
+struct Slot(Frame, Vec<u8>);
+
+impl Array {
+    fn read(&self, number: usize, Slot(frame, samples): &mut Slot) -> Result<(), Fault> {
+        let Header { sample_bytes, big_endian, convert, .. } = self.header;
+        samples.resize(frame.pixels().len() * sample_bytes, 0);
+        let offset = self.start + number as u64 * samples.len() as u64;
+        self.file.read_exact_at(samples, offset)?;
+        if big_endian {
+            samples.chunks_exact_mut(sample_bytes).for_each(<[u8]>::reverse);
+        }
+        convert(samples, self.units_per_metre, frame.pixels_mut());
+        Ok(())
+    }
+}
+
+struct Stack {
+    path: PathBuf,
+    array: Arc<Array>,
     fps: f64,
-    samples: Vec<u8>,
-    position: usize,
+    ahead: Ahead<(Slot, Result<(), Fault>, Duration)>,
+    spare: Option<Slot>,
+    /// How many frames have been begun, and how many of those given out.
+    started: usize,
+    taken: usize,
     spent: Duration,
 }
 
 impl Reader for Stack {
     fn read(&mut self, frame: &mut Frame) -> Result<Next<f64>, SourceError> {
-        if self.position == self.header.frames {
-            return Ok(Next::End);
+        while self.started < self.array.header.frames && self.ahead.has_room() {
+            let mut slot = self.spare.take().unwrap_or_else(|| Slot(Frame::blank(frame.intrinsics), Vec::new()));
+            let (array, number, mut spent) = (self.array.clone(), self.started, Duration::ZERO);
+            self.ahead.start(frame.pixels().len() * array.header.sample_bytes, move || {
+                let read = cpu_time::charge(&mut spent, || array.read(number, &mut slot));
+                (slot, read, spent)
+            });
+            self.started += 1;
         }
-        let read = cpu_time::charge(&mut self.spent, || {
-            self.file.read_exact(&mut self.samples)?;
-            if self.header.big_endian {
-                self.samples.chunks_exact_mut(self.header.sample_bytes).for_each(<[u8]>::reverse);
-            }
-            (self.header.convert)(&self.samples, self.units_per_metre, frame.pixels_mut());
-            Ok(())
-        });
-        self.position += 1;
+        let Some((slot, read, spent)) = self.ahead.take() else { return Ok(Next::End) };
+        std::mem::swap(frame, &mut self.spare.insert(slot).0);
+        (self.taken, self.spent) = (self.taken + 1, self.spent + spent);
         match read {
-            Ok(()) => Ok(Next::Frame((self.position - 1) as f64 / self.fps)),
-            Err(Fault::Truncated) if self.position > 1 => {
+            Ok(()) => Ok(Next::Frame((self.taken - 1) as f64 / self.fps)),
+            Err(Fault::Truncated) if self.taken > 1 => {
                 warn_of_cut(&self.path);
                 Ok(Next::End)
             }

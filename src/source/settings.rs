@@ -85,6 +85,28 @@ pub(super) fn to_toml(Intrinsics { fx, fy, cx, cy, .. }: Intrinsics) -> String {
 }
 
 /// Rounds a reading to millimetres. One that is negative or not finite is no reading.
+#[inline]
 pub(super) fn to_millimetres(reading: f32, units_per_metre: f32) -> u16 {
-    if reading.is_finite() { (reading * (MILLIMETRES / units_per_metre) + 0.5) as u16 } else { 0 }
+    /// Adding this leaves the nearest whole number in the low bits. Unlike a cast, that compiles to vector code.
+    const WHOLE: f32 = (1 << 23) as f32;
+    let scaled = if reading.is_finite() { reading * (MILLIMETRES / units_per_metre) + 0.5 } else { 0.0 };
+    let scaled = scaled.clamp(0.0, u16::MAX.into());
+    let nearest = scaled + WHOLE;
+    nearest.to_bits() as u16 - u16::from(nearest - WHOLE > scaled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn readings_round_as_a_cast_would() {
+        let odd = [-3.0, -0.4, 1e30, f32::MAX, f32::MIN];
+        for reading in (0..280_000).map(|quarters| quarters as f32 / 4.0).chain(odd) {
+            for units in [1.0, 1000.0, 5000.0] {
+                assert_eq!(to_millimetres(reading, units), (reading * (1000.0 / units) + 0.5) as u16, "{reading}");
+            }
+        }
+        assert_eq!([f32::NAN, f32::INFINITY].map(|reading| to_millimetres(reading, 1.0)), [0, 0]);
+    }
 }

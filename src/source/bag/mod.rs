@@ -1,5 +1,6 @@
 //! ROS 2 bags: an MCAP file, or a folder of them as `ros2 bag record` leaves it.
 
+mod blocks;
 mod cdr;
 mod messages;
 mod records;
@@ -10,10 +11,12 @@ mod writer;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use blocks::Blocks;
 use messages::{DepthImage, Kind};
 use stream::MessageStream;
 pub use writer::McapWriter;
 
+use super::ahead::Ahead;
 use super::recording::{Next, Opened, Reader, warn_of_cut};
 use super::settings::{self, Settings};
 use super::{Fault, Format, Frame, SourceError, names};
@@ -36,7 +39,8 @@ pub(super) fn open_folder(folder: &Path) -> Result<Opened, SourceError> {
 }
 
 fn open(paths: Vec<PathBuf>, folder: &Path) -> Result<Opened, SourceError> {
-    let topic = topics::choose(MessageStream::open(paths.clone())?, settings::topic(folder)?.as_deref())?;
+    let start = MessageStream::new(Blocks::open(paths.clone(), Ahead::in_step())?);
+    let topic = topics::choose(start, settings::topic(folder)?.as_deref())?;
     let intrinsics = match topic.intrinsics {
         Some(intrinsics) => intrinsics,
         None if folder.join(settings::FILE_NAME).exists() => Settings::read(folder, topic.size)?.intrinsics,
@@ -48,7 +52,7 @@ fn open(paths: Vec<PathBuf>, folder: &Path) -> Result<Opened, SourceError> {
             super::Intrinsics::kinect(topic.size.0, topic.size.1)
         }
     };
-    let stream = MessageStream::open(paths)?;
+    let stream = MessageStream::new(Blocks::open(paths, Ahead::new())?);
     let bag = Bag { stream, topic: topic.name, first_ns: None, latest_ns: 0, spent: Duration::ZERO };
     Ok(Opened { format: Format::Mcap, intrinsics, expected_frames: None, units_per_metre: None, reader: Box::new(bag) })
 }
@@ -75,7 +79,7 @@ impl Bag {
                 Next::Frame(_) => {}
                 Next::Damaged(error) => return Ok(Next::Damaged(error)),
                 Next::End => {
-                    self.stream.cut.iter().for_each(|path| warn_of_cut(path));
+                    self.stream.blocks.cut.iter().for_each(|path| warn_of_cut(path));
                     return Ok(Next::End);
                 }
             }
@@ -102,6 +106,6 @@ impl Reader for Bag {
     }
 
     fn decode_time(&self) -> Duration {
-        self.spent
+        self.spent + self.stream.blocks.unpacked_elsewhere()
     }
 }

@@ -5,6 +5,8 @@
 
 use crate::source::Fault;
 
+/// A record starts with its kind and its length.
+pub(super) const RECORD_HEAD: usize = 9;
 /// ROS allows a topic's name 255 bytes, and the other names are shorter.
 const MAX_NAME_BYTES: usize = 1024;
 

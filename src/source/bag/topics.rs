@@ -64,7 +64,7 @@ pub(super) fn choose(mut stream: MessageStream, wanted: Option<&str>) -> Result<
         }
     }
     let Some(topic) = best else {
-        let fault = if stream.cut.is_empty() { survey.no_depth(wanted) } else { Fault::Truncated };
+        let fault = if stream.blocks.cut.is_empty() { survey.no_depth(wanted) } else { Fault::Truncated };
         return Err(damage.unwrap_or_else(|| fault.at(stream.path())));
     };
     if wanted.is_none()
