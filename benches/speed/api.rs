@@ -49,6 +49,7 @@ fn measure(bench: &Bench, log: &Log) -> Result<Vec<(String, &'static str, Usage)
     let (folder, camera) = (bench.data.folder()?, Intrinsics::kinect(4, 3));
     let mut still = PngFolderWriter::create(&folder.path().join("still"), camera)?;
     [0.0, 86_400.0].into_iter().try_for_each(|time_s| still.write(&Frame { time_s, ..Frame::blank(camera) }))?;
+    still.finish()?;
     let config = folder.path().join("gaitd.toml");
     fs::write(&config, CONFIG)?;
     log.fill(&mut Store::open(&Config::load(&config)?)?)?;

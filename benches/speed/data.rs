@@ -117,6 +117,7 @@ impl Data {
                 while let Some(frame) = recording.next_frame()? {
                     writer.write(frame)?;
                 }
+                writer.finish()?;
             }
             Ok(copy)
         };

@@ -1,6 +1,7 @@
 //! The lossless encoding of a walk. `docs/store.md` gives the layout.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use nalgebra::Vector2;
 use ndarray::Array2;
@@ -15,6 +16,9 @@ const CELLS: [Cell; 4] = [Cell::Empty, Cell::Measured, Cell::Filled, Cell::Hidde
 const KINDS: [WalkKind; 2] = [WalkKind::Approach, WalkKind::InPlace];
 /// Over three times what the pipeline keeps of a walk, and 16 MB once unpacked.
 const MAX_SURFACES: usize = 1000;
+/// Metres or radians, and the time from one surface to the next. The pipeline stays far within both.
+const MAX_MEASURE: f32 = 1000.0;
+const GAP_S: Range<f64> = 1e-3..1e6;
 /// The writer's window is 2 MiB. The reader sets aside as much as a stream asks for.
 const MAX_WINDOW_LOG: u32 = 23;
 
@@ -74,11 +78,11 @@ fn decompress(body: &[u8]) -> io::Result<Walk> {
 
 /// Whether the later stages can rely on the walk as on one fresh from the pipeline.
 fn is_possible(Walk { surfaces, .. }: &Walk) -> bool {
-    let is_finite = |&Surface { time_s, position_m, heading_rad, range_m, crown_m, .. }: &Surface| {
-        let measures = [position_m.x, position_m.y, heading_rad, range_m].into_iter().chain(crown_m);
-        measures.map(f64::from).chain([time_s]).all(f64::is_finite)
+    let is_near = |&Surface { time_s, position_m, heading_rad, range_m, crown_m, .. }: &Surface| {
+        let mut measures = [position_m.x, position_m.y, heading_rad, range_m].into_iter().chain(crown_m);
+        time_s.is_finite() && measures.all(|measure| measure.abs() < MAX_MEASURE)
     };
-    surfaces.iter().all(is_finite) && surfaces.is_sorted_by(|a, b| a.time_s < b.time_s)
+    surfaces.iter().all(is_near) && surfaces.is_sorted_by(|a, b| GAP_S.contains(&(b.time_s - a.time_s)))
 }
 
 fn code<T: PartialEq>(table: &[T], value: &T) -> u8 {
@@ -173,7 +177,7 @@ pub(super) mod tests {
         let surfaces = (0..seed % 4).map(|second| {
             let cells = Array2::from_shape_simple_fn((ROWS, COLUMNS), || CELLS[rng.random_range(0..4)]);
             Surface {
-                time_s: second as f64 + rng.random::<f64>(),
+                time_s: second as f64 + rng.random_range(0.0..0.5),
                 position_m: Vector2::new(rng.random(), rng.random()),
                 heading_rad: rng.random(),
                 range_m: rng.random(),
@@ -191,6 +195,25 @@ pub(super) mod tests {
     fn packing_loses_nothing() {
         for walk in (0..40).map(arbitrary_walk) {
             assert_eq!(PackedWalk::new(&walk).unpack().unwrap(), walk);
+        }
+    }
+
+    #[test]
+    fn a_walk_that_no_sensor_could_see_is_refused() {
+        let changes: [fn(&mut Vec<Surface>); 6] = [
+            |surfaces| surfaces[1].position_m.y = 3e38,
+            |surfaces| surfaces[1].heading_rad = f32::NAN,
+            |surfaces| surfaces[2].time_s = 1e30,
+            |surfaces| surfaces.iter_mut().for_each(|surface| surface.time_s *= 1e-30),
+            |surfaces| surfaces.reverse(),
+            |surfaces| {
+                *surfaces = (0..=MAX_SURFACES).map(|at| Surface { time_s: at as f64, ..surfaces[0].clone() }).collect()
+            },
+        ];
+        for (number, change) in changes.iter().enumerate() {
+            let mut walk = arbitrary_walk(3);
+            change(&mut walk.surfaces);
+            assert!(matches!(PackedWalk::new(&walk).unpack(), Err(Error::Damaged(_))), "{number}");
         }
     }
 

@@ -1,4 +1,4 @@
-//! Decodes what comes next on other threads, while the caller works on what came before.
+//! Decodes or encodes frames on other threads, while the caller gets on with those before or after.
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver};
@@ -43,7 +43,7 @@ impl<T: Send + 'static> Ahead<T> {
             return self.add(bytes, job());
         }
         let (sender, receiver) = mpsc::sync_channel(1);
-        // The reader may have been dropped meanwhile.
+        // The caller may have gone meanwhile.
         rayon::spawn_fifo(move || drop(sender.send(job())));
         self.jobs.push_back((Outcome::Pending(receiver), bytes));
     }

@@ -73,20 +73,24 @@ impl Calibration {
 /// Millimetres for each raw value of one device.
 #[derive(Debug, Clone)]
 pub struct DepthTable {
-    /// Ascending, and only as long as the usable range.
-    depth_mm: Vec<u16>,
+    /// Ascending over the `usable` values and then zero. With an entry for every `u16`, a look-up needs no check.
+    depth_mm: Box<[u16; 1 << 16]>,
+    usable: usize,
 }
 
 impl DepthTable {
     /// The table of a device with this calibration.
     pub fn new(calibration: &Calibration) -> Self {
         let depths = (0..FIRST_UNUSABLE).map(|raw| calibration.depth_mm(raw));
-        Self { depth_mm: depths.take_while(|mm| (1.0..65535.0).contains(mm)).map(|mm| mm as u16).collect() }
+        let mut depth_mm: Vec<u16> = depths.take_while(|mm| (1.0..65535.0).contains(mm)).map(|mm| mm as u16).collect();
+        let usable = depth_mm.len();
+        depth_mm.resize(1 << 16, 0);
+        Self { depth_mm: depth_mm.try_into().expect("it has just been given that length"), usable }
     }
 
     /// The depth of a raw value. Zero is no reading.
     pub fn millimetres(&self, raw: u16) -> u16 {
-        self.depth_mm.get(usize::from(raw)).copied().unwrap_or(0)
+        self.depth_mm[usize::from(raw)]
     }
 
     /// Turns raw values into millimetres, in place.
@@ -96,10 +100,11 @@ impl DepthTable {
 
     /// The raw value nearest to a depth, or [`NO_READING`] outside the sensor's range.
     pub fn raw(&self, depth_mm: u16) -> u16 {
-        let above = self.depth_mm.partition_point(|&mm| mm < depth_mm);
-        match (above.checked_sub(1), self.depth_mm.get(above)) {
+        let usable = &self.depth_mm[..self.usable];
+        let above = usable.partition_point(|&mm| mm < depth_mm);
+        match (above.checked_sub(1), usable.get(above)) {
             (_, Some(&mm)) if mm == depth_mm => above as u16,
-            (Some(below), Some(&mm)) if depth_mm - self.depth_mm[below] < mm - depth_mm => below as u16,
+            (Some(below), Some(&mm)) if depth_mm - usable[below] < mm - depth_mm => below as u16,
             (Some(_), Some(_)) => above as u16,
             _ => NO_READING,
         }

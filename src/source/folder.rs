@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::ahead::Ahead;
 use super::error::At;
 use super::frame_files::{Coding, FrameFiles, Listing, set_path};
 use super::index::Index;
@@ -144,6 +145,8 @@ pub struct PngFolderWriter {
     folder: PathBuf,
     index: File,
     frames: usize,
+    /// The time and the file of each frame that is yet to be saved.
+    encoding: Ahead<(f64, io::Result<Vec<u8>>)>,
 }
 
 impl PngFolderWriter {
@@ -151,17 +154,41 @@ impl PngFolderWriter {
     pub fn create(folder: &Path, intrinsics: Intrinsics) -> Result<Self, SourceError> {
         create_folder(folder)?;
         write_new(&folder.join(settings::FILE_NAME), settings::to_toml(intrinsics).as_bytes())?;
-        Ok(Self { folder: folder.into(), index: File::create_new(folder.join(INDEX)).at(folder)?, frames: 0 })
+        let index = File::create_new(folder.join(INDEX)).at(folder)?;
+        Ok(Self { folder: folder.into(), index, frames: 0, encoding: Ahead::new() })
+    }
+
+    /// False if no frame was waiting.
+    fn save_oldest(&mut self) -> Result<bool, SourceError> {
+        let Some((time_s, file)) = self.encoding.take() else { return Ok(false) };
+        let name = format!("{:05}.png", self.frames);
+        let path = self.folder.join(&name);
+        write_new(&path, &file.at(&path)?)?;
+        self.frames += 1;
+        self.index.write_all(format!("{time_s:.6} {name}\n").as_bytes()).at(&self.folder).map(|()| true)
     }
 }
 
 impl FrameWriter for PngFolderWriter {
     fn write(&mut self, frame: &Frame) -> Result<(), SourceError> {
-        let name = format!("{:05}.png", self.frames);
-        let (path, mut encoded) = (self.folder.join(&name), Vec::new());
-        image::png::encode(frame, &mut encoded).at(&path)?;
-        write_new(&path, &encoded)?;
-        self.frames += 1;
-        self.index.write_all(format!("{:.6} {name}\n", frame.time_s).as_bytes()).at(&self.folder)
+        let (frame, mut file) = (frame.clone(), Vec::new());
+        let bytes = size_of_val(frame.pixels());
+        self.encoding.start(bytes, move || (frame.time_s, image::png::encode(&frame, &mut file).map(|()| file)));
+        while !self.encoding.has_room() {
+            self.save_oldest()?;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), SourceError> {
+        while self.save_oldest()? {}
+        Ok(())
+    }
+}
+
+impl Drop for PngFolderWriter {
+    fn drop(&mut self) {
+        // A caller who wants to hear of a failure has called it already.
+        let _ = self.finish();
     }
 }

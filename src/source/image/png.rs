@@ -27,24 +27,31 @@ pub(in crate::source) fn size(file: &[u8]) -> Result<(usize, usize), Fault> {
 /// Fills `frame` with the image's stored values.
 pub(in crate::source) fn decode(file: &[u8], frame: &mut Frame) -> Result<(), Fault> {
     let unread = Cell::new(file);
-    let (decoder, (width, height)) = start(&unread)?;
-    expect_size((width, height), frame)?;
+    let (decoder, size @ (width, _)) = start(&unread)?;
+    expect_size(size, frame)?;
     let (mut reader, samples) = (decoder.read_info()?, bytemuck::cast_slice_mut(frame.pixels_mut()));
-    let (mut rows, mut after_rows) = (0, 0);
+    if !reader.info().interlaced {
+        samples.chunks_exact_mut(2 * width).try_for_each(|row| reader.read_row(row).map(drop))?;
+    }
+    let mut after_rows = unread.get().len();
     while let Some(row) = reader.next_interlaced_row()? {
-        match row.interlace() {
-            InterlaceInfo::Adam7(pass) => png::expand_interlaced_row(samples, 2 * width, row.data(), pass, 16),
-            InterlaceInfo::Null(_) => samples[2 * width * rows..][..2 * width].copy_from_slice(row.data()),
+        if let InterlaceInfo::Adam7(pass) = row.interlace() {
+            png::expand_interlaced_row(samples, 2 * width, row.data(), pass, 16);
         }
-        (rows, after_rows) = (rows + 1, unread.get().len());
+        after_rows = unread.get().len();
     }
     // The crate passes over surplus data without a word, and without inflating it.
     if after_rows - unread.get().len() > MAX_SURPLUS_BYTES {
         return Err(Fault::corrupt("more image data than its size holds"));
     }
     reader.finish()?;
-    frame.depth_mm.mapv_inplace(u16::from_be);
+    from_big_endian(frame.pixels_mut());
     Ok(())
+}
+
+#[multiversion::multiversion(targets = "simd")]
+fn from_big_endian(pixels: &mut [u16]) {
+    pixels.iter_mut().for_each(|pixel| *pixel = u16::from_be(*pixel));
 }
 
 /// Reads the header, and gives the size of an image that can hold depth.
