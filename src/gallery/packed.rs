@@ -207,7 +207,8 @@ pub(super) mod tests {
             |surfaces| surfaces.iter_mut().for_each(|surface| surface.time_s *= 1e-30),
             |surfaces| surfaces.reverse(),
             |surfaces| {
-                *surfaces = (0..=MAX_SURFACES).map(|at| Surface { time_s: at as f64, ..surfaces[0].clone() }).collect()
+                let copy = |at| Surface { time_s: at as f64, ..surfaces[0].clone() };
+                *surfaces = (0..=MAX_SURFACES).map(copy).collect();
             },
         ];
         for (number, change) in changes.iter().enumerate() {

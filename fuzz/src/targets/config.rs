@@ -1,11 +1,11 @@
-//! What people type: a configuration with all its kinds of value, a key's file, a time, or a limit on a figure.
+//! What people type: a configuration with all its kinds of value, a store's or a site's key, a time, or a limit on a figure.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use gaitd::config::{self, parse_time};
 use gaitd::evaluation::Limit;
-use gaitd::gallery::Key;
+use gaitd::gallery::{Key, SiteKey};
 
 use super::{Target, seed};
 
@@ -26,6 +26,9 @@ impl Target for Config {
             seed(1, String::from(Key::generate())),
             seed(2, "2030-06-30T17:00:00+01:00"),
             seed(2, "2030-06-30"),
+            seed(0, "door = 'a'\nsite.url = 'postgres://a@/b?host=%2Frun&port=7&sslmode=disable'"),
+            seed(0, "mqtt.url = 'mqtts://[::1]:81'\n[[webhook]]\nurl = 'http://a/b?c'\nsecret_file = 'd'"),
+            seed(4, &*SiteKey::generate().expose()),
             seed(3, "coat:rank1=98.5%"),
         ]
     }
@@ -34,11 +37,15 @@ impl Target for Config {
         let Some((&way, body)) = input.split_first() else { return false };
         fs::write(&self.0, body).unwrap();
         let text = String::from_utf8_lossy(body);
-        match way % 4 {
+        match way % 5 {
             0 => self.load(&text),
             1 => Key::read(&self.0).inspect(|key| assert!(text.contains(&String::from(key.clone())))).is_ok(),
             2 => parse_time(&text).inspect(|time| assert_eq!(parse_time(&time.to_string()).unwrap(), *time)).is_ok(),
-            _ => Limit::parse(&text, false).inspect(|_| assert!(Limit::parse(&text, true).is_err())).is_ok(),
+            3 => Limit::parse(&text, false).inspect(|_| assert!(Limit::parse(&text, true).is_err())).is_ok(),
+            _ => text
+                .parse::<SiteKey>()
+                .inspect(|key| assert_eq!(key.expose().parse::<SiteKey>().unwrap(), *key))
+                .is_ok(),
         }
     }
 }
