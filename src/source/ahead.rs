@@ -32,9 +32,13 @@ impl<T: Send + 'static> Ahead<T> {
         Self { jobs: VecDeque::new(), in_parallel: false }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.jobs.is_empty()
+    }
+
     pub fn has_room(&self) -> bool {
         let held = || self.jobs.iter().map(|(_, bytes)| bytes).sum::<usize>();
-        self.jobs.is_empty() || (self.in_parallel && self.jobs.len() < MAX_JOBS && held() < MAX_BYTES)
+        self.is_empty() || (self.in_parallel && self.jobs.len() < MAX_JOBS && held() < MAX_BYTES)
     }
 
     /// Starts a job that holds about this many bytes.

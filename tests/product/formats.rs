@@ -5,7 +5,7 @@ use std::fs;
 use gaitd::source::{Frame, FrameWriter, Intrinsics, McapWriter};
 
 use crate::support::frames::{pgm, ramp, read_all, write_folder};
-use crate::support::{Sandbox, assert_near};
+use crate::support::{Run, Sandbox, assert_near};
 
 #[test]
 fn png_and_mcap_lose_nothing_and_overwrite_nothing() {
@@ -112,6 +112,18 @@ fn an_mcap_file_is_readable_up_to_any_cut_and_past_a_damaged_chunk() {
     bytes[ends[1].midpoint(ends[2])] ^= 1;
     fs::write(&broken, bytes).unwrap();
     assert_eq!(read_all(&broken), [0, 1, 3].map(|k| frames[k].clone()));
+}
+
+#[test]
+fn decoding_ahead_changes_nothing() {
+    let sandbox = Sandbox::new();
+    write_folder(&sandbox.path("walk"), &ramp(50));
+    sandbox.gaitd(["convert", "walk", "walk.mcap"]).succeeds();
+    for (source, threads) in [("walk", "1"), ("walk", "4"), ("walk.mcap", "1"), ("walk.mcap", "4")] {
+        let copy = format!("{source}-{threads}");
+        Run::of(sandbox.command(["convert", source, &copy]).env("RAYON_NUM_THREADS", threads)).succeeds();
+        assert_eq!(read_all(&sandbox.path(&copy)), ramp(50), "{copy}");
+    }
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::{cpu_time, input};
 
 /// Recorders write chunks of about a megabyte, or of one message if that is larger.
 pub(super) const MAX_RECORD_BYTES: u64 = 256 << 20;
-/// A block that has grown larger is not used again.
+/// A block that has grown larger is used again only while no other is under way, so that such blocks cannot pile up.
 const MAX_KEPT_BYTES: usize = 16 << 20;
 
 /// One record of a file, and the run of records that it stands for.
@@ -82,7 +82,8 @@ impl Blocks {
 
     /// Takes back a block that has been read, and gives the next.
     pub fn next(&mut self, used: Block) -> Result<Option<Block>, SourceError> {
-        self.spare.extend(Some(used).filter(|used| used.records.capacity() + used.chunk.capacity() <= MAX_KEPT_BYTES));
+        let is_small = used.records.capacity() + used.chunk.capacity() <= MAX_KEPT_BYTES;
+        self.spare.extend(Some(used).filter(|_| is_small || self.ahead.is_empty()));
         while self.current < self.paths.len() && self.ahead.has_room() {
             if let Err(error) = self.read_ahead() {
                 self.current = self.paths.len();
