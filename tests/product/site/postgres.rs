@@ -188,5 +188,7 @@ fn carry(mut from: &TcpStream, mut to: &TcpStream, wire: impl Fn() -> Wire, was_
             _ => {}
         }
     }
-    let _ = [from, to].map(|stream| stream.shutdown(Shutdown::Both));
+    if was_swallowing || wire() != Wire::Swallowing {
+        let _ = [from, to].map(|stream| stream.shutdown(Shutdown::Both));
+    }
 }

@@ -68,7 +68,7 @@ fn a_change_reaches_five_doors() {
 #[ignore = "a measurement"]
 fn a_new_door_fetches_a_large_site() {
     const SUBJECTS: usize = 1000;
-    const PASSAGES: usize = 100_000;
+    const PASSAGES: usize = 1_000_000;
     let Some((postgres, [mut first])) = site() else { return };
     // At the Kinect's full size, so that the walks weigh what real ones do.
     first.record_ada();
