@@ -1,7 +1,7 @@
 //! The way in to a running daemon, for the tasks that serve it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio::sync::{broadcast, mpsc, oneshot, watch};
 
@@ -9,7 +9,7 @@ use super::engine::{Job, Outlets};
 use super::gallery::Keeper;
 use super::outputs::Outputs;
 use super::site::Link;
-use super::{Core, DaemonError, Event, Status};
+use super::{Core, DaemonError, Event, Status, lock};
 use crate::config::{Config, SourceKind};
 use crate::pipeline::Passage;
 use crate::source::Frame;
@@ -132,7 +132,7 @@ impl Handle {
     /// How the daemon is doing.
     pub async fn status(&self) -> Result<Status, DaemonError> {
         let status = self.with_core(|core| core.status()).await?;
-        let reload_error = self.0.reload_error.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let reload_error = lock(&self.0.reload_error).clone();
         let status = Status { outputs: self.0.outputs.status(), site: self.site_status(), ..status };
         Ok(Status { dropped_frames: self.0.dropped_frames.load(Ordering::Relaxed), reload_error, ..status })
     }

@@ -16,11 +16,11 @@ mod feed;
 pub mod gallery;
 mod handle;
 pub mod http;
-mod lock;
 mod net;
 pub mod outputs;
 mod reload;
 pub mod site;
+mod state_lock;
 mod status;
 mod systemd;
 mod tap;
@@ -28,7 +28,7 @@ mod throttle;
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -44,7 +44,7 @@ pub use event::{Event, EventKind, PassageRecord, SensorChange};
 use feed::Feed;
 pub use feed::Input;
 pub use handle::Handle;
-pub use lock::StateLock;
+pub use state_lock::StateLock;
 pub use status::{SensorState, Status};
 pub use tap::{Tap, Tapped};
 pub use throttle::Throttle;
@@ -223,4 +223,9 @@ async fn reload_on(mut signal: Signal, handle: Handle) {
         () = reload => {}
         () = handle.stopped() => {}
     }
+}
+
+/// Nothing that the daemon shares is left half changed by a panic, so a poisoned lock is as good as any.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,8 +1,8 @@
 //! Taking up a changed configuration while the frames keep coming.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
-use super::{DaemonError, Handle};
+use super::{DaemonError, Handle, lock};
 use crate::config::Config;
 use crate::gallery::Report;
 
@@ -23,7 +23,7 @@ impl Handle {
             Ok(_) => tracing::info!("reloaded {}", self.config().path.display()),
             Err(error) => tracing::error!("the reload failed, so the old configuration stays in force: {error}"),
         }
-        *self.0.reload_error.lock().unwrap_or_else(PoisonError::into_inner) =
+        *lock(&self.0.reload_error) =
             outcome.as_ref().map_or_else(|error| Some(error.to_string()), |report| report.shortfall().map(Into::into));
         outcome
     }

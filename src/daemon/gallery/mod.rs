@@ -8,7 +8,7 @@ mod publish;
 mod remote;
 mod serve;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
@@ -19,7 +19,7 @@ pub use remote::{Access, Applying, GalleryRequest, LockedStore, Order, Query, re
 pub(super) use serve::serve;
 
 use self::publish::{Fitter, Writer};
-use super::{DaemonError, Handle};
+use super::{DaemonError, Handle, lock};
 use crate::config::Config;
 use crate::gallery::{self, Actor, Key, KeySource, LiveEnrolment, LiveProgress, Plan, Report, Roster, Stock, Store};
 use crate::recognition::{Params, Recogniser};
@@ -60,11 +60,6 @@ impl Keeper {
     pub fn recogniser(&self) -> Arc<Recogniser> {
         self.recogniser.borrow().clone()
     }
-}
-
-/// A panic cannot leave the store half changed, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A cheap reference to a daemon's gallery, from [`Handle::gallery`].

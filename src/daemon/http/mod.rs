@@ -15,7 +15,7 @@ mod rate;
 use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::middleware;
@@ -27,7 +27,7 @@ pub use access::Role;
 use journal::Journal;
 use listener::Listener;
 
-use super::{DaemonError, Handle, Status};
+use super::{DaemonError, Handle, Status, lock};
 
 /// Event streams and exports that may be open at once.
 const MAX_STREAMS: usize = 128;
@@ -127,9 +127,4 @@ pub(super) fn start(handle: &Handle) -> Result<impl Future<Output = ()> + use<>,
     Ok(async move {
         tokio::join!(listener.serve(routes, &site.handle), site.follow_events(events), site.follow_status());
     })
-}
-
-/// Nothing here is left half changed by a panic, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,14 +1,14 @@
 //! How each output is doing, for the status and the log.
 
 use std::fmt::{self, Display};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
 use super::message::Failure;
 use crate::config::outputs::Output;
-use crate::daemon::Throttle;
+use crate::daemon::{Throttle, lock};
 
 /// Whether an output is getting through.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,7 +128,7 @@ impl Health {
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

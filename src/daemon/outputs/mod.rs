@@ -19,7 +19,7 @@ mod transport;
 mod trial;
 mod webhook;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
@@ -31,7 +31,7 @@ use lanes::{Ending, Outlet};
 use message::Message;
 pub use trial::{Trial, TrialError, TrialResult};
 
-use super::{Event, EventKind, Handle};
+use super::{Event, EventKind, Handle, lock};
 use crate::config::Config;
 use crate::config::outputs::Output;
 use crate::gallery::Outgoing;
@@ -46,7 +46,7 @@ impl Outputs {
     }
 
     fn all(&self) -> MutexGuard<'_, Vec<Arc<Outlet>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     fn named(&self, name: &str) -> Option<Arc<Outlet>> {

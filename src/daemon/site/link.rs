@@ -1,6 +1,6 @@
 //! What the daemon knows of its site, and the lease under which the door admits.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use super::doors::{Condition, DoorState, DoorStatus, SiteStatus};
 use super::{Result, SiteError};
 use crate::config::{Config, Site};
-use crate::daemon::{Handle, SensorState};
+use crate::daemon::{Handle, SensorState, lock};
 use crate::gallery::{Age, Membership, SiteKey, Uid};
 
 /// How soon the lease is corrected after the clock has been set.
@@ -101,7 +101,7 @@ impl View {
 
 impl Link {
     pub(super) fn view(&self) -> MutexGuard<'_, View> {
-        self.view.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.view)
     }
 
     /// Takes up the store's membership as the daemon starts, and gives the first lease.

@@ -6,7 +6,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tempfile::TempDir;
 
-use super::log::tests::{passage, plan};
+use super::log::tests::passage;
+use super::pages::tests::plan;
 use super::tests::{enrol, site};
 use super::*;
 use crate::gallery::{Edit, LoggedPassage, Membership, Parcel, Record, SiteKey};

@@ -1,12 +1,10 @@
-//! The passage log.
+//! Writing the passage log, and taking people and old passages out of it.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use jiff::Timestamp;
-use rusqlite::types::Value;
-use rusqlite::{OptionalExtension, params, params_from_iter};
-use serde::{Deserialize, Serialize};
+use rusqlite::{OptionalExtension, params};
 
 use super::exchange::Urgency;
 use super::merge::unless_damaged;
@@ -17,65 +15,8 @@ use crate::gallery::{Error, LoggedPassage, Result};
 /// A subject's row number: see invariant 6.
 pub(super) type Serial = i64;
 
-const VERDICTS: [&str; 4] = LoggedPassage::VERDICTS;
 /// Rows deleted in one transaction, so that pruning a large log does not hold up other changes.
 const PRUNE_BATCH: usize = 5000;
-
-/// Which passages to read. They come newest first, or oldest first when `after` is given.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct PassageQuery {
-    /// Only this subject's.
-    pub subject: Option<Label>,
-    /// Only those at this door of the site.
-    pub door: Option<Label>,
-    /// Only those at the door that is asked.
-    pub here: bool,
-    /// Only those with this verdict.
-    pub verdict: Option<String>,
-    /// Only those at or after this time.
-    pub since: Option<Timestamp>,
-    /// Only those before this time.
-    pub until: Option<Timestamp>,
-    /// Only those older than the passage with this id: the next page.
-    pub before: Option<String>,
-    /// Only those newer than the passage with this id.
-    pub after: Option<String>,
-    /// At most this many, up to [`Self::MAX_LIMIT`].
-    pub limit: usize,
-}
-
-impl PassageQuery {
-    /// The largest page.
-    pub const MAX_LIMIT: usize = 1000;
-
-    fn check(&self) -> Result<()> {
-        if self.limit > Self::MAX_LIMIT {
-            let problem = format!("a page holds at most {} passages; use `before` for the next", Self::MAX_LIMIT);
-            return Err(Error::Refused(problem));
-        }
-        match self.verdict.as_deref().filter(|verdict| !VERDICTS.contains(verdict)) {
-            Some(other) => Err(Error::Refused(format!("{other:?} is not one of the verdicts {}", VERDICTS.join(", ")))),
-            None => Ok(()),
-        }
-    }
-}
-
-impl Default for PassageQuery {
-    fn default() -> Self {
-        Self {
-            subject: None,
-            door: None,
-            here: false,
-            verdict: None,
-            since: None,
-            until: None,
-            before: None,
-            after: None,
-            limit: 100,
-        }
-    }
-}
 
 fn context(id: &str) -> String {
     format!("passage/{id}")
@@ -112,63 +53,6 @@ impl Store {
         Ok(deleted == PRUNE_BATCH)
     }
 
-    /// One page of the log. Its cost depends on the page, not on the log.
-    pub fn passages(&self, query: &PassageQuery) -> Result<Vec<LoggedPassage>> {
-        query.check()?;
-        let (filter, values) = self.filter(query)?;
-        let mut ids = HashMap::new();
-        let mut id_of = |serial| {
-            let find = |serial: &Serial| Ok(self.select_subjects("WHERE serial = ?", [serial])?.pop().map(|s| s.id));
-            remembered(&mut ids, serial, find)
-        };
-        let page = self.select_passages(&filter, params_from_iter(values))?;
-        page.into_iter().map(|passage| passage.rename(&mut id_of)).collect()
-    }
-
-    /// SQL for the page, which is always one range of one index.
-    pub(super) fn filter(&self, query: &PassageQuery) -> Result<(String, Vec<Value>)> {
-        let (mut terms, mut values) = (String::new(), Vec::<Value>::new());
-        match (&query.subject, query.verdict.as_deref()) {
-            (Some(id), verdict) => {
-                let serial = self.serial(id)?.ok_or_else(|| Error::NoSuchSubject(id.to_string()))?;
-                terms += "subject = ? AND ";
-                values.push(verdict.is_none_or(|verdict| verdict == VERDICTS[0]).then_some(serial).into());
-            }
-            (None, Some(verdict)) => {
-                terms += "verdict = ? AND ";
-                values.push(verdict.to_owned().into());
-            }
-            (None, None) => {}
-        }
-        if let Some(door) = self.door_wanted(query)? {
-            // A subject's own passages are far fewer than a door's, and the sign keeps SQLite to their index.
-            terms += if query.subject.is_some() { "+door IS ? AND " } else { "door IS ? AND " };
-            values.push(door.into());
-        }
-        let mut from = (query.since.map_or(i64::MIN, Timestamp::as_millisecond), 0);
-        let mut to = (query.until.map_or(i64::MAX, Timestamp::as_millisecond), 0);
-        if let Some(id) = &query.after {
-            from = from.max(self.place(id)?);
-        }
-        if let Some(id) = &query.before {
-            to = to.min(self.place(id)?);
-        }
-        values.extend([from.0, from.1, to.0, to.1, query.limit as i64].map(Value::from));
-        let order = if query.after.is_some() { "ASC" } else { "DESC" };
-        let range = "(time_ms, rowid) > (?, ?) AND (time_ms, rowid) < (?, ?)";
-        Ok((format!("WHERE {terms}{range} ORDER BY time_ms {order}, rowid {order} LIMIT ?"), values))
-    }
-
-    /// The value of the `door` column to look for, if any.
-    fn door_wanted(&self, query: &PassageQuery) -> Result<Option<Option<String>>> {
-        Ok(match (self.door()?, &query.door) {
-            (_, Some(_)) if query.here => return Err(Error::Refused("give `door` or `here`, and not both".into())),
-            (None, Some(_)) => return Err(Error::no_site()),
-            (Some(here), Some(door)) => Some((here != *door).then(|| self.door_tag(door))),
-            (here, None) => (here.is_some() && query.here).then_some(None),
-        })
-    }
-
     pub(super) fn door_tag(&self, door: &str) -> String {
         self.secrets.tag(&format!("door\n{door}"))
     }
@@ -177,18 +61,16 @@ impl Store {
         Ok(self.select_passages("WHERE id = ?", [id])?.pop())
     }
 
-    /// Where a passage stands in the log's order. One that has been pruned stands before them all.
-    fn place(&self, id: &str) -> Result<(i64, i64)> {
-        let mut select = self.db.prepare_cached("SELECT time_ms, rowid FROM passages WHERE id = ?")?;
-        Ok(select.query_row([id], |row| row.try_into()).optional()?.unwrap_or((i64::MIN, 0)))
-    }
-
     pub(super) fn serial(&self, id: &str) -> Result<Option<Serial>> {
         let mut select = self.db.prepare_cached("SELECT serial FROM subjects WHERE tag = ?")?;
         Ok(select.query_row([self.secrets.tag(id)], |row| row.get(0)).optional()?)
     }
 
-    fn select_passages(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<LoggedPassage<Serial>>> {
+    pub(super) fn select_passages(
+        &self,
+        filter: &str,
+        params: impl rusqlite::Params,
+    ) -> Result<Vec<LoggedPassage<Serial>>> {
         let mut select = self.db.prepare_cached(&format!("SELECT id, sealed FROM passages {filter}"))?;
         let rows = select.query_and_then(params, |row| {
             let (id, sealed): (String, Vec<u8>) = row.try_into()?;
@@ -259,7 +141,7 @@ pub(super) fn remembered<K: Eq + std::hash::Hash, V: Clone>(
 pub(super) mod tests {
     use super::*;
     use crate::gallery::store::tests::{enrol, site};
-    use crate::gallery::{LoggedCandidate, LoggedMeasures, PassageCsv};
+    use crate::gallery::{LoggedCandidate, LoggedMeasures, PassageCsv, PassageQuery};
 
     /// The `n`th passage of a log with three to the second.
     pub fn passage(n: i64, subject: Option<&str>) -> LoggedPassage {
@@ -269,61 +151,13 @@ pub(super) mod tests {
             time: Timestamp::from_second(n / 3).unwrap(),
             door: "front".into(),
             live: true,
-            verdict: VERDICTS[usize::from(subject.is_none())].into(),
+            verdict: LoggedPassage::VERDICTS[usize::from(subject.is_none())].into(),
             reason: None,
             subject: subject.map(|id| id.parse().unwrap()),
             admit: subject.is_some(),
             alerts: Vec::new(),
             candidates: ["ada", "bob"].map(candidate).into(),
             measures: LoggedMeasures { height_m: Some(1.75), ..Default::default() },
-        }
-    }
-
-    /// How SQLite goes about a query.
-    pub fn plan(store: &Store, query: &PassageQuery) -> String {
-        let (filter, values) = store.filter(query).unwrap();
-        let explain = format!("EXPLAIN QUERY PLAN SELECT id, sealed FROM passages {filter}");
-        store.db.query_one(&explain, params_from_iter(values), |row| row.get(3)).unwrap()
-    }
-
-    fn queries() -> impl Iterator<Item = PassageQuery> {
-        (0..96).map(|n| PassageQuery {
-            subject: (n & 1 > 0).then(|| "ada".parse().unwrap()),
-            since: (n & 2 > 0).then(|| Timestamp::from_second(3).unwrap()),
-            until: (n & 4 > 0).then(|| Timestamp::from_second(15).unwrap()),
-            after: (n & 8 > 0).then(|| "13".into()),
-            before: (n & 16 > 0).then(|| "40".into()),
-            verdict: VERDICTS[..2].get(n / 32).map(|&verdict| verdict.into()),
-            limit: 20,
-            ..PassageQuery::default()
-        })
-    }
-
-    #[test]
-    fn every_query_agrees_with_a_plain_filter_and_reads_one_index() {
-        let (_folder, config) = site();
-        let mut store = Store::open(&config).unwrap();
-        let _ = ["ada", "bob"].map(|id| enrol(&mut store, id).unwrap());
-        let all: Vec<_> = (0..60).map(|n| passage(n, ["ada", "bob", "ada"].get(n as usize % 4).copied())).collect();
-        store.log(all.iter().chain(&all[..5]).cloned()).unwrap();
-        for query in queries() {
-            let wanted = |&(n, p): &(usize, &LoggedPassage)| {
-                (query.subject.is_none() || p.subject == query.subject)
-                    && query.verdict.as_ref().is_none_or(|verdict| *verdict == p.verdict)
-                    && query.since.is_none_or(|since| p.time >= since)
-                    && query.until.is_none_or(|until| p.time < until)
-                    && (query.after.is_none() || n > 13)
-                    && (query.before.is_none() || n < 40)
-            };
-            let mut expected: Vec<_> = all.iter().enumerate().filter(wanted).map(|(_, p)| p.clone()).collect();
-            if query.after.is_none() {
-                expected.reverse();
-            }
-            expected.truncate(query.limit);
-            assert_eq!(store.passages(&query).unwrap(), expected, "{query:?}");
-
-            let plan = plan(&store, &query);
-            assert!(plan.contains("USING INDEX") && plan.contains("time_ms>? AND time_ms<?"), "{plan}");
         }
     }
 

@@ -19,6 +19,7 @@ mod membership;
 mod merge;
 mod open;
 mod outbox;
+mod pages;
 mod rotate;
 mod samples;
 mod schema;
@@ -34,8 +35,8 @@ pub use audit::{Actor, AuditEntry};
 pub use backup::Restoration;
 pub use change::{Change, Erasure};
 pub use exchange::{Received, Turn, Unsent, Walks};
-pub use log::PassageQuery;
 pub use outbox::{OutboxCounts, Outgoing};
+pub use pages::PassageQuery;
 
 use super::{Error, Key, KeySource, PackedWalk, Result, Subject, Uid};
 
