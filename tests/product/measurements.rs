@@ -4,6 +4,8 @@ use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use gaitd::config::Config;
+use gaitd::gallery::Store;
 use gaitd::pipeline::{Event, Pipeline, Settings};
 use gaitd::recognition::{Params, Recogniser};
 use gaitd::simulate::{Mount, Person, Route, Scene, Walker};
@@ -12,7 +14,8 @@ use rayon::prelude::*;
 
 use crate::support::Sandbox;
 use crate::support::daemon::eventually;
-use crate::support::door::{ADA, STRANGER, kinect, walk};
+use crate::support::door::{ADA, ADA_ENTRY, STRANGER, kinect, walk};
+use crate::support::gallery::multiply;
 
 /// The time that a process's threads have spent on a processor.
 fn processor_time(pid: u32) -> Duration {
@@ -91,4 +94,23 @@ fn shortest_lane() {
         });
         println!("sensor at {height_m} m, walks acquired of {PEOPLE}: {}", shares.join(", "));
     }
+}
+
+#[test]
+#[ignore = "a measurement"]
+fn frames_through_a_full_refit() {
+    let (rig, site) = (kinect().expect("the rig is needed"), Sandbox::new());
+    site.record_ada();
+    site.write("gaitd.toml", ADA_ENTRY);
+    let mut daemon = site.daemon(Some(&rig));
+    // Behind the daemon's back, so that the reload has every walk to measure.
+    multiply(&mut Store::open(&Config::load(&site.path("gaitd.toml")).unwrap()).unwrap(), "ada", 1000);
+    rig.play((3..7).flat_map(|number| walk(ADA, number).frames()));
+    daemon.await_event("passage");
+    let (before, start) = (site.status(), Instant::now());
+    site.admin("reload").succeeds();
+    let (took, after) = (start.elapsed(), site.status());
+    let gain = |count: &str| after[count].as_u64().unwrap() - before[count].as_u64().unwrap();
+    println!("{} frames and {} passages in {took:.1?}", gain("frames"), gain("passages"));
+    assert_eq!((gain("subjects"), gain("dropped_frames"), gain("sensor_losses")), (999, 0, 0));
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use gaitd::daemon::Status;
 use gaitd::daemon::control::{Connection, Request};
 use gaitd::daemon::site::DoorState;
-use gaitd::gallery::{Actor, Change, Origin, StoredWalk, Subject};
 
 use super::*;
+use crate::support::gallery::multiply;
 
 /// Asks over the control socket, since starting a command each time would take more processor than the doors do.
 fn status(door: &Door) -> Status {
@@ -74,20 +74,7 @@ fn a_new_door_fetches_a_large_site() {
     first.record_ada();
     first.list(&[("ada", ADA)]).succeeds();
     first.stop();
-    let mut store = first.store();
-    let ada = store.subject("ada").unwrap();
-    let packed = store.walk(&ada, &ada.walks[0].uid).unwrap();
-    let copy = |change: &Change, number| {
-        let walks: Vec<_> = (0..4).map(|_| StoredWalk::new(None)).collect();
-        let fresh = walks.iter().map(|walk| (walk.uid.clone(), packed.clone())).collect();
-        change.put(
-            &Subject { walks, ..Subject::new(format!("copy-{number}").parse().unwrap(), Origin::Live) },
-            &fresh,
-            "enrolled",
-        )
-    };
-    store.change(Actor::Command, |change| (1..SUBJECTS).try_for_each(|number| copy(change, number))).unwrap();
-    drop(store);
+    multiply(&mut first.store(), "ada", SUBJECTS);
     first.log_passages(PASSAGES, "ada", Timestamp::now());
 
     let await_contact = |what: &str, door: &Door, started: Instant| {

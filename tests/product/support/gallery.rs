@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
+use gaitd::gallery::{Actor, Change, Origin, Store, StoredWalk, Subject};
 use gaitd::simulate::{Scene, Sensor};
 use serde_json::Value;
 
@@ -25,6 +26,19 @@ pub fn small(scene: Scene) -> Scene {
 /// An entry that enrols the recordings in the folder of the same name.
 pub fn entry(id: &str) -> String {
     format!("[[subject]]\nid = \"{id}\"\nrecordings = [\"{id}/*\"]\n")
+}
+
+/// Makes this many subjects of one, by enrolling "copy-1" and so on with four copies of their first walk.
+pub fn multiply(store: &mut Store, id: &str, subjects: usize) {
+    let original = store.subject(id).unwrap();
+    let packed = store.walk(&original, &original.walks[0].uid).unwrap();
+    let copy = |change: &Change, number| {
+        let walks: Vec<_> = (0..4).map(|_| StoredWalk::new(None)).collect();
+        let fresh = walks.iter().map(|walk| (walk.uid.clone(), packed.clone())).collect();
+        let id = format!("copy-{number}").parse().unwrap();
+        change.put(&Subject { walks, ..Subject::new(id, Origin::Live) }, &fresh, "enrolled")
+    };
+    store.change(Actor::Command, |change| (1..subjects).try_for_each(|number| copy(change, number))).unwrap();
 }
 
 impl Sandbox {
