@@ -33,7 +33,9 @@ pub enum Fault {
     )]
     NoFfmpeg,
     /// What `ffmpeg` said.
-    #[error("ffmpeg cannot read it as video: {0}; convert it to MP4, or give a folder of images")]
+    #[error(
+        "ffmpeg cannot read it as video: {0}; convert it to an MP4 of at most 8192 pixels a side, or give a folder of images"
+    )]
     Video(String),
     /// Nothing to read.
     #[error("holds no frames; give a video, or a folder of PNG, JPEG, BMP or PNM images")]

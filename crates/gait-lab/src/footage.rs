@@ -1,6 +1,6 @@
 //! Grey frames from a folder of images, or from a video by way of the `ffmpeg` program.
 
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{ffi, fs};
@@ -94,9 +94,12 @@ impl Footage {
             return Ok(());
         }
         complaints.rewind()?;
+        // The first complaint gives the cause, after tags that name parts of ffmpeg.
         let mut said = Vec::new();
-        complaints.take(1 << 20).read_to_end(&mut said)?;
-        Err(Fault::Video(String::from_utf8_lossy(&said).lines().last().unwrap_or("it gave no reason").to_owned()))
+        BufReader::new(complaints).read_until(b'\n', &mut said)?;
+        let said = String::from_utf8_lossy(&said);
+        let cause = said.rsplit("] ").next().map(str::trim).filter(|cause| !cause.is_empty());
+        Err(Fault::Video(cause.unwrap_or("it gave no reason").to_owned()))
     }
 
     fn read_y4m(&mut self, stream: impl Read) -> Result<(), Fault> {

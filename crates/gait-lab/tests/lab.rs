@@ -147,7 +147,7 @@ fn huge_or_endless_footage_is_refused_within_a_memory_cap() {
     }
     if have_tool("ffmpeg", Command::new("ffmpeg").arg("-version").output().is_ok()) {
         write("huge.y4m", "YUV4MPEG2 W16000 H16000 F25:1 Cmono\nFRAME\n");
-        refuses("huge.y4m", "");
+        refuses("huge.y4m", "16000x16000");
         write("endless.y4m", &("YUV4MPEG2 W2 H2 F25:1 Cmono\n".to_owned() + &"FRAME\nabcd".repeat(1_000_000)));
         refuses("endless.y4m", "is longer than 20000 frames, the limit at its size; trim it");
     }

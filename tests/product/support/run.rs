@@ -26,8 +26,9 @@ impl Run {
         capped.args(["-c", r#"ulimit -v 976562 && ulimit -t 5 && exec "$@""#, "sh"]);
         capped.arg(command.get_program()).args(command.get_args()).current_dir(command.get_current_dir().unwrap());
         // Each thread sets address space aside, so a machine with many cores would start over the cap.
+        capped.envs([("RAYON_NUM_THREADS", "2"), ("MALLOC_ARENA_MAX", "4")]).env_remove("RUST_LOG");
         let started = Instant::now();
-        let run = Self::of(capped.env("RAYON_NUM_THREADS", "2").env_remove("RUST_LOG"));
+        let run = Self::of(&mut capped);
         eprintln!("{:.3} s: {:.200}", started.elapsed().as_secs_f64(), run.stderr.lines().next().unwrap_or_default());
         run
     }
