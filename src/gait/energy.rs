@@ -6,7 +6,7 @@ use std::ops::Range;
 use ndarray::{Array, Array2, Array3, Axis, Dimension, Ix2, RemoveAxis};
 
 use super::Gait;
-use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface, bits};
+use crate::walker::{CELL_M, COLUMNS, ROWS, Surface, body_columns};
 
 /// A volume is filled in cubes the size of a surface's cells, and kept as the means of blocks of this many a side.
 const POOL: usize = 2;
@@ -14,6 +14,7 @@ const POOL: usize = 2;
 pub const VOXEL_M: f32 = CELL_M * POOL as f32;
 /// Voxels from the front of a volume to its back wall.
 pub const LAYERS: usize = 28;
+const CUBES: usize = LAYERS * POOL;
 /// How far ahead of the chest a volume begins.
 pub const FRONT_M: f32 = 0.44;
 
@@ -23,30 +24,29 @@ pub const FRONT_M: f32 = 0.44;
 /// A back-filled column is a step function of its front's depth. So fronts are counted, and one running sum per cycle
 /// stands in for a volume per frame.
 pub fn volume<'a>(cycle: impl Iterator<Item = &'a Surface>) -> Array3<f32> {
-    // The layer past the last takes the fronts that are behind the wall.
-    let mut steps = vec![[0u32; LAYERS + 1]; ROWS / POOL * COLUMNS / POOL];
+    // The cube past the last takes the fronts that are behind the wall.
+    let mut steps = vec![[0u16; CUBES + 1]; ROWS / POOL * COLUMNS / POOL];
     let mut frames = 0f32;
     for surface in cycle {
         frames += 1.0;
         for (row, (cells, depths_mm)) in surface.rows().enumerate() {
-            let (steps, fronts) =
-                (&mut steps[row / POOL * COLUMNS / POOL..][..COLUMNS / POOL], depths_mm.map(front_cube));
-            let mut body = bits(cells, Cell::Measured) | bits(cells, Cell::Filled);
-            while body != 0 {
-                let column = body.trailing_zeros() as usize;
-                body &= body - 1;
-                // Each of a voxel's cubes is filled from its own first layer on.
-                (0..POOL).for_each(|cube| steps[column / POOL][(usize::from(fronts[column]) + cube) / POOL] += 1);
+            let steps = &mut steps[row / POOL * COLUMNS / POOL..][..COLUMNS / POOL];
+            for column in body_columns(cells) {
+                let step = &mut steps[column / POOL][front_cube(depths_mm[column])];
+                *step = step.saturating_add(1);
             }
         }
     }
     let scale = (frames.max(1.0) * POOL.pow(3) as f32).recip();
     let mut voxels = vec![[0.0; LAYERS]; steps.len()];
-    for (voxels, steps) in voxels.iter_mut().zip(&steps).filter(|(_, steps)| **steps != [0; LAYERS + 1]) {
+    for (voxels, steps) in voxels.iter_mut().zip(&steps).filter(|(_, steps)| **steps != [0; CUBES + 1]) {
         let mut filled = 0;
-        for (voxel, step) in voxels.iter_mut().zip(steps) {
-            filled += step;
-            *voxel = filled as f32 * scale;
+        for (voxel, steps) in voxels.iter_mut().zip(steps.as_chunks::<POOL>().0) {
+            let cubes = steps.iter().map(|&step| {
+                filled += u32::from(step);
+                filled
+            });
+            *voxel = cubes.sum::<u32>() as f32 * scale;
         }
     }
     let shape = (ROWS / POOL, COLUMNS / POOL, LAYERS);
@@ -60,9 +60,9 @@ pub fn volume_at(gait: &Gait, phases: Range<f32>) -> Array3<f32> {
 }
 
 /// The first filled cube behind a front at this depth.
-fn front_cube(depth_mm: i16) -> u16 {
-    let behind_mm = depth_mm.saturating_add((FRONT_M * 1e3) as i16).max(0).cast_unsigned();
-    (behind_mm / (CELL_M * 1e3) as u16).min((LAYERS * POOL) as u16)
+fn front_cube(depth_mm: i16) -> usize {
+    let behind_mm = (i32::from(depth_mm) + (FRONT_M * 1e3) as i32).max(0).cast_unsigned();
+    ((behind_mm / (CELL_M * 1e3) as u32) as usize).min(CUBES)
 }
 
 /// The Gait Energy Image of one cycle by `[row, column]`: the mean of its silhouettes.
@@ -103,6 +103,7 @@ mod tests {
     use rand_chacha::ChaCha8Rng;
 
     use super::*;
+    use crate::walker::Cell;
 
     fn noise(rng: &mut ChaCha8Rng) -> Surface {
         let kinds = [Cell::Empty, Cell::Measured, Cell::Filled, Cell::Hidden];

@@ -9,7 +9,7 @@ use ndarray::Array2;
 use super::{Error, Result};
 use crate::scene::Floor;
 use crate::source::Intrinsics;
-use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind};
+use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind, body_columns};
 
 const VERSION: u8 = 1;
 const CELLS: [Cell; 4] = [Cell::Empty, Cell::Measured, Cell::Filled, Cell::Hidden];
@@ -144,23 +144,25 @@ fn take_walk(body: &mut impl Read) -> io::Result<Walk> {
 fn take_surface(body: &mut impl Read) -> io::Result<Surface> {
     let time_s = f64::from_le_bytes(take(body)?);
     let [x, z, heading_rad, range_m, crown_m] = take_numbers(body, f32::from_le_bytes)?;
-    let mut cells = Array2::default((ROWS, COLUMNS));
-    for (cell, code) in cells.iter_mut().zip(take::<{ ROWS * COLUMNS }>(body)?) {
-        *cell = decode(&CELLS, code)?;
-    }
+    let codes = take::<{ ROWS * COLUMNS }>(body)?;
+    decode(&CELLS, codes.into_iter().fold(0, u8::max))?;
+    let cells: Vec<_> = codes.iter().map(|&code| CELLS[usize::from(code) % CELLS.len()]).collect();
 
     let count = cells.iter().filter(|cell| cell.is_body()).count();
     let mut steps = vec![0; 2 * count];
     body.read_exact(&mut steps)?;
     let (low, high) = steps.split_at(count);
-    let mut depth_mm = Array2::zeros((ROWS, COLUMNS));
-    let depths = cells.iter().zip(&mut depth_mm).filter(|(cell, _)| cell.is_body()).map(|(_, depth)| depth);
-    let mut last = 0_i16;
-    for (depth, (&low, &high)) in depths.zip(low.iter().zip(high)) {
-        let step = u16::from_le_bytes([low, high]);
-        last = last.wrapping_add((step >> 1) as i16 ^ -((step & 1) as i16));
-        *depth = last;
+    let (mut steps, mut depth_mm, mut last) = (low.iter().zip(high), vec![0; ROWS * COLUMNS], 0_i16);
+    for (cells, depths_mm) in cells.as_chunks().0.iter().zip(depth_mm.as_chunks_mut::<COLUMNS>().0) {
+        for (column, (&low, &high)) in body_columns(cells).zip(&mut steps) {
+            let step = u16::from_le_bytes([low, high]);
+            last = last.wrapping_add((step >> 1) as i16 ^ -((step & 1) as i16));
+            depths_mm[column] = last;
+        }
     }
+    let shape = "a surface has ROWS by COLUMNS cells";
+    let cells = Array2::from_shape_vec((ROWS, COLUMNS), cells).expect(shape);
+    let depth_mm = Array2::from_shape_vec((ROWS, COLUMNS), depth_mm).expect(shape);
     let crown_m = Some(crown_m).filter(|crown| !crown.is_nan());
     Ok(Surface { time_s, position_m: Vector2::new(x, z), heading_rad, range_m, crown_m, cells, depth_mm })
 }

@@ -96,3 +96,14 @@ pub(crate) fn bits(row: &[Cell; COLUMNS], kind: Cell) -> u64 {
     };
     row.as_chunks::<8>().0.iter().rev().fold(0, |bits, cells| bits << 8 | gather(cells))
 }
+
+/// The columns of `row` that the body covers.
+#[inline]
+pub(crate) fn body_columns(row: &[Cell; COLUMNS]) -> impl Iterator<Item = usize> + use<> {
+    let mut left = bits(row, Cell::Measured) | bits(row, Cell::Filled);
+    std::iter::from_fn(move || {
+        let column = (left != 0).then(|| left.trailing_zeros() as usize)?;
+        left &= left - 1;
+        Some(column)
+    })
+}
