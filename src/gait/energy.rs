@@ -6,7 +6,7 @@ use std::ops::Range;
 use ndarray::{Array, Array2, Array3, Axis, Dimension, Ix2, RemoveAxis};
 
 use super::Gait;
-use crate::walker::{CELL_M, COLUMNS, ROWS, Surface, body_columns};
+use crate::walker::{CELL_M, COLUMNS, ROWS, RowBits, Surface};
 
 /// A volume is filled in cubes the size of a surface's cells, and kept as the means of blocks of this many a side.
 const POOL: usize = 2;
@@ -31,7 +31,7 @@ pub fn volume<'a>(cycle: impl Iterator<Item = &'a Surface>) -> Array3<f32> {
         frames += 1.0;
         for (row, (cells, depths_mm)) in surface.rows().enumerate() {
             let steps = &mut steps[row / POOL * COLUMNS / POOL..][..COLUMNS / POOL];
-            for column in body_columns(cells) {
+            for column in RowBits::of(cells).body_columns() {
                 let step = &mut steps[column / POOL][front_cube(depths_mm[column])];
                 *step = step.saturating_add(1);
             }

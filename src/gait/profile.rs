@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface, bits};
+use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, RowBits, Surface};
 
 /// Bands from the ankle to the top of the thigh.
 pub const LEG_BANDS: usize = 9;
@@ -132,8 +132,7 @@ struct Line<'a> {
 impl<'a> Line<'a> {
     /// `None` unless the row holds some of the body, and no more of it could be hidden.
     fn new(cells: &[Cell; COLUMNS], depths_mm: &'a [i16; COLUMNS]) -> Option<Self> {
-        let (empty, hidden) = (bits(cells, Cell::Empty), bits(cells, Cell::Hidden));
-        let body = !(empty | hidden) & span(0..COLUMNS);
+        let RowBits { body, hidden, .. } = RowBits::of(cells);
         // A hidden cell beside the body may be more of it. One in the middle may be a whole leg.
         if body == 0 || hidden & (body << 1 | body >> 1 | span(18..30)) != 0 {
             return None;

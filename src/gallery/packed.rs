@@ -9,7 +9,7 @@ use ndarray::Array2;
 use super::{Error, Result};
 use crate::scene::Floor;
 use crate::source::Intrinsics;
-use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind, body_columns};
+use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, RowBits, Surface, Walk, WalkKind};
 
 const VERSION: u8 = 1;
 const CELLS: [Cell; 4] = [Cell::Empty, Cell::Measured, Cell::Filled, Cell::Hidden];
@@ -154,7 +154,7 @@ fn take_surface(body: &mut impl Read) -> io::Result<Surface> {
     let (low, high) = steps.split_at(count);
     let (mut steps, mut depth_mm, mut last) = (low.iter().zip(high), vec![0; ROWS * COLUMNS], 0_i16);
     for (cells, depths_mm) in cells.as_chunks().0.iter().zip(depth_mm.as_chunks_mut::<COLUMNS>().0) {
-        for (column, (&low, &high)) in body_columns(cells).zip(&mut steps) {
+        for (column, (&low, &high)) in RowBits::of(cells).body_columns().zip(&mut steps) {
             let step = u16::from_le_bytes([low, high]);
             last = last.wrapping_add((step >> 1) as i16 ^ -((step & 1) as i16));
             depths_mm[column] = last;

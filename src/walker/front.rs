@@ -6,7 +6,7 @@ use ndarray::{Array2, s};
 
 use super::crop::{BLOCK, Crop};
 use super::detect::CHEST;
-use super::{CELL_M, COLUMNS, Cell, ROWS, Surface};
+use super::{CELL_M, COLUMNS, Cell, ROWS, RowBits, Surface};
 
 /// No part of a walker is farther ahead of or behind their trunk.
 const REACH_MM: f32 = 800.0;
@@ -156,9 +156,7 @@ fn bridge(cells: &mut [Cell], depth_mm: &mut [i16], from: usize, to: usize, stri
 /// Closes short gaps up and down. Gaps across are mostly real: between the legs, or an arm and the trunk.
 fn close_limbs(cells: &mut [Cell], depth_mm: &mut [i16]) {
     let mut body = [0u64; ROWS];
-    body.iter_mut()
-        .zip(cells.as_chunks::<COLUMNS>().0)
-        .for_each(|(bits, row)| *bits = super::bits(row, Cell::Measured));
+    body.iter_mut().zip(cells.as_chunks::<COLUMNS>().0).for_each(|(bits, row)| *bits = RowBits::of(row).measured);
     for row in 0..ROWS - 2 {
         let mut open = body[row] & !body[row + 1];
         for (above, bits) in body.iter().enumerate().skip(row + 2).take(LONGEST_HOLE) {

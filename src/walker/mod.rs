@@ -11,6 +11,6 @@ mod track;
 pub use crop::mask;
 pub use detect::{Detector, Sighting};
 pub use footage::{Darkroom, Footage};
+pub(crate) use surface::RowBits;
 pub use surface::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind};
-pub(crate) use surface::{bits, body_columns};
 pub use track::{Motion, Track, Tracker};

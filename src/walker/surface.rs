@@ -14,18 +14,18 @@ pub const COLUMNS: usize = 48;
 /// Cells up a surface, from the floor.
 pub const ROWS: usize = 112;
 
-/// What is known about one cell of a surface.
+/// What is known about one cell of a surface. The body's two kinds have one bit set each.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Cell {
     /// The sensor looked and the body is not there.
     #[default]
-    Empty,
+    Empty = 0b00,
     /// The sensor saw the body.
-    Measured,
+    Measured = 0b01,
     /// A hole in the body, closed from the cells around it.
-    Filled,
+    Filled = 0b10,
     /// Out of view, or behind something else.
-    Hidden,
+    Hidden = 0b11,
 }
 
 impl Cell {
@@ -87,23 +87,56 @@ impl Surface {
     }
 }
 
-/// A bit for each cell of `row` that is of this kind.
-#[inline]
-pub(crate) fn bits(row: &[Cell; COLUMNS], kind: Cell) -> u64 {
-    // The multiplication gathers the low bits of eight bytes into the top one.
-    let gather = |cells: &[Cell; 8]| {
-        u64::from_le_bytes(cells.map(|cell| u8::from(cell == kind))).wrapping_mul(0x0102_0408_1020_4080) >> 56
-    };
-    row.as_chunks::<8>().0.iter().rev().fold(0, |bits, cells| bits << 8 | gather(cells))
+/// One row of a surface, with a bit for each column.
+#[derive(Clone, Copy)]
+pub(crate) struct RowBits {
+    pub measured: u64,
+    pub body: u64,
+    pub hidden: u64,
 }
 
-/// The columns of `row` that the body covers.
-#[inline]
-pub(crate) fn body_columns(row: &[Cell; COLUMNS]) -> impl Iterator<Item = usize> + use<> {
-    let mut left = bits(row, Cell::Measured) | bits(row, Cell::Filled);
-    std::iter::from_fn(move || {
-        let column = (left != 0).then(|| left.trailing_zeros() as usize)?;
-        left &= left - 1;
-        Some(column)
-    })
+impl RowBits {
+    #[inline]
+    pub fn of(row: &[Cell; COLUMNS]) -> Self {
+        // The multiplication gathers the low bits of eight bytes into the top one.
+        let gather = |bytes: u64| (bytes & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let (mut low, mut high) = (0, 0);
+        for cells in row.as_chunks::<8>().0.iter().rev() {
+            let bytes = cells.iter().rev().fold(0, |bytes, &cell| bytes << 8 | cell as u64);
+            (low, high) = (low << 8 | gather(bytes), high << 8 | gather(bytes >> 1));
+        }
+        Self { measured: low & !high, body: low ^ high, hidden: low & high }
+    }
+
+    /// The columns that the body covers.
+    #[inline]
+    pub fn body_columns(self) -> impl Iterator<Item = usize> {
+        let mut left = self.body;
+        std::iter::from_fn(move || {
+            let column = (left != 0).then(|| left.trailing_zeros() as usize)?;
+            left &= left - 1;
+            Some(column)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_cell_has_its_bit_in_each_column() {
+        for (kind, column) in
+            [Cell::Empty, Cell::Measured, Cell::Filled, Cell::Hidden].into_iter().cycle().zip(0..4 * COLUMNS)
+        {
+            let mut row = [Cell::Empty; COLUMNS];
+            row[column / 4] = kind;
+            let RowBits { measured, body, hidden } = RowBits::of(&row);
+            assert_eq!(
+                [measured, body, hidden],
+                [kind == Cell::Measured, kind.is_body(), kind == Cell::Hidden]
+                    .map(|bit| u64::from(bit) << (column / 4))
+            );
+        }
+    }
 }
