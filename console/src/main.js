@@ -116,6 +116,8 @@ async function start() {
 }
 
 // Whatever a page does not handle itself is shown, except that leaving a page cancels its requests.
-addEventListener("unhandledrejection", ({ reason }) => reason.name === "AbortError" || toast("bad", explain(reason)));
+addEventListener("unhandledrejection", (event) =>
+  event.reason.name === "AbortError" ? event.preventDefault() : toast("bad", explain(event.reason)),
+);
 addEventListener("hashchange", () => location.hash.startsWith(LOGIN) && location.reload());
 start();

@@ -92,6 +92,15 @@ async function erase() {
   assert(!(await page.locator("main").textContent()).includes(name));
 }
 
+async function leaveWhileLoading() {
+  await press("link", "Live");
+  await page.locator(".stage").waitFor();
+  await page.route("**/api/v1/accuracy", () => {});
+  await Promise.all([page.waitForRequest("**/api/v1/accuracy"), press("link", "Health")]);
+  await press("link", "People");
+  await see("No one is enrolled.");
+}
+
 await travel(link, async () => {
   await see(name, ".brand");
   assert(!page.url().includes("login"));
@@ -99,6 +108,7 @@ await travel(link, async () => {
   await recognise();
   await lookWithoutTouching();
   await erase();
+  await leaveWhileLoading();
 
   await press("button", "Sign out");
   await page.getByLabel("Token").waitFor();
