@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::input::{self, InputError};
 
 /// Room for a config of some twenty thousand subjects.
-const MAX_KIB: u64 = 4096;
+const MAX_KIB: u64 = 8192;
 /// The same in the marks that can start a value or a table, each of which can take a kilobyte to parse.
 const MAX_MARKS: usize = 400_000;
 const MAX_SHOWN_CHARS: usize = 160;

@@ -128,10 +128,10 @@ fn an_endless_index_is_refused() {
 fn an_endless_toml_file_is_refused() {
     let sandbox = Sandbox::new();
     for (text, cause) in [
-        ("\n".repeat(8 * MIB), "is larger than 4096 KiB; check"),
+        ("\n".repeat(16 * MIB), "is larger than 8192 KiB; check"),
         (format!("a = [{}]", "{a.a.a=1},".repeat(400_000)), "has more than 400000 values and tables; check"),
         (format!("a = [{}]", "{a.a.a=1},".repeat(79_000)), "unknown key `a`"),
-        ("a ".repeat(2 * MIB), "line 1"),
+        ("a ".repeat(4 * MIB), "line 1"),
         (format!("a = {}", "[".repeat(100_000)), "line 1"),
     ] {
         sandbox.write("a.toml", text);
