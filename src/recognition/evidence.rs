@@ -55,7 +55,7 @@ impl Evidence {
         };
         let models: Vec<_> = (0..CUES.len()).into_par_iter().filter_map(models).flatten_iter().collect();
         let size = models.iter().map(|(.., (_, predictions))| predictions.nrows()).sum();
-        let mut blocks = vec![Vec::with_capacity(size); gallery.len().div_ceil(LANES)];
+        let mut blocks: Vec<_> = gallery.chunks(LANES).map(|_| Vec::with_capacity(size)).collect();
         let mut terms = Vec::new();
         for (cue, occasion, weight, (model, predictions)) in models {
             terms.push(Term { cue, occasion, weight, model, offset: blocks[0].len() });
