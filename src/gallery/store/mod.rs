@@ -13,6 +13,7 @@ mod audit;
 mod backup;
 mod change;
 mod check;
+mod door_state;
 mod exchange;
 mod log;
 mod membership;
