@@ -7,7 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use gaitd::config::Config;
 use gaitd::daemon::{Daemon, DaemonError, Event, EventKind, SensorChange, Throttle};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
@@ -58,6 +61,7 @@ fn print_events(mut events: Receiver<Arc<Event>>, mut print: impl FnMut(&Event) 
     let mut faults = Throttle::default();
     loop {
         let fault = match events.blocking_recv() {
+            Ok(event) if is_void_when_printable(&event) => None,
             Ok(event) => print(&event).err().map(|error| format!("{error:#}")),
             Err(RecvError::Lagged(missed)) => Some(format!("standard output is too slow, and missed {missed} events")),
             Err(RecvError::Closed) => return,
@@ -68,6 +72,15 @@ fn print_events(mut events: Receiver<Arc<Event>>, mut print: impl FnMut(&Event) 
             tracing::warn!("{fault}{remark}");
         }
     }
+}
+
+/// For an admit this waits until standard output has room, so that a full pipe cannot delay it after the check.
+fn is_void_when_printable(event: &Event) -> bool {
+    if matches!(event.kind, EventKind::Admit { .. }) {
+        // If the wait fails, so will the printing, which reports it.
+        let _ = retry_on_intr(|| poll(&mut [PollFd::new(&std::io::stdout(), PollFlags::OUT)], None));
+    }
+    event.kind.is_void(Timestamp::now())
 }
 
 pub fn describe(event: &Event) -> String {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
 
+use super::outputs::Permit;
 use crate::pipeline::{Concern, Passage};
 use crate::recognition::{Candidate, Reason, Verdict};
 
@@ -37,6 +38,9 @@ pub enum EventKind {
         expires: Timestamp,
         /// The id of the passage that it follows.
         passage: Uuid,
+        /// Withdrawn if the subject is barred before it has gone out.
+        #[serde(skip)]
+        permit: Permit,
     },
     /// A concern that arose after a verdict.
     Alert {
@@ -50,6 +54,11 @@ pub enum EventKind {
 }
 
 impl EventKind {
+    /// Whether this is an admit that has expired or been withdrawn, and so must not be passed on.
+    pub fn is_void(&self, now: Timestamp) -> bool {
+        matches!(self, Self::Admit { expires, permit, .. } if *expires <= now || permit.is_withdrawn())
+    }
+
     /// The value of the `event` field.
     pub fn name(&self) -> &'static str {
         match self {

@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 pub use badge::{Answer, Denial};
 
+use super::outputs::Permits;
 use super::{Event, EventKind, Input, PassageRecord, SensorChange, SensorState, Status};
 use crate::config::{Config, SourceKind};
 use crate::gallery::Roster;
@@ -43,6 +44,7 @@ pub struct Core {
     roster: Roster,
     /// From this moment the gallery is too old to admit anyone by. `None` if it is already.
     admits_until: Option<Timestamp>,
+    permits: Permits,
     desk: badge::Desk,
     stranger_details: bool,
     status: Status,
@@ -62,6 +64,7 @@ impl Core {
             recogniser,
             roster: Roster::default(),
             admits_until: Some(Timestamp::MAX),
+            permits: Permits::default(),
             desk: badge::Desk::default(),
             stranger_details: false,
             status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
@@ -92,11 +95,20 @@ impl Core {
     /// Names and admits only those on this roster, whatever the recogniser says. At first there is no one on it.
     pub fn set_roster(&mut self, roster: Roster) {
         self.roster = roster;
+        self.withdraw_admits();
     }
 
     /// Admits no one from this moment on, or at all. A door on its own has no such limit.
     pub fn admit_until(&mut self, limit: Option<Timestamp>) {
         self.admits_until = limit;
+        self.withdraw_admits();
+    }
+
+    /// Takes back each admit that is still on its way and would not be given now.
+    fn withdraw_admits(&self) {
+        self.permits.withdraw_unless(|subject, time| {
+            self.roster.admits(subject, time) && self.admits_until.is_some_and(|limit| time < limit)
+        });
     }
 
     /// Withholds a passage's admission if the gallery is too old, and says whether it is.
@@ -211,7 +223,10 @@ impl Core {
 
         if self.status.live {
             let admitted = passage.subject.clone().zip(expires).filter(|_| passage.admit);
-            let admit = admitted.map(|(subject, expires)| EventKind::Admit { subject, expires, passage: id });
+            let admit = admitted.map(|(subject, expires)| {
+                let permit = self.permits.issue(&subject, now);
+                EventKind::Admit { subject, expires, passage: id, permit }
+            });
             actions.extend(admit.map(|admit| Action::Publish(self.stamp(admit, now))));
             actions.push(Action::Show(if passage.admit { Light::Green } else { Light::Red }));
         }

@@ -71,7 +71,10 @@ fn only_passage(actions: Vec<Action>) -> PassageRecord {
 fn a_live_match_is_followed_by_an_admit_that_expires() {
     let [passage, admit] = &events(run(&mut door(|_| {}), &walk(ADA, 0), 1))[..] else { panic!("expected two events") };
     let expires = Timestamp::UNIX_EPOCH + ADMIT_FOR;
-    assert_eq!(admit.kind, EventKind::Admit { subject: "ada".into(), expires, passage: passage.id });
+    assert_eq!(
+        admit.kind,
+        EventKind::Admit { subject: "ada".into(), expires, passage: passage.id, permit: Default::default() }
+    );
     assert_ne!(admit.id, passage.id);
 }
 

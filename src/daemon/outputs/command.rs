@@ -60,8 +60,7 @@ impl Runner {
         if let Some(file) = &errors {
             process.stderr(file.try_clone().map_err(unstarted)?);
         }
-        message.check_fresh()?;
-        let mut child = process.spawn().map_err(unstarted)?;
+        let mut child = message.hand_over(async { process.spawn() }).await?.map_err(unstarted)?;
         let ended = tokio::select! {
             status = feed(&mut child, message) => Ok(status),
             () = sleep(self.settings.timeout.0) => Err("it ran for longer than `timeout_s`, and was stopped"),

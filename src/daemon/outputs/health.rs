@@ -42,7 +42,7 @@ pub struct OutputStatus {
     pub pending: u64,
     /// Records that were given up.
     pub lost: u64,
-    /// Admits that failed or expired.
+    /// Admits that failed, expired or were withdrawn.
     pub missed_admits: u64,
 }
 
@@ -112,7 +112,9 @@ impl Health {
             ledger.status.missed_admits += 1;
             ledger.log_loss(format_args!("missed an admit: {failure}"));
         }
-        self.attempted(outcome);
+        if outcome != Err(Failure::Withdrawn) {
+            self.attempted(outcome);
+        }
     }
 
     pub fn lose(&self, records: u64, why: impl Display) {

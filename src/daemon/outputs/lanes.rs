@@ -7,6 +7,7 @@ use tokio::sync::{Notify, Semaphore, SetOnce, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
+use super::delivery::PendingAdmit;
 use super::health::Health;
 use super::message::{Failure, Message};
 use super::transport::Transport;
@@ -27,8 +28,6 @@ const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(200);
 const FINISH_WITHIN: Duration = Duration::from_secs(2);
 const TIDY_WITHIN: Duration = Duration::from_millis(1500);
 
-type Queue = mpsc::Receiver<Message>;
-
 /// Why an output ends.
 #[derive(Debug, Clone)]
 pub enum Ending {
@@ -45,7 +44,7 @@ pub struct Outlet {
     pub filed: Notify,
     /// Signalled when its receiver is known to be back.
     back: Notify,
-    admits: mpsc::Sender<Message>,
+    admits: mpsc::Sender<PendingAdmit>,
     unfiled: mpsc::Sender<Message>,
     ending: SetOnce<Ending>,
     closed: SetOnce<()>,
@@ -74,8 +73,8 @@ impl Outlet {
         (outlet, lanes.run(predecessor, admit_queue, unfiled_queue))
     }
 
-    pub fn admit(&self, message: Message) {
-        if self.admits.try_send(message).is_err() {
+    pub fn admit(&self, admit: PendingAdmit) {
+        if self.admits.try_send(admit).is_err() {
             self.health.admitted(Err(Failure::Unsent("too many admits are waiting".into())));
         }
     }
@@ -149,7 +148,12 @@ struct Lanes {
 }
 
 impl Lanes {
-    async fn run(self, predecessor: Option<Arc<Outlet>>, admits: Queue, unfiled: Queue) {
+    async fn run(
+        self,
+        predecessor: Option<Arc<Outlet>>,
+        admits: mpsc::Receiver<PendingAdmit>,
+        unfiled: mpsc::Receiver<Message>,
+    ) {
         let Self { outlet, transport, handle } = &self;
         let work = async {
             // Two clients with one id would take turns to push each other off the broker.
@@ -180,24 +184,29 @@ impl Lanes {
         let _ = outlet.closed.set(());
     }
 
-    async fn admits(&self, mut queue: Queue) {
+    async fn admits(&self, mut queue: mpsc::Receiver<PendingAdmit>) {
         let (slots, mut running) = (Arc::new(Semaphore::new(self.transport.admits_at_once())), JoinSet::new());
-        while let Some(Some(message)) = self.outlet.unless_ended(queue.recv()).await {
+        while let Some(Some(admit)) = self.outlet.unless_ended(queue.recv()).await {
             while let Some(ended) = running.try_join_next() {
                 ended.expect("an admit's task failed");
             }
             let (lanes, slots) = (self.clone(), slots.clone());
-            running.spawn(async move { lanes.outlet.health.admitted(lanes.admit(&message, &slots).await) });
+            running.spawn(async move {
+                let outcome = lanes.admit(&admit.message, &slots).await;
+                admit.finish(outcome.is_ok());
+                lanes.outlet.health.admitted(outcome);
+            });
         }
         running.join_all().await;
     }
 
-    /// An admit goes out at most once: it is tried again only while nothing has been sent and it has not expired.
+    /// An admit goes out at most once: it is tried again only while nothing has been sent and it is still valid.
     async fn admit(&self, message: &Message, slots: &Semaphore) -> Result<(), Failure> {
         let deadline = message.deadline.unwrap_or_else(Instant::now);
         let busy = || Failure::Unsent("earlier admits were still under way when it expired".into());
         let _slot = timeout_at(deadline, slots.acquire()).await.map_err(|_| busy())?;
         loop {
+            message.check_valid()?;
             match self.transport.deliver(message).await {
                 Err(Failure::Unsent(_)) if Instant::now() + 2 * ADMIT_RETRY < deadline => sleep(ADMIT_RETRY).await,
                 outcome => return outcome,
@@ -205,7 +214,7 @@ impl Lanes {
         }
     }
 
-    async fn unfiled(&self, mut queue: Queue) {
+    async fn unfiled(&self, mut queue: mpsc::Receiver<Message>) {
         while let Some(Some(message)) = self.outlet.unless_ended(queue.recv()).await {
             let outcome = self.transport.deliver(&message).await;
             self.outlet.health.lose(outcome.is_err().into(), "neither the store nor the receiver would take it");

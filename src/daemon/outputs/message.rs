@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::Permit;
 use crate::config::outputs::Output;
 use crate::daemon::net::Unreachable;
 use crate::daemon::{Event, EventKind};
@@ -16,24 +17,25 @@ pub struct Message {
     pub event: Value,
     /// When an admit expires, on a clock that cannot be set back. Records have none.
     pub deadline: Option<Instant>,
+    /// A record's is never withdrawn.
+    permit: Permit,
 }
 
 impl Message {
     pub fn of(event: &Event) -> Self {
-        let deadline = match event.kind {
-            EventKind::Admit { expires, .. } => {
-                let left = expires.duration_since(Timestamp::now().max(event.time));
-                Some(Instant::now() + Duration::try_from(left).unwrap_or_default())
-            }
-            _ => None,
-        };
         // By way of text, which keeps a single-precision 1.7 from becoming 1.7000000476837158.
         let json = serde_json::to_string(event).and_then(|text| serde_json::from_str(&text));
-        Self { event: json.expect("an event is JSON"), deadline }
+        let mut message = Self::record(json.expect("an event is JSON"));
+        if let EventKind::Admit { expires, permit, .. } = &event.kind {
+            let left = expires.duration_since(Timestamp::now().max(event.time));
+            message.deadline = Some(Instant::now() + Duration::try_from(left).unwrap_or_default());
+            message.permit = permit.clone();
+        }
+        message
     }
 
     pub fn record(event: Value) -> Self {
-        Self { event, deadline: None }
+        Self { event, deadline: None, permit: Permit::default() }
     }
 
     /// A field that holds text, or nothing if the event lacks it.
@@ -45,8 +47,22 @@ impl Message {
         serde_json::from_value(self.event["event"].clone()).is_ok_and(|name| output.events().contains(&name))
     }
 
-    /// A transport calls this just before the step that cannot be taken back.
-    pub fn check_fresh(&self) -> Result<(), Failure> {
+    /// Fails for an admit that has expired or been withdrawn.
+    pub fn check_valid(&self) -> Result<(), Failure> {
+        if self.permit.is_withdrawn() { Err(Failure::Withdrawn) } else { self.check_fresh() }
+    }
+
+    /// Every transport takes the step that cannot be undone through this. It starts only while the message is valid,
+    /// and is abandoned if the message is withdrawn.
+    pub async fn hand_over<T>(&self, step: impl Future<Output = T>) -> Result<T, Failure> {
+        let checked = async {
+            self.check_fresh()?;
+            Ok(step.await)
+        };
+        self.permit.guard(checked).await.unwrap_or(Err(Failure::Withdrawn))
+    }
+
+    fn check_fresh(&self) -> Result<(), Failure> {
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) { Err(Failure::late()) } else { Ok(()) }
     }
 
@@ -69,6 +85,9 @@ pub enum Failure {
     /// The receiver is there and said no, perhaps to this message alone.
     #[error("{0}")]
     Refused(String),
+    /// The door took the admit back, which says nothing about the receiver.
+    #[error("it was withdrawn, since its subject may no longer enter")]
+    Withdrawn,
 }
 
 impl From<Unreachable> for Failure {

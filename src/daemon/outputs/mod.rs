@@ -11,10 +11,12 @@
 
 mod clerk;
 mod command;
+mod delivery;
 mod health;
 mod lanes;
 mod message;
 mod mqtt;
+mod permit;
 mod transport;
 mod trial;
 mod webhook;
@@ -23,12 +25,16 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{broadcast, mpsc, watch};
 use tokio::task::JoinSet;
 
+pub use delivery::AdmitDelivery;
+use delivery::PendingAdmit;
 pub use health::{OutputState, OutputStatus};
 use lanes::{Ending, Outlet};
 use message::Message;
+pub use permit::Permit;
+pub(super) use permit::Permits;
 pub use trial::{Trial, TrialError, TrialResult};
 
 use super::{Event, EventKind, Handle, lock};
@@ -37,8 +43,17 @@ use crate::config::outputs::Output;
 use crate::gallery::Outgoing;
 
 /// The outputs in force.
-#[derive(Default)]
-pub(super) struct Outputs(Mutex<Vec<Arc<Outlet>>>);
+pub(super) struct Outputs {
+    outlets: Mutex<Vec<Arc<Outlet>>>,
+    /// Gone once the events have ended, so that the stream closes after the last admit.
+    deliveries: Mutex<Option<broadcast::Sender<AdmitDelivery>>>,
+}
+
+impl Default for Outputs {
+    fn default() -> Self {
+        Self { outlets: Mutex::default(), deliveries: Mutex::new(Some(broadcast::Sender::new(delivery::BACKLOG))) }
+    }
+}
 
 impl Outputs {
     pub fn status(&self) -> Vec<OutputStatus> {
@@ -46,7 +61,7 @@ impl Outputs {
     }
 
     fn all(&self) -> MutexGuard<'_, Vec<Arc<Outlet>>> {
-        lock(&self.0)
+        lock(&self.outlets)
     }
 
     fn named(&self, name: &str) -> Option<Arc<Outlet>> {
@@ -90,6 +105,7 @@ impl Dispatcher {
             outlet.end(Ending::Stop);
         }
         drop(self.records);
+        *lock(&self.handle.0.outputs.deliveries) = None;
         self.tasks.join_all().await;
     }
 
@@ -119,8 +135,9 @@ impl Dispatcher {
     fn dispatch(&self, event: &Event) {
         let (message, outlets) = (Message::of(event), self.handle.0.outputs.all());
         for outlet in outlets.iter().filter(|outlet| message.is_for(&outlet.output)) {
-            if matches!(event.kind, EventKind::Admit { .. }) {
-                outlet.admit(message.clone());
+            if let EventKind::Admit { passage, .. } = event.kind {
+                let deliveries = lock(&self.handle.0.outputs.deliveries).clone().expect("the events have not ended");
+                outlet.admit(PendingAdmit::new(message.clone(), passage, deliveries));
                 continue;
             }
             let output = outlet.output.name().into();

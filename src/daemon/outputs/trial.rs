@@ -6,6 +6,7 @@ use serde_json::json;
 use tokio::task::JoinSet;
 use uuid::Uuid;
 
+use super::Permit;
 use super::lanes::Ending;
 use super::message::{Failure, Message};
 use super::transport::Transport;
@@ -103,7 +104,12 @@ impl Trial {
         let (id, time) = (Uuid::now_v7(), Timestamp::now());
         match self {
             Self::Admit(_) => {
-                let kind = EventKind::Admit { subject: "test".into(), expires: time + ADMIT_FOR, passage: Uuid::nil() };
+                let kind = EventKind::Admit {
+                    subject: "test".into(),
+                    expires: time + ADMIT_FOR,
+                    passage: Uuid::nil(),
+                    permit: Permit::default(),
+                };
                 let mut message = Message::of(&Event { id, time, door, live: true, kind });
                 message.event["test"] = true.into();
                 transport.deliver(&message).await.map(|()| "sent an admit".into())

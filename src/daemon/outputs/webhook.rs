@@ -31,8 +31,8 @@ impl Poster {
         let Webhook { url, timeout, .. } = &self.0;
         let deadline = message.give_up_at(timeout.0);
         let (credentials, stream, reset) = self.connect(deadline).await?;
-        message.check_fresh()?;
-        let status = match timeout_at(deadline, exchange(stream, self.request(message, credentials))).await {
+        let exchange = timeout_at(deadline, exchange(stream, self.request(message, credentials)));
+        let status = match message.hand_over(exchange).await? {
             Ok(Ok(status)) => status,
             Ok(Err(error)) => return Err(Failure::Unconfirmed(format!("{url} gave no HTTP answer: {error}"))),
             Err(_) => return Err(Failure::Unconfirmed(net::silence(url))),

@@ -59,8 +59,7 @@ impl Client {
             let Some(expires) = message.deadline else { return link.publish(&topic, payload, false).await };
             // A broker that has hung would find the admit waiting in its socket when it woke.
             link.ping().await.map_err(Failure::unsent)?;
-            message.check_fresh()?;
-            link.publish_fleeting(&topic, payload, expires).await
+            message.hand_over(link.publish_fleeting(&topic, payload, expires)).await?
         })
         .await
     }

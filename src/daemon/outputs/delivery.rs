@@ -1,0 +1,51 @@
+//! The one place where the outcome of an admit is known.
+
+use tokio::sync::broadcast;
+use uuid::Uuid;
+
+use super::message::Message;
+use crate::daemon::{Handle, lock};
+
+/// How far a reader may fall behind: two minutes of an admit a second to each of 32 outputs.
+pub(super) const BACKLOG: usize = 4096;
+
+/// What became of one admit at one output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct AdmitDelivery {
+    /// The id of the passage that the admit follows.
+    pub passage: Uuid,
+    /// Whether the output confirmed it: a 2xx answer, a broker's next reply, or a program's exit status 0.
+    pub taken: bool,
+}
+
+impl Handle {
+    /// One item for each admit from now on and each output that was to get it. It closes once the outputs have ended.
+    pub fn deliveries(&self) -> broadcast::Receiver<AdmitDelivery> {
+        let sender = lock(&self.0.outputs.deliveries);
+        sender.as_ref().map_or_else(|| broadcast::channel(1).1, broadcast::Sender::subscribe)
+    }
+}
+
+/// An admit on its way to one output. It reports when it is dropped, so no way of losing it goes unreported.
+pub(super) struct PendingAdmit {
+    pub message: Message,
+    delivery: AdmitDelivery,
+    deliveries: broadcast::Sender<AdmitDelivery>,
+}
+
+impl PendingAdmit {
+    pub fn new(message: Message, passage: Uuid, deliveries: broadcast::Sender<AdmitDelivery>) -> Self {
+        Self { message, delivery: AdmitDelivery { passage, taken: false }, deliveries }
+    }
+
+    pub fn finish(mut self, taken: bool) {
+        self.delivery.taken = taken;
+    }
+}
+
+impl Drop for PendingAdmit {
+    fn drop(&mut self) {
+        // This fails only when no one is listening.
+        let _ = self.deliveries.send(self.delivery);
+    }
+}
