@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use gaitd::config::Config;
 use gaitd::daemon::{Daemon, DaemonError, Event, EventKind, SensorChange, Throttle};
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
@@ -80,7 +79,7 @@ fn is_void_when_printable(event: &Event) -> bool {
         // If the wait fails, so will the printing, which reports it.
         let _ = retry_on_intr(|| poll(&mut [PollFd::new(&std::io::stdout(), PollFlags::OUT)], None));
     }
-    event.kind.is_void(Timestamp::now())
+    event.kind.is_void()
 }
 
 pub fn describe(event: &Event) -> String {

@@ -55,8 +55,8 @@ pub enum EventKind {
 
 impl EventKind {
     /// Whether this is an admit that has expired or been withdrawn, and so must not be passed on.
-    pub fn is_void(&self, now: Timestamp) -> bool {
-        matches!(self, Self::Admit { expires, permit, .. } if *expires <= now || permit.is_withdrawn())
+    pub fn is_void(&self) -> bool {
+        matches!(self, Self::Admit { permit, .. } if permit.has_expired() || permit.is_withdrawn())
     }
 
     /// The value of the `event` field.

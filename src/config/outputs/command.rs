@@ -17,6 +17,8 @@ pub struct Command {
     pub name: Option<Label>,
     /// The program, and then its arguments.
     pub run: Vec<String>,
+    /// A program and its arguments, run at the start and whenever `run` has ended, however it did.
+    pub after: Option<Vec<String>>,
     /// The events to run it on.
     #[serde(default = "super::admit_alone")]
     pub events: Vec<EventName>,
@@ -48,6 +50,14 @@ impl Command {
     pub(super) fn check(&self) -> Result<(), String> {
         if self.run.first().is_none_or(|program| program.is_empty() || Self::field(program).is_some()) {
             return Err("`run` must start with a program, as in [\"/usr/local/bin/open-door\", \"{subject}\"]".into());
+        }
+        if let Some(after) = &self.after {
+            if after.first().is_none_or(String::is_empty) {
+                return Err("`after` must start with a program, as in [\"/usr/local/bin/lock-door\"]".into());
+            }
+            if let Some(field) = after.iter().find_map(|argument| Self::field(argument)) {
+                return Err(format!("`after` has {{{field}}}, but it is told of no event; remove that"));
+            }
         }
         if !(1..=MAX_RUNNING).contains(&self.max_running) {
             return Err(format!("`max_running` must be from 1 to {MAX_RUNNING}"));

@@ -29,6 +29,13 @@ pub struct Webhook {
     /// How long to wait for an answer.
     #[serde(default, rename = "timeout_s")]
     pub timeout: Timeout,
+    /// Whether an admit without TLS waits for a sign that the receiver is running.
+    #[serde(default = "yes")]
+    pub check_first: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 impl Webhook {

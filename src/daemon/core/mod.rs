@@ -224,7 +224,7 @@ impl Core {
         if self.status.live {
             let admitted = passage.subject.clone().zip(expires).filter(|_| passage.admit);
             let admit = admitted.map(|(subject, expires)| {
-                let permit = self.permits.issue(&subject, now);
+                let permit = self.permits.issue(&subject, now, expires);
                 EventKind::Admit { subject, expires, passage: id, permit }
             });
             actions.extend(admit.map(|admit| Action::Publish(self.stamp(admit, now))));

@@ -10,9 +10,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::net::sockopt::set_socket_linger;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::OnceCell;
+use tokio::time::{Instant, timeout_at};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
@@ -114,6 +115,23 @@ pub async fn connect(
     connected.await.map_err(|error| Unreachable::connecting(address, &error))
 }
 
+/// Proves that a server's program is taking connections, by ending an empty one and waiting for it to do the same.
+/// No request is made, since a relay may act on any.
+pub async fn check_awake(address: &Address, deadline: Instant) -> Result<(), Unreachable> {
+    let connected = timeout_at(deadline, TcpStream::connect((address.host.as_str(), address.port))).await;
+    let connected = connected.map_err(|_| Unreachable(silence(address)))?;
+    let mut socket = connected.map_err(|error| Unreachable::connecting(address, &error))?;
+    let reaction = async {
+        socket.shutdown().await?;
+        socket.read(&mut [0]).await
+    };
+    // Small boards close by a reset, so an error is a sign of life too.
+    timeout_at(deadline, reaction).await.map(drop).map_err(|_| {
+        let advice = "it is stopped or busy, or leaves empty connections open (see `check_first`)";
+        Unreachable(format!("{}: {advice}", silence(address)))
+    })
+}
+
 /// Starts TLS, and verifies that the other end is `host`.
 pub async fn secure(tls: &TlsConnector, host: &str, socket: TcpStream) -> io::Result<Box<dyn Stream>> {
     let name = ServerName::try_from(host.to_owned()).map_err(io::Error::other)?;
@@ -139,8 +157,6 @@ pub fn silence(address: &Address) -> String {
 
 #[cfg(test)]
 mod tests {
-    use tokio::io::AsyncReadExt;
-
     use super::*;
     use crate::config::outputs::Secret;
 

@@ -72,6 +72,8 @@ struct Ledger {
     /// Kept apart, so that a connection that is sound does not hide deliveries that are refused.
     connection: Option<Failure>,
     delivery: Option<Failure>,
+    /// Whether the receiver has asked for nothing more.
+    is_gone: bool,
     changes: Throttle,
     losses: Throttle,
 }
@@ -89,6 +91,10 @@ impl Health {
         self.ledger().status.clone()
     }
 
+    pub fn is_gone(&self) -> bool {
+        self.ledger().is_gone
+    }
+
     /// Notes whether the output could deliver at all, and says whether it has just come back.
     pub fn connected(&self, outcome: Result<(), Failure>) -> bool {
         let mut ledger = self.ledger();
@@ -102,6 +108,7 @@ impl Health {
     pub fn attempted(&self, outcome: Result<(), Failure>) {
         let mut ledger = self.ledger();
         ledger.status.delivered += u64::from(outcome.is_ok());
+        ledger.is_gone |= matches!(outcome, Err(Failure::Gone(_)));
         ledger.delivery = outcome.err();
         ledger.review();
     }

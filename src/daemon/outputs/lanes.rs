@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, Semaphore, SetOnce, mpsc};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::delivery::PendingAdmit;
 use super::health::Health;
@@ -23,10 +23,10 @@ const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const LONGEST_RETRY_OF_REFUSED: Duration = Duration::from_secs(3600);
 /// Spares a receiver that refuses a whole backlog.
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(200);
-/// How long deliveries under way get once the daemon stops, and then how long a command gets to tidy up. Together they
-/// are within the daemon's own grace.
+/// How long deliveries under way get once the daemon stops, and then how long a command and its `after` get to tidy
+/// up. Together they are within the daemon's own grace.
 const FINISH_WITHIN: Duration = Duration::from_secs(2);
-const TIDY_WITHIN: Duration = Duration::from_millis(1500);
+const TIDY_WITHIN: Duration = Duration::from_secs(2);
 
 /// Why an output ends.
 #[derive(Debug, Clone)]
@@ -202,7 +202,7 @@ impl Lanes {
 
     /// An admit goes out at most once: it is tried again only while nothing has been sent and it is still valid.
     async fn admit(&self, message: &Message, slots: &Semaphore) -> Result<(), Failure> {
-        let deadline = message.deadline.unwrap_or_else(Instant::now);
+        let deadline = message.deadline().unwrap_or_else(Instant::now);
         let busy = || Failure::Unsent("earlier admits were still under way when it expired".into());
         let _slot = timeout_at(deadline, slots.acquire()).await.map_err(|_| busy())?;
         loop {
@@ -231,6 +231,10 @@ impl Lanes {
         // If the store is failing, the first step says so.
         drop(handle.gallery().write(move |store| counted.recount(store)).await);
         while !outlet.ending.initialized() {
+            if let Some(moment) = self.transport.paused_until().filter(|&moment| Instant::now() < moment) {
+                outlet.unless_ended(sleep_until(moment)).await;
+                continue;
+            }
             match self.step(after).await {
                 Step::Done(place) => {
                     after = place;

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -15,9 +14,7 @@ use crate::daemon::{Event, EventKind};
 #[derive(Debug, Clone)]
 pub struct Message {
     pub event: Value,
-    /// When an admit expires, on a clock that cannot be set back. Records have none.
-    pub deadline: Option<Instant>,
-    /// A record's is never withdrawn.
+    /// A record's never expires and is never withdrawn.
     permit: Permit,
 }
 
@@ -26,16 +23,19 @@ impl Message {
         // By way of text, which keeps a single-precision 1.7 from becoming 1.7000000476837158.
         let json = serde_json::to_string(event).and_then(|text| serde_json::from_str(&text));
         let mut message = Self::record(json.expect("an event is JSON"));
-        if let EventKind::Admit { expires, permit, .. } = &event.kind {
-            let left = expires.duration_since(Timestamp::now().max(event.time));
-            message.deadline = Some(Instant::now() + Duration::try_from(left).unwrap_or_default());
+        if let EventKind::Admit { permit, .. } = &event.kind {
             message.permit = permit.clone();
         }
         message
     }
 
     pub fn record(event: Value) -> Self {
-        Self { event, deadline: None, permit: Permit::default() }
+        Self { event, permit: Permit::default() }
+    }
+
+    /// When an admit expires. Records do not.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.permit.deadline()
     }
 
     /// A field that holds text, or nothing if the event lacks it.
@@ -63,13 +63,13 @@ impl Message {
     }
 
     fn check_fresh(&self) -> Result<(), Failure> {
-        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) { Err(Failure::late()) } else { Ok(()) }
+        if self.permit.has_expired() { Err(Failure::late()) } else { Ok(()) }
     }
 
     /// The moment at which to abandon a delivery that starts now.
     pub fn give_up_at(&self, timeout: Duration) -> Instant {
         let timeout = Instant::now() + timeout;
-        self.deadline.map_or(timeout, |deadline| deadline.min(timeout))
+        self.deadline().map_or(timeout, |deadline| deadline.min(timeout))
     }
 }
 
@@ -85,6 +85,9 @@ pub enum Failure {
     /// The receiver is there and said no, perhaps to this message alone.
     #[error("{0}")]
     Refused(String),
+    /// The receiver has said that it wants nothing more.
+    #[error("{0}")]
+    Gone(String),
     /// The door took the admit back, which says nothing about the receiver.
     #[error("it was withdrawn, since its subject may no longer enter")]
     Withdrawn,

@@ -109,11 +109,12 @@ impl Dispatcher {
         self.tasks.join_all().await;
     }
 
-    /// An output whose settings are unchanged carries on undisturbed.
+    /// An output whose settings are unchanged carries on undisturbed, unless its receiver had asked for nothing more.
     fn configure(&mut self, config: &Config) {
         let (handle, wanted) = (&self.handle, config.outputs());
         let mut current = handle.0.outputs.all();
-        let (kept, retired): (Vec<_>, Vec<_>) = current.drain(..).partition(|outlet| wanted.contains(&outlet.output));
+        let carries_on = |outlet: &Arc<Outlet>| wanted.contains(&outlet.output) && !outlet.health.is_gone();
+        let (kept, retired): (Vec<_>, Vec<_>) = current.drain(..).partition(carries_on);
         for outlet in &retired {
             let successor = wanted.iter().find(|output| output.name() == outlet.output.name());
             outlet.end(Ending::Reload(successor.cloned().map(Box::new)));

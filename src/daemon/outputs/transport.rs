@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::sync::Notify;
+use tokio::time::Instant;
 
 use super::command::Runner;
 use super::health::Health;
@@ -19,7 +21,7 @@ const RECHECK_EVERY: Duration = Duration::from_secs(2);
 
 pub enum Transport {
     Mqtt(Box<Client>),
-    Webhook(Poster),
+    Webhook(Box<Poster>),
     Command(Runner),
 }
 
@@ -27,7 +29,7 @@ impl Transport {
     pub fn new(output: &Output) -> Self {
         match output.clone() {
             Output::Mqtt(settings, door) => Self::Mqtt(Box::new(Client::new(settings, &door))),
-            Output::Webhook(settings) => Self::Webhook(Poster(settings)),
+            Output::Webhook(settings) => Self::Webhook(Box::new(Poster::new(settings))),
             Output::Command(settings) => Self::Command(Runner::new(settings)),
         }
     }
@@ -41,7 +43,7 @@ impl Transport {
         }
     }
 
-    /// Makes one attempt, in bounded time. An admit is never sent once it has expired.
+    /// Makes one attempt, in bounded time. An admit is never sent once it has expired or been withdrawn.
     pub async fn deliver(&self, message: &Message) -> Result<(), Failure> {
         match self {
             Self::Mqtt(client) => client.publish(message).await,
@@ -50,13 +52,23 @@ impl Transport {
         }
     }
 
-    /// Goes as far as it can without delivering anything, and says how far that was.
-    pub async fn probe(&self) -> Result<&'static str, Failure> {
+    /// Delivers a test event, or goes as far as it can without delivering anything, and says what it did.
+    ///
+    /// A relay may act on any request, whatever it says. On a broker a test has a topic of its own.
+    pub async fn test(&self, event: Value, takes_admits: bool) -> Result<String, Failure> {
+        const DELIVERED: &str = "delivered a test event";
+        const UNSENT: &str = "sent nothing, since that could open the door";
         match self {
-            Self::Mqtt(client) => client.probe().await.map(|()| "logged in"),
-            Self::Webhook(poster) => poster.probe().await.map(|()| "connected"),
-            Self::Command(runner) => runner.program().map(|_| "found the program"),
+            Self::Mqtt(client) => client.test(&event).await.map(|limits| format!("{DELIVERED}{limits}")),
+            _ if !takes_admits => self.deliver(&Message::record(event)).await.map(|()| DELIVERED.into()),
+            Self::Webhook(poster) => poster.probe().await.map(|()| format!("connected; {UNSENT}")),
+            Self::Command(runner) => runner.find_programs().map(|()| format!("found the program; {UNSENT}")),
         }
+    }
+
+    /// The moment before which the receiver wants no record. An admit cannot wait, so it is sent regardless.
+    pub fn paused_until(&self) -> Option<Instant> {
+        if let Self::Webhook(poster) = self { poster.paused_until() } else { None }
     }
 
     pub fn admits_at_once(&self) -> usize {
@@ -64,24 +76,26 @@ impl Transport {
     }
 
     /// Keeps a broker's connection up, signalling `back` after each outage. The others check their files until those
-    /// are right, so that a mistake shows before someone is at the door.
+    /// are right, so that a mistake shows before someone is at the door. A command's `after` is repeated until it works.
     pub async fn keep_up(&self, handle: &Handle, health: &Health, back: &Notify) {
         let mut was_wrong = false;
         loop {
             let checked = match self {
                 Self::Mqtt(client) => return client.keep_up(handle, health, back).await,
                 Self::Webhook(poster) => poster.check_files().await,
-                Self::Command(runner) => runner.program().map(drop),
+                Self::Command(runner) => runner.make_ready().await,
             };
-            if checked.is_ok() {
-                break;
+            if checked.is_err() {
+                was_wrong = true;
+                health.connected(checked);
+                tokio::time::sleep(RECHECK_EVERY).await;
+                continue;
             }
-            was_wrong = true;
-            health.connected(checked);
-            tokio::time::sleep(RECHECK_EVERY).await;
-        }
-        if was_wrong && health.connected(Ok(())) {
-            back.notify_one();
+            if std::mem::take(&mut was_wrong) && health.connected(Ok(())) {
+                back.notify_one();
+            }
+            let Self::Command(runner) = self else { return };
+            runner.after_failed.notified().await;
         }
     }
 

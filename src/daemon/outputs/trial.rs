@@ -104,23 +104,16 @@ impl Trial {
         let (id, time) = (Uuid::now_v7(), Timestamp::now());
         match self {
             Self::Admit(_) => {
-                let kind = EventKind::Admit {
-                    subject: "test".into(),
-                    expires: time + ADMIT_FOR,
-                    passage: Uuid::nil(),
-                    permit: Permit::default(),
-                };
+                let expires = time + ADMIT_FOR;
+                let permit = Permit::new(time, expires);
+                let kind = EventKind::Admit { subject: "test".into(), expires, passage: Uuid::nil(), permit };
                 let mut message = Message::of(&Event { id, time, door, live: true, kind });
                 message.event["test"] = true.into();
                 transport.deliver(&message).await.map(|()| "sent an admit".into())
             }
-            // A relay may act on any request, whatever it says. On a broker a test has a topic of its own.
-            Self::Harmless(_) if takes_admits(output) && !matches!(output, Output::Mqtt(..)) => {
-                transport.probe().await.map(|done| format!("{done}; sent nothing, since that could open the door"))
-            }
             Self::Harmless(_) => {
                 let event = json!({ "event": "test", "id": id, "time": time, "door": door, "live": false });
-                transport.deliver(&Message::record(event)).await.map(|()| "delivered a test event".into())
+                transport.test(event, takes_admits(output)).await
             }
         }
     }

@@ -1,24 +1,40 @@
 //! Posts events, signed as the Standard Webhooks specification says.
 
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 use hmac::{Hmac, KeyInit, Mac};
-use hyper::header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, HOST, HeaderValue, USER_AGENT};
-use hyper::{Request, StatusCode};
+use hyper::header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, DATE, HOST, HeaderValue, RETRY_AFTER, USER_AGENT};
+use hyper::http::response::Parts;
+use hyper::{HeaderMap, Request};
 use hyper_util::rt::TokioIo;
 use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
 use sha2::Sha256;
 use tokio::time::{Instant, timeout_at};
 use zeroize::Zeroizing;
 
 use super::message::{Failure, Message};
 use crate::config::outputs::{Secret, Webhook};
+use crate::daemon::lock;
 use crate::daemon::net::{self, Certificates, Reset, Stream, secret};
 
 /// The specification's bounds on a key.
 const KEY_BYTES: std::ops::RangeInclusive<usize> = 24..=64;
+/// A longer `Retry-After` is taken for a mistake, which would otherwise outlast the records themselves.
+const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
 
 /// Each post has a connection of its own, so none waits behind another.
-pub struct Poster(pub Webhook);
+pub struct Poster {
+    settings: Webhook,
+    /// Held from an admit's check of the receiver until it has connected, so that no other post gets in between.
+    next_in_line: tokio::sync::Mutex<()>,
+    /// The moment before which the receiver has asked for no more.
+    paused_until: Mutex<Option<Instant>>,
+    /// Set once the receiver has answered 410.
+    gone: OnceLock<Failure>,
+}
 
 struct Credentials {
     /// More than one while a secret is being replaced.
@@ -27,53 +43,86 @@ struct Credentials {
 }
 
 impl Poster {
+    pub fn new(settings: Webhook) -> Self {
+        Self { settings, next_in_line: Default::default(), paused_until: Mutex::new(None), gone: OnceLock::new() }
+    }
+
     pub async fn post(&self, message: &Message) -> Result<(), Failure> {
-        let Webhook { url, timeout, .. } = &self.0;
+        if let Some(gone) = self.gone.get() {
+            return Err(gone.clone());
+        }
+        let Webhook { url, timeout, .. } = &self.settings;
         let deadline = message.give_up_at(timeout.0);
-        let (credentials, stream, reset) = self.connect(deadline).await?;
+        let (credentials, stream, reset) = self.connect(deadline, message.deadline().is_some()).await?;
         let exchange = timeout_at(deadline, exchange(stream, self.request(message, credentials)));
-        let status = match message.hand_over(exchange).await? {
-            Ok(Ok(status)) => status,
+        let answer = match message.hand_over(exchange).await? {
+            Ok(Ok(answer)) => answer,
             Ok(Err(error)) => return Err(Failure::Unconfirmed(format!("{url} gave no HTTP answer: {error}"))),
             Err(_) => return Err(Failure::Unconfirmed(net::silence(url))),
         };
         reset.release();
-        let answer = format!("{url} answered {status}");
-        match status.as_u16() {
-            200..300 => Ok(()),
-            300..400 => Err(Failure::Refused(format!("{answer}; redirects are not followed, so correct `url`"))),
-            408 | 429 | 502..=504 => Err(Failure::Unconfirmed(answer)),
-            _ => Err(Failure::Refused(answer)),
+        if answer.status.is_success() { Ok(()) } else { Err(self.note_failure(&answer)) }
+    }
+
+    fn note_failure(&self, answer: &Parts) -> Failure {
+        let mut said = format!("{} answered {}", self.settings.url, answer.status);
+        if let Some(wait) = retry_after(&answer.headers, Timestamp::now()) {
+            *lock(&self.paused_until) = Some(Instant::now() + wait);
+            said += ", and asked for a pause";
+        }
+        match answer.status.as_u16() {
+            300..400 => Failure::Refused(format!("{said}; redirects are not followed, so correct `url`")),
+            408 | 429 | 502..=504 => Failure::Unconfirmed(said),
+            410 => {
+                let gone = Failure::Gone(format!("{said}, so nothing more is sent; correct `url`, and reload"));
+                self.gone.get_or_init(|| gone).clone()
+            }
+            _ => Failure::Refused(said),
         }
     }
 
+    pub fn paused_until(&self) -> Option<Instant> {
+        *lock(&self.paused_until)
+    }
+
+    /// Does all that an admit would, short of the request.
     pub async fn probe(&self) -> Result<(), Failure> {
-        self.connect(Instant::now() + self.0.timeout.0).await.map(|(_, _, reset)| reset.release())
+        self.connect(Instant::now() + self.settings.timeout.0, true).await.map(|(_, _, reset)| reset.release())
     }
 
     pub async fn check_files(&self) -> Result<(), Failure> {
         self.credentials().await?;
-        if self.0.url.tls {
+        if self.settings.url.tls {
             self.certificates().connector().await?;
         }
         Ok(())
     }
 
-    async fn connect(&self, deadline: Instant) -> Result<(Credentials, Box<dyn Stream>, Reset), Failure> {
-        let connect = async {
-            let credentials = self.credentials().await?;
-            let (stream, reset) = net::connect(&self.0.url, self.certificates()).await?;
-            Ok((credentials, stream, reset))
-        };
-        timeout_at(deadline, connect).await.map_err(|_| Failure::Unsent(net::silence(&self.0.url)))?
+    /// The kernel accepts connections for a receiver that is stopped or busy, which would read an admit whenever it
+    /// woke. So an admit needs a sign of life first. A TLS handshake is one.
+    async fn connect(
+        &self,
+        deadline: Instant,
+        for_admit: bool,
+    ) -> Result<(Credentials, Box<dyn Stream>, Reset), Failure> {
+        let Webhook { url, check_first, .. } = &self.settings;
+        let silence = |_| Failure::Unsent(net::silence(url));
+        let credentials = timeout_at(deadline, self.credentials()).await.map_err(silence)??;
+        let place = timeout_at(deadline, self.next_in_line.lock()).await.map_err(silence)?;
+        let place = (for_admit && *check_first && !url.tls).then_some(place);
+        if place.is_some() {
+            net::check_awake(url, deadline).await?;
+        }
+        let (stream, reset) = timeout_at(deadline, net::connect(url, self.certificates())).await.map_err(silence)??;
+        Ok((credentials, stream, reset))
     }
 
     fn certificates(&self) -> Certificates<'_> {
-        Certificates { authorities: self.0.ca_file.as_deref(), identity: None }
+        Certificates { authorities: self.settings.ca_file.as_deref(), identity: None }
     }
 
     async fn credentials(&self) -> Result<Credentials, Failure> {
-        let Webhook { secret, secret_file, authorization_file, .. } = &self.0;
+        let Webhook { secret, secret_file, authorization_file, .. } = &self.settings;
         let secret = secret::fetch(secret.as_ref(), secret_file.as_deref()).await?;
         let keys = secret.as_ref().and_then(parse_keys).ok_or_else(|| {
             let problem = format!("it must be whsec_ and 24 to 64 bytes in base64, as from: {}", Webhook::NEW_SECRET);
@@ -90,8 +139,8 @@ impl Poster {
     fn request(&self, message: &Message, Credentials { keys, authorization }: Credentials) -> Request<String> {
         let (id, time_s, body) = (message.field("id"), Timestamp::now().as_second(), message.event.to_string());
         let signatures: Vec<_> = keys.iter().map(|key| sign(key, id, time_s, &body)).collect();
-        let mut request = Request::post(self.0.url.target.expose())
-            .header(HOST, &self.0.url.authority)
+        let mut request = Request::post(self.settings.url.target.expose())
+            .header(HOST, &self.settings.url.authority)
             .header(USER_AGENT, concat!("gaitd/", env!("CARGO_PKG_VERSION")))
             .header(CONTENT_TYPE, "application/json")
             .header(CONNECTION, "close")
@@ -106,7 +155,7 @@ impl Poster {
 }
 
 /// The answer's body is never read.
-async fn exchange(stream: Box<dyn Stream>, request: Request<String>) -> hyper::Result<StatusCode> {
+async fn exchange(stream: Box<dyn Stream>, request: Request<String>) -> hyper::Result<Parts> {
     // Small relay boards tend to match header names by case.
     let mut http = hyper::client::conn::http1::Builder::new();
     let (mut sender, connection) = http.title_case_headers(true).handshake(TokioIo::new(stream)).await?;
@@ -115,7 +164,18 @@ async fn exchange(stream: Box<dyn Stream>, request: Request<String>) -> hyper::R
         answer = &mut answer => answer,
         _ = connection => answer.await,
     };
-    answer.map(|answer| answer.status())
+    answer.map(|answer| answer.into_parts().0)
+}
+
+/// The wait that `Retry-After` asks for. A date is measured from the receiver's own, in case the clocks differ.
+fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
+    let date = |value: &HeaderValue| DateTimeParser::new().parse_timestamp(value.as_bytes()).ok();
+    let value = headers.get(RETRY_AFTER)?;
+    let wait = match value.to_str().ok()?.trim().parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => date(value)?.duration_since(headers.get(DATE).and_then(date).unwrap_or(now)).try_into().ok()?,
+    };
+    Some(wait.min(LONGEST_PAUSE))
 }
 
 fn parse_keys(secret: &Secret) -> Option<Vec<Zeroizing<Vec<u8>>>> {
@@ -145,6 +205,21 @@ mod tests {
         let key = &keys("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw").unwrap()[0];
         let signature = sign(key, "msg_p5jXN8AQM9LWM0D4loKWxJek", 1_614_265_330, r#"{"test": 2432232314}"#);
         assert_eq!(signature, "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=");
+    }
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date_and_is_bounded() {
+        let wait_s = |headers: &[(&str, &str)]| {
+            let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+            retry_after(&headers.collect(), Timestamp::UNIX_EPOCH).map(|wait| wait.as_secs())
+        };
+        let (minute, two_minutes) = ("Thu, 01 Jan 1970 00:01:00 GMT", "Thu, 01 Jan 1970 00:02:00 GMT");
+        assert_eq!(wait_s(&[("retry-after", "30")]), Some(30));
+        assert_eq!(wait_s(&[("retry-after", two_minutes)]), Some(120));
+        assert_eq!(wait_s(&[("retry-after", two_minutes), ("date", minute)]), Some(60));
+        assert_eq!(wait_s(&[("retry-after", minute), ("date", two_minutes)]), None);
+        assert_eq!(wait_s(&[("retry-after", "18446744073709551615")]), Some(86_400));
+        assert_eq!(wait_s(&[("retry-after", "soon")]), None);
     }
 
     #[test]

@@ -1,13 +1,12 @@
 //! Publishes events and the door's state to a broker.
 
+mod limits;
 mod link;
 mod topics;
 
 use std::time::Duration;
 
-use rumqttc::v5::mqttbytes::QoS;
-use rumqttc::v5::mqttbytes::v5::LastWill;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -17,13 +16,18 @@ use topics::Topics;
 use super::health::Health;
 use super::lanes::{Backoff, Ending};
 use super::message::{Failure, Message};
-use crate::config::outputs::{Mqtt, Output};
+use crate::config::outputs::{EventName, Mqtt, Output};
 use crate::daemon::Handle;
 use crate::daemon::net;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const CHECK_EVERY: Duration = Duration::from_secs(2);
 const LONGEST_RECONNECT: Duration = Duration::from_secs(15);
+/// How often a broker that retains nothing is told everything again, for subscribers that have come since.
+const REPEAT_EVERY: Duration = Duration::from_secs(60);
+/// Room for a passage with its candidates, and for any other event, with names of ordinary length.
+const PASSAGE_BYTES: usize = 1024;
+const OTHER_EVENT_BYTES: usize = 400;
 
 pub struct Client {
     settings: Mqtt,
@@ -40,6 +44,8 @@ struct Session {
     link: Link,
     /// The state last published on this connection.
     announced: Option<String>,
+    /// When all that is retained was last published.
+    described_at: Instant,
 }
 
 impl Client {
@@ -56,7 +62,7 @@ impl Client {
     pub async fn publish(&self, message: &Message) -> Result<(), Failure> {
         let (topic, payload) = (self.topics.of(message.field("event")), message.event.to_string());
         self.exchange(message.give_up_at(TIMEOUT), async |Session { link, .. }| {
-            let Some(expires) = message.deadline else { return link.publish(&topic, payload, false).await };
+            let Some(expires) = message.deadline() else { return link.publish(&topic, payload, false).await };
             // A broker that has hung would find the admit waiting in its socket when it woke.
             link.ping().await.map_err(Failure::unsent)?;
             message.hand_over(link.publish_fleeting(&topic, payload, expires)).await?
@@ -64,8 +70,21 @@ impl Client {
         .await
     }
 
-    pub async fn probe(&self) -> Result<(), Failure> {
-        self.exchange(Instant::now() + TIMEOUT, async |session| session.link.ping().await).await
+    /// Publishes a test event, and says what the broker's limits cost the door. Some brokers do not state their limit
+    /// on size, so the event is padded with spaces to the size of the door's largest message.
+    pub async fn test(&self, event: &Value) -> Result<String, Failure> {
+        let topic = self.topics.of("test");
+        let sends_passages = self.settings.events.contains(&EventName::Passage);
+        let event_bytes = if sends_passages { PASSAGE_BYTES } else { OTHER_EVENT_BYTES };
+        let descriptions = self.topics.discovery.iter().map(|(topic, description)| topic.len() + description.len());
+        let mut payload = event.to_string();
+        let padding = descriptions.fold(event_bytes, usize::max).saturating_sub(payload.len());
+        payload += &" ".repeat(padding);
+        self.exchange(Instant::now() + TIMEOUT, async |Session { link, .. }| {
+            link.publish(&topic, payload, false).await?;
+            Ok(link.limits.consequences())
+        })
+        .await
     }
 
     /// Stays connected, and keeps what is retained up to date.
@@ -117,7 +136,11 @@ impl Client {
         link.close().await;
     }
 
-    async fn announce(&self, Session { link, announced }: &mut Session, state: String) -> Result<(), Failure> {
+    async fn announce(&self, session: &mut Session, state: String) -> Result<(), Failure> {
+        let Session { link, announced, described_at } = session;
+        if !link.limits.retains && described_at.elapsed() >= REPEAT_EVERY {
+            *announced = None;
+        }
         if announced.as_ref() == Some(&state) {
             return link.ping().await;
         }
@@ -127,17 +150,18 @@ impl Client {
             for (topic, description) in &self.topics.discovery {
                 link.publish(topic, description.clone(), true).await?;
             }
+            *described_at = Instant::now();
         }
         *announced = Some(state);
         Ok(())
     }
 
     /// Takes a turn on the connection, making one if need be. Only a connection that is in step is kept.
-    async fn exchange(
+    async fn exchange<T>(
         &self,
         deadline: Instant,
-        talk: impl AsyncFnOnce(&mut Session) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
+        talk: impl AsyncFnOnce(&mut Session) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let silence = || net::silence(&self.settings.url);
         let mut turn = timeout_at(deadline, self.session.lock()).await.map_err(|_| Failure::Unsent(silence()))?;
         let mut session = match turn.take() {
@@ -145,13 +169,13 @@ impl Client {
             None => timeout_at(deadline, self.connect()).await.map_err(|_| Failure::Unsent(silence()))??,
         };
         let outcome = timeout_at(deadline, talk(&mut session)).await.map_err(|_| Failure::Unconfirmed(silence()))?;
-        *turn = matches!(outcome, Ok(()) | Err(Failure::Refused(_))).then_some(session);
+        *turn = matches!(outcome, Ok(_) | Err(Failure::Refused(_))).then_some(session);
         outcome
     }
 
     async fn connect(&self) -> Result<Session, Failure> {
-        let will = LastWill::new(self.topics.availability(), "offline", QoS::AtLeastOnce, true, None);
-        let link = Link::open(&self.settings, &self.client_id, (!self.is_guest).then_some(will)).await?;
-        Ok(Session { link, announced: None })
+        let will_topic = (!self.is_guest).then(|| self.topics.availability());
+        let link = Link::open(&self.settings, &self.client_id, will_topic.as_deref()).await?;
+        Ok(Session { link, announced: None, described_at: Instant::now() })
     }
 }
