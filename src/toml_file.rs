@@ -57,6 +57,11 @@ impl TomlFile {
         })
     }
 
+    /// Whether it has nothing but comments and space.
+    pub fn is_blank(&self) -> bool {
+        self.text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'))
+    }
+
     /// An error on the line where `span` starts. [`toml::Spanned`] gives a value's span.
     pub fn error_at(&self, span: Range<usize>, message: impl Into<String>) -> TomlError {
         let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, anyhow, ensure};
-use gaitd::config::Config;
+use gaitd::config::{Config, Label};
 use gaitd::daemon::gallery::Query;
-use gaitd::gallery::{Profile, Standing, Subject};
+use gaitd::gallery::{Impact, Profile, Standing, Subject};
 use gaitd::recognition::{Accuracy, Health, SubjectHealth};
 use serde::Serialize;
 
@@ -32,6 +32,8 @@ struct Findings {
     /// Things to attend to that are not faults.
     advice: Vec<String>,
     subjects: usize,
+    /// What a reload would do.
+    reload: Option<Impact>,
     /// What the stored walks say of recognition.
     health: Option<Health>,
 }
@@ -40,7 +42,10 @@ pub fn run(args: &Args) -> Result<()> {
     let config = args.door.config()?;
     let findings = examine(&config)?;
     if args.json { output::json(&findings) } else { show(&findings) }?;
-    ensure!(findings.store.is_empty(), "the store is damaged; `gaitd restore` mends walks and subjects from a backup");
+    ensure!(
+        findings.store.is_empty(),
+        "the store needs mending: run `gaitd restore` if there is a backup, to bring back what is damaged, and then `gaitd repair`"
+    );
     ensure!(findings.config.is_empty(), usage(anyhow!("{} needs correcting", config.path.display())));
     Ok(())
 }
@@ -66,12 +71,42 @@ fn examine(config: &Config) -> Result<Findings> {
             findings.advice.push(format!("\"{id}\" is not enrolled yet; run `gaitd enroll`"));
         }
     }
+    if config.path.is_file() {
+        match gallery::ask_if_stored::<Impact>(config, Query::Impact(config.path.clone())) {
+            Ok(impact) => findings.reload = impact,
+            // The daemon's user may not be able to read a draft.
+            Err(error) => findings.advice.push(format!("what a reload would do is not known: {error}")),
+        }
+    }
+    findings.config.extend(findings.reload.iter().flat_map(faults_of));
     let unplayable = config.source.recordings.iter().filter(|pattern| pattern.find().is_empty());
     findings.config.extend(unplayable.map(|pattern| format!("[source]: {pattern} matches no recording")));
     findings.advice.extend(profiles.iter().filter_map(advice));
     findings.health = gallery::ask_if_stored(config, Query::Health(config.recognition))?;
     findings.advice.extend(findings.health.iter().flat_map(|health| &health.subjects).flat_map(weaknesses));
     Ok(findings)
+}
+
+fn faults_of(impact: &Impact) -> Vec<String> {
+    let foreign =
+        |id| format!("subject \"{id}\" was not enrolled by this config, so only `enabled = false` and `expires` count");
+    let unconfirmed = |objection| format!("it {objection}; if that is meant, use `gaitd reload --yes`");
+    impact.foreign.iter().map(foreign).chain(impact.objection.iter().map(unconfirmed)).collect()
+}
+
+/// What a reload would do, a line for each kind of change.
+fn effects(impact: &Impact) -> Vec<String> {
+    let groups: [(&str, &[Label]); 4] =
+        [("enrol", &impact.enrols), ("retire", &impact.retires), ("bar", &impact.bars), ("admit", &impact.admits)];
+    let changed = groups.into_iter().filter(|(_, ids)| !ids.is_empty());
+    let mut lines: Vec<_> = changed.map(|(verb, ids)| format!("would {verb} {}", ids.join(", "))).collect();
+    if impact.shortens_retention_from.is_some() {
+        lines.push(format!("would delete {} passages", impact.deletes_passages));
+    }
+    if lines.is_empty() {
+        lines.push("would change no one's standing".into());
+    }
+    lines
 }
 
 fn weaknesses(SubjectHealth { id, weak, look_alike, .. }: &SubjectHealth) -> impl Iterator<Item = String> {
@@ -112,6 +147,7 @@ fn show(findings: &Findings) -> Result<()> {
         }
         faults.iter().for_each(|fault| _ = table.row([part, fault]));
     }
+    findings.reload.iter().flat_map(effects).for_each(|effect| _ = table.row(["a reload", &effect]));
     if let Some([strangers, misses]) = findings.health.as_ref().map(|health| rates(&health.accuracy)) {
         table.row(["strangers", &strangers]).row(["misses", &misses]);
     }

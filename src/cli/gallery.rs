@@ -30,9 +30,16 @@ pub fn order<T: DeserializeOwned>(config: &Config, order: Order) -> Result<T> {
 
 /// Says so if a change that shuts someone out has not gone beyond this door.
 pub fn warn_if_unshared(config: &Config) {
-    let is_connected =
-        || status::ask::<Status>(config, &Request::Status).is_ok_and(|it| it.site.is_some_and(|site| site.connected));
-    if config.site.is_some() && !is_connected() {
+    if ask(config, Query::LacksRevocations).unwrap_or(false) {
+        tracing::warn!(
+            "the store cannot be written; this holds at this door, even after a restart, but nowhere else yet"
+        );
+    }
+    let is_cut_off = match status::ask::<Status>(config, &Request::Status) {
+        Ok(status) => status.site.is_some_and(|site| !site.connected),
+        Err(_) => config.site.is_some(),
+    };
+    if is_cut_off {
         tracing::warn!("the other doors will not hear of this until this one's daemon is in contact with the site");
     }
 }
@@ -47,6 +54,10 @@ pub fn carry_out<T: DeserializeOwned>(access: Access, order: Order) -> Result<T>
 
 /// For a request that would be meaningless on a new store, as when the wrong config was named.
 pub fn reach_existing(config: &Config, request: GalleryRequest) -> Result<Access> {
+    // A daemon has a store, whatever has become of its file.
+    if let Some(daemon) = Connection::request(&config.state_dir, &Request::Gallery(request.clone()))? {
+        return Ok(Access::Daemon(daemon));
+    }
     if Store::exists(config)? { Ok(Access::reach(config, request)?) } else { Err(no_store(config)) }
 }
 

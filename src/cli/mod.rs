@@ -20,6 +20,7 @@ mod outputs;
 mod passages;
 mod record;
 mod reload;
+mod repair;
 mod replay;
 mod restore;
 mod run;
@@ -73,6 +74,7 @@ enum Command {
     Restore(restore::Args),
     Key(key::Args),
     Check(check::Args),
+    Repair(repair::Args),
     Replay(replay::Args),
     Evaluate(evaluate::Args),
     Inspect(inspect::Args),
@@ -107,6 +109,7 @@ impl Command {
             Self::Restore(args) => restore::run(&args),
             Self::Key(args) => key::run(&args),
             Self::Check(args) => check::run(&args),
+            Self::Repair(args) => repair::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Evaluate(args) => evaluate::run(&args),
             Self::Inspect(args) => inspect::run(&args),

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use gaitd::config::Config;
 use gaitd::daemon::gallery::{Access, GalleryRequest, Query, send_file};
-use gaitd::gallery::{Actor, Membership, Passphrase, Restoration};
+use gaitd::daemon::{DaemonError, StateLock};
+use gaitd::gallery::{Actor, Error, Membership, Passphrase, Restoration, Store};
 
 use super::backup::PassphraseArgs;
 use super::door::Door;
@@ -40,7 +41,7 @@ pub fn run(args: &Args) -> Result<()> {
     if args.json {
         return output::json(&restoration);
     }
-    let Restoration { restored, kept, erased, disabled, passages } = restoration;
+    let Restoration { restored, kept, erased, disabled, conflicting, damaged, passages } = restoration;
     output::line(format!("Restored {} subjects and {passages} passages.", restored.len()))?;
     let mut table = Table::default();
     let groups = [
@@ -48,16 +49,29 @@ pub fn run(args: &Args) -> Result<()> {
         ("here already", kept),
         ("erased, so left out", erased),
         ("disabled, as the backup records an erasure of the id", disabled),
+        ("enrolled anew here, so perhaps someone else: disabled if the backup bars the id", conflicting),
     ];
     for (heading, ids) in groups.iter().filter(|(_, ids)| !ids.is_empty()) {
         table.row([heading, ids.join(", ").as_str()]);
     }
+    if damaged > 0 {
+        table.row(["damaged in the backup", &format!("{damaged} rows; run `gaitd check`")]);
+    }
+    table.row([
+        "not in a backup",
+        "the config and the API's tokens; on a new computer, give clients those of `gaitd token`",
+    ]);
     output::line(table)
 }
 
 fn restore(config: &Config, passphrase: &Passphrase, file: File) -> Result<Restoration> {
-    Ok(match Access::reach(config, GalleryRequest::Restore(passphrase.clone()))? {
-        Access::Daemon(mut daemon) => send_file(&mut daemon, file).and_then(|()| daemon.receive())?,
-        Access::Direct(mut store) => store.restore(Actor::Command, passphrase, file)?,
+    Ok(match Access::reach(config, GalleryRequest::Restore(passphrase.clone())) {
+        Ok(Access::Daemon(mut daemon)) => send_file(&mut daemon, file).and_then(|()| daemon.receive())?,
+        Ok(Access::Direct(mut store)) => store.restore(Actor::Command, passphrase, file)?,
+        Err(DaemonError::Gallery(Error::StoreGone { .. })) => {
+            let _lock = StateLock::take(&config.state_dir)?;
+            Store::recreate(config, Actor::Command, passphrase, file)?
+        }
+        Err(error) => return Err(error.into()),
     })
 }

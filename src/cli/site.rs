@@ -1,9 +1,11 @@
 //! `gaitd site`: sharing one gallery among several doors.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use gaitd::config::{Config, Label, Site};
+use gaitd::daemon::Status;
 use gaitd::daemon::control::Request;
 use gaitd::daemon::gallery::{Access, GalleryRequest, Order, Query};
 use gaitd::daemon::site::{self, DoorStatus, Office, SiteError};
@@ -13,6 +15,9 @@ use jiff::Timestamp;
 use super::door::Door;
 use super::table::{Table, local_time, or_dash};
 use super::{gallery, output, secret, status, usage};
+
+/// A revocation is sent ahead of any backlog, so it takes far less than this.
+const SENDING_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Share one gallery and one log with other doors, through the database under [site]
 #[derive(clap::Args)]
@@ -46,6 +51,9 @@ enum Action {
         /// Keep everyone, though no later erasure at the site will reach them
         #[arg(long)]
         keep_people: bool,
+        /// Leave although the site has yet to hear of an erasure or a bar, so that it never will
+        #[arg(long)]
+        drop_unsent: bool,
     },
 }
 
@@ -76,7 +84,7 @@ pub fn run(args: &Args) -> Result<()> {
                 output::line(format!("Forgot {name}. If it is lost rather than wiped, run `gaitd site rekey`."))
             }
             Action::Rekey => rekey(&config, membership.as_ref()).await,
-            Action::Leave { keep_people } => leave(&config, *keep_people),
+            Action::Leave { keep_people, drop_unsent } => leave(&config, *keep_people, *drop_unsent),
         }
     })
 }
@@ -139,12 +147,24 @@ async fn rekey(config: &Config, earlier: Option<&Membership>) -> Result<()> {
     output::line("The site has a new key. Give what `gaitd site key` prints to `gaitd site join` at every other door.")
 }
 
-fn leave(config: &Config, keep_people: bool) -> Result<()> {
-    let forgotten: usize = gallery::order(config, Order::Leave { keep_people })?;
+fn leave(config: &Config, keep_people: bool, drop_unsent: bool) -> Result<()> {
+    await_sending(config);
+    let forgotten: usize = gallery::order(config, Order::Leave { keep_people, drop_unsent })?;
     if config.site.is_some() {
         tracing::warn!("no one is admitted until [site] is taken out of {}, and it is reloaded", config.path.display());
     }
     output::line(format!("Left the site, and forgot {forgotten} people who were enrolled at other doors."))
+}
+
+/// Gives a daemon that is in contact a moment to send what an operator has only just done.
+fn await_sending(config: &Config) {
+    let started = Instant::now();
+    let is_connected =
+        || status::ask::<Status>(config, &Request::Status).is_ok_and(|it| it.site.is_some_and(|site| site.connected));
+    let has_unsent = || gallery::ask::<usize>(config, Query::CountUnsentRevocations).is_ok_and(|count| count > 0);
+    while started.elapsed() < SENDING_PATIENCE && has_unsent() && is_connected() {
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 fn list(doors: &[DoorStatus], json: bool) -> Result<()> {

@@ -54,6 +54,9 @@ pub struct Config {
     /// The file that this came from, which is the origin of its subjects. Empty for the defaults.
     #[serde(skip)]
     pub path: PathBuf,
+    /// Whether that file has nothing in it but comments.
+    #[serde(skip)]
+    pub is_blank: bool,
     /// The folder of the store, its key and the daemon's socket.
     pub state_dir: PathBuf,
     /// This door's name in events. Without one it is the computer's.
@@ -93,6 +96,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             path: PathBuf::new(),
+            is_blank: false,
             state_dir: "state".into(),
             door: None,
             source: Source::default(),
@@ -120,6 +124,7 @@ impl Config {
         let mut config: Self = file.parse()?;
         subject::check_ids(&config.subjects, &file)?;
         config.path = locate(path).map_err(|error| invalid(error.to_string()))?;
+        config.is_blank = file.is_blank();
         config.check().map_err(invalid)?;
         config.resolve_paths();
         Ok(config)

@@ -29,6 +29,18 @@ pub struct Subject {
     pub consent: Option<Label>,
 }
 
+impl Subject {
+    /// Whether it keeps the person out, now or later.
+    pub fn restricts(&self) -> bool {
+        !self.enabled || self.expires.is_some()
+    }
+
+    /// Whether that is all it does, so that it makes sense for someone who was enrolled in another way.
+    pub fn only_restricts(&self) -> bool {
+        self.restricts() && self.recordings.is_empty() && self.name.is_none() && self.consent.is_none()
+    }
+}
+
 fn enabled_by_default() -> bool {
     true
 }

@@ -2,23 +2,25 @@
 
 use std::sync::Arc;
 
+use super::gallery::IfDestructive;
 use super::{DaemonError, Handle, lock};
 use crate::config::Config;
-use crate::gallery::Report;
+use crate::gallery::{self, Report};
 
 impl Handle {
     /// Reads the configuration file again, and enrols its new subjects. If that fails, the old one stays in force.
     pub async fn reload(&self) -> Result<Report, DaemonError> {
-        self.reload_with(|_, _| {}).await
+        self.reload_with(IfDestructive::Refuse, |_, _| {}).await
     }
 
     /// The same, telling `progress` how many recordings have been processed, and of how many.
     pub(super) async fn reload_with(
         &self,
+        if_destructive: IfDestructive,
         progress: impl Fn(usize, usize) + Send + Sync + 'static,
     ) -> Result<Report, DaemonError> {
         let _turn = self.0.reloading.lock().await;
-        let outcome = self.try_reload(progress).await;
+        let outcome = self.try_reload(if_destructive, progress).await;
         match &outcome {
             Ok(_) => tracing::info!("reloaded {}", self.config().path.display()),
             Err(error) => tracing::error!("the reload failed, so the old configuration stays in force: {error}"),
@@ -28,11 +30,19 @@ impl Handle {
         outcome
     }
 
-    async fn try_reload(&self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Result<Report, DaemonError> {
+    async fn try_reload(
+        &self,
+        if_destructive: IfDestructive,
+        progress: impl Fn(usize, usize) + Send + Sync + 'static,
+    ) -> Result<Report, DaemonError> {
         let old = self.config();
         let load = move || Config::load(&old.path).map(|new| Arc::new(keep_fixed(new, &old)));
         let config = tokio::task::spawn_blocking(load).await??;
-        let report = self.gallery().apply(config.clone(), config.recognition, progress).await?;
+        // With no keys at all it would also drop the outputs, and the need for a badge.
+        if config.is_blank && !self.config().is_blank && if_destructive == IfDestructive::Refuse {
+            return Err(gallery::Error::Unconfirmed(config.path.clone(), "is empty".into()).into());
+        }
+        let report = self.gallery().apply(config.clone(), config.recognition, if_destructive, progress).await?;
         let new = config.clone();
         self.with_core(move |core| core.configure(&new)).await?;
         self.0.config.send_replace(config);

@@ -14,14 +14,26 @@ pub enum Error {
     Database(rusqlite::Error),
     /// There is a store, but not its key.
     #[error(
-        "the store's key {} is missing; put it back, or move the state folder aside and run `gaitd restore`",
+        "the store's key {} is missing; put it back, or move store.db aside and run `gaitd restore`",
         .0.display()
     )]
     MissingKey(PathBuf),
+    /// There is no store, but there was one.
+    #[error(
+        "the store {} is gone; put it back, or run `gaitd restore`. To start afresh, forgetting who was erased or \
+         disabled, delete {}",
+        store.display(),
+        remains.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(" and ")
+    )]
+    StoreGone {
+        /// Where it was.
+        store: PathBuf,
+        /// The files that show it.
+        remains: Vec<PathBuf>,
+    },
     /// The key is another store's, or an older one of this store.
     #[error(
-        "{} is not the key of this store; put the right key back, or move the state folder aside and run \
-         `gaitd restore`",
+        "{} is not the key of this store; put the right key back, or move store.db aside and run `gaitd restore`",
         .0.display()
     )]
     WrongKey(PathBuf),
@@ -35,7 +47,7 @@ pub enum Error {
     #[error("the key is a systemd credential, which gaitd cannot replace; give the new key with `--to FILE`")]
     CredentialKey,
     /// The file is not a store.
-    #[error("{} is not a whole gaitd store; move the state folder aside and run `gaitd restore`", .0.display())]
+    #[error("{} is not a whole gaitd store; move it aside and run `gaitd restore`", .0.display())]
     NotAStore(PathBuf),
     /// A later release wrote it.
     #[error("{what} has format {found}, and this gaitd reads up to {known}; upgrade gaitd")]
@@ -56,6 +68,25 @@ pub enum Error {
     /// The change is not allowed as things stand. The text says why and what to do.
     #[error("{0}")]
     Refused(String),
+    /// A revocation is in force and on disk, but the database has yet to take it in.
+    #[error(
+        "the bar is in force at this door, and outlasts a restart, but the rest of the change is not made: {0}. An \
+         erasure is finished as soon as the store can be written"
+    )]
+    OnlyInJournal(Box<Error>),
+    /// A revocation could be written nowhere.
+    #[error(
+        "the change is not on disk: {0}. A running daemon admits no one until it is; if the daemon stops first, or none \
+         is running, make the change again"
+    )]
+    NotKept(Box<Error>),
+    /// A config would do so much that it is more likely a mistake. The text says what.
+    #[error(
+        "{} {}, so it is not applied; correct the file or, if that is meant, confirm it with `gaitd reload --yes` \
+         (`gaitd enroll --yes` with no daemon)",
+        .0.display(), .1
+    )]
+    Unconfirmed(PathBuf, String),
     /// A change was made, but old copies of what it removed may still be on disk.
     #[error(
         "the change is made, but another process is reading the store, so old data is not yet overwritten; \
@@ -90,7 +121,7 @@ fn advice(error: &rusqlite::Error) -> &'static str {
         Some(DiskFull | SystemIoFailure) => "; check the disk and its free space, then try again",
         Some(DatabaseBusy) => "; another process is changing it, so try again",
         Some(CannotOpen | ReadOnly | PermissionDenied) => "; run the command as the folder's owner",
-        Some(DatabaseCorrupt) => "; move the folder aside and run `gaitd restore`",
+        Some(DatabaseCorrupt) => "; run `gaitd repair`, or else move store.db aside and run `gaitd restore`",
         _ => "",
     }
 }

@@ -123,7 +123,7 @@ pub fn preview(config: &Config, progress: Progress) -> Result<(Recogniser, Repor
 impl Store {
     /// Makes the store agree with the config's subjects, as one change.
     pub fn apply(&mut self, config: &Config, progress: Progress) -> Result<Report> {
-        Plan::new(config, Stock::take(self, config)?, progress).commit(self)
+        Plan::new(config, Stock::take(self, config)?, progress).commit(self, config)
     }
 
     /// Measures the walks that have not been, so that the next start or replay is quick.

@@ -164,7 +164,12 @@ pub(super) fn remove_if_present(path: &Path) -> Result<()> {
 
 /// Renames a file so that the new name survives a power cut.
 pub(super) fn rename_durably(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).and_then(|()| File::open(folder_of(to))?.sync_all()).map_err(Error::io(to))
+    fs::rename(from, to).and_then(|()| sync_folder_of(to)).map_err(Error::io(to))
+}
+
+/// Makes a file's name survive a power cut.
+pub(super) fn sync_folder_of(path: &Path) -> std::io::Result<()> {
+    File::open(folder_of(path))?.sync_all()
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -15,7 +15,7 @@ mod site;
 mod store;
 mod subject;
 
-pub use enrol::{Cause, Note, Outcome, Plan, Progress, Report, Severity, Stock, SubjectReport};
+pub use enrol::{Cause, Impact, Note, Outcome, Plan, Progress, Report, Severity, Stock, SubjectReport, anticipate};
 pub(crate) use enrol::{Unusable, walks_in};
 pub use error::Error;
 pub use fit::{Samples, preview};
@@ -34,7 +34,7 @@ pub use store::{
     Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, Turn,
     Unsent, Walks,
 };
-pub use subject::{Footage, Origin, Refusal, Standing, StoredWalk, Subject, Uid};
+pub use subject::{Footage, Origin, Refusal, Restriction, Standing, StoredWalk, Subject, Uid};
 
 /// The outcome of a gallery operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

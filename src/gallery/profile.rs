@@ -41,7 +41,8 @@ pub struct ProfileWalk {
 impl From<Subject> for Profile {
     fn from(subject: Subject) -> Self {
         let standing = subject.standing(Timestamp::now());
-        let Subject { id, name, origin, enrolled, expires, consent, walks, .. } = subject;
+        let expires = subject.expiry();
+        let Subject { id, name, origin, enrolled, consent, walks, .. } = subject;
         let walks = walks.into_iter().map(|walk| ProfileWalk {
             uid: walk.uid,
             enrolled: walk.enrolled,

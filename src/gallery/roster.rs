@@ -27,7 +27,7 @@ impl Roster {
             }
             match subject.standing(Timestamp::MIN) {
                 Standing::Retired => None,
-                Standing::Active => Some((subject.id, subject.expires.unwrap_or(Timestamp::MAX))),
+                Standing::Active => Some((subject.id.clone(), subject.expiry().unwrap_or(Timestamp::MAX))),
                 Standing::Disabled | Standing::Expired => Some((subject.id, Timestamp::MIN)),
             }
         };

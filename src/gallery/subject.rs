@@ -118,6 +118,17 @@ impl fmt::Display for Standing {
     }
 }
 
+/// What a config at this door says against someone whom it did not enrol.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Restriction {
+    /// The config's file.
+    pub config: String,
+    /// False if it keeps them out.
+    pub enabled: bool,
+    /// From this moment it keeps them out.
+    pub expires: Option<Timestamp>,
+}
+
 /// An enrolled person.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subject {
@@ -145,6 +156,9 @@ pub struct Subject {
     pub walks: Vec<StoredWalk>,
     /// Their recordings that gave no walk.
     pub refusals: Vec<Refusal>,
+    /// These hold at this door only, so they are stored apart from the record.
+    #[serde(skip)]
+    pub restrictions: Vec<Restriction>,
 }
 
 impl Subject {
@@ -168,16 +182,32 @@ impl Subject {
             retired: None,
             walks: Vec::new(),
             refusals: Vec::new(),
+            restrictions: Vec::new(),
         }
+    }
+
+    /// From this moment they are not admitted at this door.
+    pub fn expiry(&self) -> Option<Timestamp> {
+        self.restrictions.iter().filter_map(|restriction| restriction.expires).chain(self.expires).min()
+    }
+
+    /// How a config keeps them out, and which, if one does.
+    pub(super) fn barred_by_config(&self) -> Option<(Standing, String)> {
+        if self.retired.is_some() {
+            return Some((Standing::Retired, self.origin.to_string()));
+        }
+        let other = || Some(self.restrictions.iter().find(|restriction| !restriction.enabled)?.config.clone());
+        let config = if self.enabled { other() } else { Some(self.origin.to_string()) };
+        config.map(|config| (Standing::Disabled, config))
     }
 
     /// Whether they are recognised and admitted at the time `now`.
     pub fn standing(&self, now: Timestamp) -> Standing {
         if self.retired.is_some() {
             Standing::Retired
-        } else if self.suspended || !self.enabled {
+        } else if self.suspended || self.barred_by_config().is_some() {
             Standing::Disabled
-        } else if self.expires.is_some_and(|expires| expires <= now) {
+        } else if self.expiry().is_some_and(|expires| expires <= now) {
             Standing::Expired
         } else {
             Standing::Active

@@ -21,6 +21,9 @@ pub struct Args {
     /// Enrol this id afresh although it was erased
     #[arg(long, value_name = "ID")]
     readmit: Vec<Label>,
+    /// Apply the config even if it retires most of its subjects, or cuts the log's retention
+    #[arg(long, conflicts_with = "live")]
+    yes: bool,
     /// Print JSON: an object for each subject, or for each step of a live enrolment
     #[arg(long)]
     json: bool,
@@ -48,7 +51,7 @@ pub fn run(args: &Args) -> Result<()> {
     for id in &args.readmit {
         gallery::order::<()>(&config, Order::Readmit(id.clone()))?;
     }
-    let report = apply(&config)?;
+    let report = apply(&config, args.yes)?;
     report.log();
     if args.json {
         report.subjects.iter().try_for_each(output::json)?;
@@ -58,10 +61,13 @@ pub fn run(args: &Args) -> Result<()> {
     verdict(&config, &report)
 }
 
-fn apply(config: &Config) -> Result<Report> {
+fn apply(config: &Config, is_confirmed: bool) -> Result<Report> {
     let progress = progress();
-    match Access::reach(config, GalleryRequest::Apply(config.path.clone()))? {
+    match Access::reach(config, GalleryRequest::Apply { path: config.path.clone(), is_confirmed })? {
         Access::Direct(mut store) => {
+            if !is_confirmed {
+                store.refuse_if_destructive(config)?;
+            }
             let report = store.apply(config, &progress)?;
             store.measure(config.recognition.method)?;
             Ok(report)

@@ -2,36 +2,42 @@
 //!
 //! Nothing here runs on the frame path. Each call finishes even if its caller goes away.
 
+mod apply;
 mod live;
 mod log;
 mod publish;
 mod remote;
 mod serve;
+mod upkeep;
 
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 
+pub(super) use apply::IfDestructive;
 pub(super) use live::watch_walks;
 pub(super) use log::keep_log;
 pub use remote::{Access, Applying, GalleryRequest, LockedStore, Order, Query, receive_file, send_file};
 pub(super) use serve::serve;
+pub(super) use upkeep::keep_up;
 
 use self::publish::{Fitter, Writer};
 use super::{DaemonError, Handle, lock};
 use crate::config::Config;
-use crate::gallery::{self, Actor, Key, KeySource, LiveEnrolment, LiveProgress, Plan, Report, Roster, Stock, Store};
-use crate::recognition::{Params, Recogniser};
+use crate::gallery::{self, Actor, Key, KeySource, LiveEnrolment, LiveProgress, Roster, Store};
+use crate::recognition::Recogniser;
 
 type Result<T, E = DaemonError> = std::result::Result<T, E>;
 
-/// What the daemon holds of the gallery. Locks are taken in the order `live`, `fitter`, `writer`, `reader`.
+/// What the daemon holds of the gallery. Locks are taken in the order `live`, `fitter`, `writer`, `reader`, `faults`.
 pub(super) struct Keeper {
     live: Mutex<Option<LiveEnrolment>>,
     progress: watch::Sender<Option<LiveProgress>>,
     recogniser: watch::Sender<Arc<Recogniser>>,
     fitter: Mutex<Fitter>,
+    faults: Mutex<Vec<String>>,
+    config_at_start: Arc<Config>,
     // Dropped before the writer, which as the last connection then tidies the store's files.
     reader: Mutex<Store>,
     writer: Mutex<Writer>,
@@ -40,10 +46,13 @@ pub(super) struct Keeper {
 impl Keeper {
     /// Opens the store and applies the config's subjects to it.
     pub fn open(config: &Config) -> gallery::Result<(Self, Roster)> {
-        let mut store = Store::open(config)?;
-        store.apply(config, &|_, _| {})?.log_unnamed();
-        let (reader, mut fitter) = (store.reader()?, Fitter::default());
-        let writer = Mutex::new(Writer::new(store, config.recognition)?);
+        let mut writer = Writer::new(Store::open(config)?, config.recognition);
+        let config_at_start = writer.apply_at_start(config)?;
+        writer.reread()?;
+        let faults = writer.faults();
+        faults.iter().for_each(|fault| tracing::error!("{fault}"));
+        let (reader, mut fitter) = (writer.store.reader()?, Fitter::default());
+        let writer = Mutex::new(writer);
         let fit = fitter.fit(&writer)?.expect("nothing has been fitted yet");
         let (recogniser, roster) = lock(&writer).adopt(fit);
         let keeper = Self {
@@ -51,10 +60,17 @@ impl Keeper {
             progress: watch::Sender::new(None),
             recogniser: watch::Sender::new(recogniser),
             fitter: Mutex::new(fitter),
+            faults: Mutex::new(faults),
+            config_at_start,
             reader: Mutex::new(reader),
             writer,
         };
         Ok((keeper, roster))
+    }
+
+    /// The config that [`Self::open`] was given, without a cut of the log's retention that has yet to be confirmed.
+    pub fn config_at_start(&self) -> Arc<Config> {
+        self.config_at_start.clone()
     }
 
     pub fn recogniser(&self) -> Arc<Recogniser> {
@@ -115,7 +131,12 @@ impl Gallery {
         write: impl FnOnce(&mut Store) -> gallery::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| {
-            let outcome = write(&mut lock(&gallery.keeper().writer).store);
+            let mut writer = lock(&gallery.keeper().writer);
+            let outcome = write(&mut writer.store);
+            if writer.is_out_of_date() {
+                gallery.publish_roster(&mut writer)?;
+            }
+            gallery.publish_faults(&writer);
             gallery.0.0.link.stir.notify_one();
             outcome
         })
@@ -128,42 +149,10 @@ impl Gallery {
         self.write(move |store| {
             let mut reader = lock(&gallery.keeper().reader);
             let outcome = store.rotate_key(actor, new);
-            *reader = store.reader()?;
+            reader.follow(store);
             outcome
         })
         .await
-    }
-
-    /// Applies a config's subjects, and fits the gallery with `params`. The caller holds the turn to reload.
-    pub(super) async fn apply(
-        &self,
-        config: Arc<Config>,
-        params: Params,
-        progress: impl Fn(usize, usize) + Send + Sync + 'static,
-    ) -> Result<Report> {
-        self.blocking(move |gallery| {
-            let stock = gallery.amend_now(|writer| {
-                writer.pending = Some(config.clone());
-                Stock::take(&writer.store, &config)
-            })?;
-            let plan = gallery.0.0.background.install(|| Plan::new(&config, stock, &progress));
-            gallery.change_now(|writer| {
-                let report = plan.commit(&mut writer.store)?;
-                (writer.pending, writer.params) = (None, params);
-                report.log_unnamed();
-                Ok(report)
-            })
-        })
-        .await
-    }
-
-    /// Applies the config in force again, for the entries that waited until the door had caught up with its site.
-    pub(super) async fn enrol_the_waiting(self) {
-        let _turn = self.0.0.reloading.lock().await;
-        let config = self.0.config();
-        if let Err(error) = self.apply(config.clone(), config.recognition, |_, _| {}).await {
-            tracing::error!("the config's subjects could not be applied; run `gaitd reload`: {error}");
-        }
     }
 
     fn keeper(&self) -> &Keeper {

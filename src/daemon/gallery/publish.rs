@@ -9,15 +9,23 @@ use std::sync::{Arc, Mutex};
 
 use super::{Gallery, lock};
 use crate::config::Config;
-use crate::gallery::{Result, Roster, Samples, Store, Subject, Uid};
+use crate::gallery::{Result, Roster, Samples, Store, Subject, Uid, anticipate};
 use crate::recognition::{Params, Recogniser};
 
 /// The store, and what the door has been told of it.
 pub(super) struct Writer {
     pub store: Store,
     pub params: Params,
-    /// A config that is being applied, or failed to be. Those whom it takes out are out already.
-    pub pending: Option<Arc<Config>>,
+    /// The configs that are being applied, or could not be stored. Those whom they bar are out already.
+    pub pending: Vec<Arc<Config>>,
+    /// Why one of those could not be stored.
+    pub unstored: Option<String>,
+    /// Why the log is kept for longer than the daemon's config says.
+    pub held_retention: Option<String>,
+    /// Why the subjects could not be read.
+    unread: Option<String>,
+    /// Whether the store was [in doubt](Store::doubt) when they last were.
+    is_in_doubt: bool,
     /// As of the last change.
     subjects: Arc<[Subject]>,
     /// The enrolments that the door's recogniser knows. To it, a new one under an old id is still the old person.
@@ -25,18 +33,46 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn new(store: Store, params: Params) -> Result<Self> {
-        Ok(Self { subjects: store.subjects()?.into(), store, params, pending: None, known: HashSet::new() })
+    /// It knows no one until it has [read](Self::reread) the store.
+    pub fn new(store: Store, params: Params) -> Self {
+        Self {
+            store,
+            params,
+            pending: Vec::new(),
+            unstored: None,
+            held_retention: None,
+            unread: None,
+            is_in_doubt: false,
+            subjects: Arc::default(),
+            known: HashSet::new(),
+        }
     }
 
     /// If the store cannot say who is enrolled, no one is.
-    fn reread(&mut self) -> Result<()> {
-        self.subjects = Arc::default();
-        self.store.subjects().map(|subjects| self.subjects = subjects.into())
+    pub fn reread(&mut self) -> Result<()> {
+        let read = self.store.subjects();
+        self.subjects = read.as_deref().unwrap_or_default().into();
+        self.unread =
+            read.as_ref().err().map(|error| format!("no one is admitted, as the gallery cannot be read: {error}"));
+        self.is_in_doubt = self.store.doubt().is_some();
+        read.map(drop)
+    }
+
+    /// Whether the roster must be made again although no subject was changed.
+    pub fn is_out_of_date(&self) -> bool {
+        self.unread.is_some() || self.is_in_doubt != self.store.doubt().is_some()
+    }
+
+    pub fn faults(&self) -> Vec<String> {
+        let own = [&self.unread, &self.unstored, &self.held_retention].into_iter().flatten().cloned();
+        self.store.faults().into_iter().chain(own).collect()
     }
 
     fn roster(&self) -> Roster {
-        Roster::new(self.subjects.iter().filter(|subject| self.known.contains(&subject.uid)), self.pending.as_deref())
+        let mut subjects: Vec<_> = self.subjects.iter().filter(|s| self.known.contains(&s.uid)).cloned().collect();
+        self.pending.iter().for_each(|config| anticipate(&mut subjects, config));
+        subjects.iter_mut().for_each(|subject| subject.suspended |= self.is_in_doubt);
+        Roster::new(&subjects, None)
     }
 
     /// The recogniser and the roster that must reach the door together.
@@ -101,14 +137,22 @@ impl Gallery {
         self.0.0.link.stir.notify_one();
         // Even a change that failed may have got as far as its commit.
         let published = self.publish_roster(&mut writer);
+        self.publish_faults(&writer);
         outcome.and_then(|outcome| published.map(|()| outcome))
     }
 
-    fn publish_roster(&self, writer: &mut Writer) -> Result<()> {
+    /// Brings [`Self::faults`] up to date, and logs those that are new.
+    pub(super) fn publish_faults(&self, writer: &Writer) {
+        let (now, mut known) = (writer.faults(), lock(&self.keeper().faults));
+        now.iter().filter(|fault| !known.contains(fault)).for_each(|fault| tracing::error!("{fault}"));
+        *known = now;
+    }
+
+    pub(super) fn publish_roster(&self, writer: &mut Writer) -> Result<()> {
         let read = writer.reread();
         let roster = writer.roster();
         drop(self.0.block_on(self.0.with_core(|core| core.set_roster(roster))));
-        *lock(&self.keeper().reader) = writer.store.reader()?;
+        lock(&self.keeper().reader).follow(&writer.store);
         read
     }
 
@@ -149,7 +193,7 @@ mod tests {
     #[test]
     fn someone_new_under_an_old_id_waits_for_their_fit_and_disabling_takes_none() {
         let (_folder, config) = site();
-        let writer = Mutex::new(Writer::new(Store::open(&config).unwrap(), Params::default()).unwrap());
+        let writer = Mutex::new(Writer::new(Store::open(&config).unwrap(), Params::default()));
         let (fitter, by) = (&mut Fitter::default(), Actor::Command);
         assert_eq!(publish(&writer, fitter, |store| drop(enrol(store, "ada").unwrap())), [false, true, true]);
         assert_eq!(publish(&writer, fitter, |store| drop(store.set_enabled(by, "ada", false).unwrap())), [false; 3]);

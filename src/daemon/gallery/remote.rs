@@ -13,7 +13,7 @@ use crate::config::{Config, Label};
 use crate::daemon::control::{Connection, ControlError, Request};
 use crate::daemon::{DaemonError, StateLock};
 use crate::gallery::{
-    self, Actor, Edit, Key, LiveRequest, Membership, PassageQuery, Passphrase, Profile, Report, Store,
+    self, Actor, Edit, Impact, Key, LiveRequest, Membership, PassageQuery, Passphrase, Profile, Report, Store,
 };
 use crate::recognition::Params;
 
@@ -30,7 +30,14 @@ pub enum GalleryRequest {
     /// Answered with what [`Order::run`] gives, once it is in force.
     Order(Order),
     /// Applies the subjects of this config file. Answered with [`Applying`]s.
-    Apply(PathBuf),
+    Apply {
+        /// The file.
+        path: PathBuf,
+        /// Whether to apply it however much it retires or deletes.
+        is_confirmed: bool,
+    },
+    /// A reload, however much it retires or deletes. Answered with a [`Report`].
+    ConfirmedReload,
     /// Answered with a [`LiveProgress`](gallery::LiveProgress) every so often, until it is saved or stopped.
     Live(LiveRequest),
     /// Answered with a file.
@@ -64,6 +71,10 @@ pub enum Query {
     IsBlank,
     Membership,
     Check,
+    /// The [`Impact`] of this config file.
+    Impact(PathBuf),
+    LacksRevocations,
+    CountUnsentRevocations,
     /// The [`Health`](crate::recognition::Health) of the gallery under these parameters.
     Health(Params),
 }
@@ -80,6 +91,12 @@ impl Query {
             Self::IsBlank => json!(store.is_blank()?),
             Self::Membership => json!(store.membership()?),
             Self::Check => json!(store.check()?),
+            Self::Impact(path) => {
+                let config = Config::load(&path).map_err(|error| gallery::Error::Refused(error.to_string()))?;
+                json!(Impact::of(store, &config)?)
+            }
+            Self::LacksRevocations => json!(store.lacks_revocations()),
+            Self::CountUnsentRevocations => json!(store.count_unsent_revocations()?),
             Self::Health(params) => json!(store.recogniser(params)?.health()),
         })
     }
@@ -97,7 +114,8 @@ pub enum Order {
     Readmit(Label),
     RotateKey(Option<Key>),
     Join(Box<Membership>),
-    Leave { keep_people: bool },
+    Leave { keep_people: bool, drop_unsent: bool },
+    Repair,
 }
 
 impl Order {
@@ -112,7 +130,8 @@ impl Order {
             Self::Readmit(id) => json!(store.change(by, |change| change.readmit(&id))?),
             Self::RotateKey(new) => json!(store.rotate_key(by, new)?),
             Self::Join(membership) => json!(store.join(by, &membership)?),
-            Self::Leave { keep_people } => json!(store.leave(by, keep_people)?),
+            Self::Leave { keep_people, drop_unsent } => json!(store.leave(by, keep_people, drop_unsent)?),
+            Self::Repair => json!(store.repair(by)?),
         })
     }
 }

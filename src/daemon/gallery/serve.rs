@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use super::{Applying, Gallery, GalleryRequest, Order, Query, Result, receive_file, send_file};
+use super::{Applying, Gallery, GalleryRequest, IfDestructive, Order, Query, Result, receive_file, send_file};
 use crate::config::Config;
 use crate::daemon::control::Connection;
 use crate::gallery::{Actor, LiveEnrolment, LiveRequest, LiveStage, Passphrase, Report, Store};
@@ -33,8 +33,12 @@ pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, r
                 connection.send(&gallery.rotate_key(Actor::Command, new).await?)?;
             }
             GalleryRequest::Order(order) => connection.send(&gallery.change(|store| order.run(store)).await?)?,
-            GalleryRequest::Apply(path) => {
-                let report = apply(connection, gallery, &path).await?;
+            GalleryRequest::ConfirmedReload => {
+                connection.send(&gallery.0.reload_with(IfDestructive::Apply, |_, _| {}).await?)?
+            }
+            GalleryRequest::Apply { path, is_confirmed } => {
+                let if_destructive = if is_confirmed { IfDestructive::Apply } else { IfDestructive::Refuse };
+                let report = apply(connection, gallery, &path, if_destructive).await?;
                 connection.send(&Applying::Done(report))?;
             }
             GalleryRequest::Live(request) => enrol_live(connection, gallery, request).await?,
@@ -47,15 +51,20 @@ pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, r
     })
 }
 
-async fn apply(connection: &mut Connection, gallery: &Gallery, path: &Path) -> Result<Report> {
+async fn apply(
+    connection: &mut Connection,
+    gallery: &Gallery,
+    path: &Path,
+    if_destructive: IfDestructive,
+) -> Result<Report> {
     let (handle, (sender, mut counts)) = (&gallery.0, watch::channel((0, 0)));
     let progress = move |done, total| _ = sender.send((done, total));
     let mut applying = std::pin::pin!(async {
         if path == handle.config().path {
-            return handle.reload_with(progress).await;
+            return handle.reload_with(if_destructive, progress).await;
         }
         let _turn = handle.0.reloading.lock().await;
-        gallery.apply(Arc::new(Config::load(path)?), handle.config().recognition, progress).await
+        gallery.apply(Arc::new(Config::load(path)?), handle.config().recognition, if_destructive, progress).await
     });
     loop {
         tokio::select! {
@@ -76,15 +85,14 @@ async fn restore(connection: &mut Connection, gallery: &Gallery, words: Passphra
     let _turn = gallery.0.0.reloading.lock().await;
     // The backup may hold people who have since been taken out of the config, and they must not get in meanwhile.
     let config = gallery.0.config();
-    let pending = Some(config.clone());
     let restoration = gallery.blocking(move |gallery| {
         gallery.change_now(|writer| {
-            writer.pending = pending;
+            writer.pending.push(config);
             writer.store.restore(Actor::Command, &words, file)
         })
     });
     let restoration = restoration.await;
-    gallery.apply(config.clone(), config.recognition, |_, _| {}).await?;
+    gallery.apply_again().await;
     Ok(connection.send(&restoration?)?)
 }
 

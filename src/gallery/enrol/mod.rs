@@ -1,6 +1,7 @@
 //! Enrolment from a config: working out what its `[[subject]]` entries change, and then changing it.
 
 mod draft;
+mod impact;
 mod recording;
 mod report;
 
@@ -10,12 +11,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+pub use impact::Impact;
 pub(super) use recording::{Unfit, usable};
 pub(crate) use recording::{Unusable, walks_in};
 pub use report::{Cause, Note, Outcome, Report, Severity, SubjectReport};
 
 use self::draft::{Draft, Listing};
-use super::{Actor, Error, Origin, PackedWalk, Result, Store, Subject, Uid};
+use super::{Actor, Error, Origin, PackedWalk, Restriction, Result, Store, Subject, Uid};
 use crate::config::{Config, Label};
 use crate::recognition::Sample;
 use crate::walker::Walk;
@@ -28,6 +30,7 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 pub struct Stock {
     subjects: HashMap<Label, Subject>,
     erased: Vec<Label>,
+    damaged: Vec<Label>,
     /// A door that has yet to hear from its site cannot know which ids are taken or erased.
     awaits_site: bool,
 }
@@ -37,9 +40,12 @@ impl Stock {
     pub fn take(store: &Store, config: &Config) -> Result<Self> {
         let mut subjects: HashMap<_, _> = store.subjects()?.into_iter().map(|s| (s.id.clone(), s)).collect();
         let mut erased = Vec::new();
+        let mut damaged = Vec::new();
         for entry in config.subjects.iter().filter(|entry| !subjects.contains_key(&entry.id)) {
             if store.is_erased(&entry.id)? {
                 erased.push(entry.id.clone());
+            } else if store.is_damaged(&entry.id)? {
+                damaged.push(entry.id.clone());
             }
         }
         let membership = store.membership()?;
@@ -52,7 +58,7 @@ impl Stock {
                 subject.origin = Origin::Door { name: joined.door.to_string() };
             }
         }
-        Ok(Self { subjects, erased, awaits_site })
+        Ok(Self { subjects, erased, damaged, awaits_site })
     }
 
     /// The stored subjects, with those that the config lists again out of retirement.
@@ -66,7 +72,9 @@ impl Stock {
 }
 
 /// The changes that a config calls for, with their recordings processed. `W` is what is kept of each new walk.
-pub struct Plan<W = PackedWalk>(Vec<Draft<W>>);
+pub struct Plan<W = PackedWalk> {
+    drafts: Vec<Draft<W>>,
+}
 
 impl Plan {
     /// Processes the config's new and changed recordings, in parallel.
@@ -75,12 +83,12 @@ impl Plan {
             Self::of_entries(config, stock, progress, |s| s.origin.is_of(config), |w, _| PackedWalk::new(w));
         let mut dropped: Vec<_> = rest.into_iter().filter(|subject| subject.origin.is_of(config)).collect();
         dropped.sort_by(|a, b| a.id.cmp(&b.id));
-        plan.0.extend(dropped.into_iter().map(Draft::retired));
+        plan.drafts.extend(dropped.into_iter().map(Draft::retired));
         plan
     }
 
     /// Makes the changes, as one. Whatever was done to a subject since the stock was taken stands.
-    pub fn commit(self, store: &mut Store) -> Result<Report> {
+    pub fn commit(self, store: &mut Store, config: &Config) -> Result<Report> {
         let subjects = store.change(Actor::Config, |change| {
             let commit = |Draft { before, after, fresh, mut report }| {
                 let Some(mut after) = after.filter(|after| Some(after) != before.as_ref()) else { return Ok(report) };
@@ -96,7 +104,18 @@ impl Plan {
                 }
                 Ok::<_, Error>(report)
             };
-            self.0.into_iter().map(commit).collect()
+            let subjects = self.drafts.into_iter().map(commit).collect::<Result<_>>()?;
+            let mut restrictions = Vec::new();
+            for entry in &config.subjects {
+                if let Some(restriction) = Restriction::of(config, entry)
+                    && change.find(&entry.id)?.is_none_or(|subject| subject.origin != Origin::of(config))
+                {
+                    restrictions.push((&*entry.id, restriction));
+                }
+            }
+            change.set_restrictions(config, restrictions)?;
+            change.follow_retention(config)?;
+            Ok(subjects)
         })?;
         Ok(Report { subjects })
     }
@@ -109,10 +128,13 @@ impl Plan<Sample> {
         stock: Stock,
         progress: Progress,
     ) -> (Vec<Subject>, HashMap<Uid, Sample>, Report) {
-        let stock = Stock { awaits_site: false, ..stock };
+        let mut stock = Stock { awaits_site: false, ..stock };
+        for subject in stock.subjects.values_mut() {
+            subject.restrictions.retain(|restriction| !restriction.is_of(config));
+        }
         let (plan, mut subjects) = Self::of_entries(config, stock, progress, |_| true, |_, sample| sample);
         let (mut samples, mut report) = (HashMap::new(), Report::default());
-        for draft in plan.0 {
+        for draft in plan.drafts {
             subjects.extend(draft.after);
             samples.extend(draft.fresh);
             report.subjects.push(draft.report);
@@ -154,7 +176,7 @@ impl<W: Send> Plan<W> {
                 Draft::new(&listing, Origin::of(config), stored, processed.collect())
             }
         });
-        (Self(drafts.collect()), stock.subjects.into_values().collect())
+        (Self { drafts: drafts.collect() }, stock.subjects.into_values().collect())
     }
 }
 
@@ -171,17 +193,28 @@ fn obstacle(
                         with `gaitd enroll --readmit ID`";
             (Outcome::Erased, Cause::Erased, text.to_owned())
         }
+        None if stock.damaged.contains(&entry.id) => {
+            let text = "has a damaged record, and is not recognised; run `gaitd restore`, or else `gaitd repair`";
+            (Outcome::Refused, Cause::Damaged, text.to_owned())
+        }
         None if stock.awaits_site => {
             let text = "is enrolled once the daemon has caught up with the site, which may have them already";
             (Outcome::Refused, Cause::AwaitingSite, text.to_owned())
+        }
+        Some(stored) if !may_change(stored) && entry.only_restricts() => {
+            let text = format!("belongs to {}, so this entry holds at this door only", stored.origin);
+            (Outcome::Restricted, Cause::Restricted, text)
         }
         Some(stored) if !may_change(stored) => {
             let remedy = match stored.origin {
                 Origin::Config { .. } => "change it there, or delete that file to hand its subjects to this one",
                 Origin::Live | Origin::Door { .. } => "remove the entry, or give it another id",
             };
-            let text = format!("belongs to {}, so this entry is ignored; {remedy}", stored.origin);
-            (Outcome::Refused, Cause::Foreign, text)
+            let text = format!(
+                "belongs to {}, so only `enabled = false` and `expires` count in this entry; {remedy}",
+                stored.origin
+            );
+            (if entry.restricts() { Outcome::Restricted } else { Outcome::Refused }, Cause::Foreign, text)
         }
         _ => return None,
     };
@@ -190,19 +223,45 @@ fn obstacle(
     Some(report)
 }
 
+/// Bars subjects as a config will once it is stored. It lets no one in.
+pub fn anticipate(subjects: &mut [Subject], config: &Config) {
+    let entries: HashMap<_, _> = config.subjects.iter().map(|entry| (&entry.id, entry)).collect();
+    for subject in subjects {
+        match entries.get(&subject.id) {
+            Some(entry) => subject.restrictions.extend(Restriction::of(config, entry)),
+            None if subject.origin.is_of(config) => subject.follow(None),
+            None => {}
+        }
+    }
+}
+
+impl Restriction {
+    fn of(config: &Config, entry: &crate::config::Subject) -> Option<Self> {
+        let file = || config.path.to_string_lossy().into_owned();
+        entry.restricts().then(|| Self { config: file(), enabled: entry.enabled, expires: entry.expires })
+    }
+
+    pub(super) fn is_of(&self, config: &Config) -> bool {
+        answers_for(config, &self.config)
+    }
+}
+
 impl Origin {
     fn of(config: &Config) -> Self {
         Self::Config { path: config.path.to_string_lossy().into_owned() }
     }
 
-    /// Whether this is that config. A config also inherits from one that is gone, so that after it has been moved or
-    /// restored elsewhere, taking someone out of it still retires them.
     pub(super) fn is_of(&self, config: &Config) -> bool {
-        let Self::Config { path } = self else { return false };
-        *self == Self::of(config)
-            || match Path::new(path).canonicalize() {
-                Ok(file) => config.path.canonicalize().is_ok_and(|ours| ours == file),
-                Err(error) => error.kind() == std::io::ErrorKind::NotFound,
-            }
+        matches!(self, Self::Config { path } if answers_for(config, path))
     }
+}
+
+/// Whether this is the config at `path`. A config also inherits from one that is gone, so that after it has been moved or
+/// restored elsewhere, taking someone out of it still retires them.
+fn answers_for(config: &Config, path: &str) -> bool {
+    path == config.path.to_string_lossy()
+        || match Path::new(path).canonicalize() {
+            Ok(file) => config.path.canonicalize().is_ok_and(|ours| ours == file),
+            Err(error) => error.kind() == std::io::ErrorKind::NotFound,
+        }
 }

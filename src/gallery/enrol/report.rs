@@ -21,6 +21,8 @@ pub enum Outcome {
     Retired,
     /// Left out, because their id was erased.
     Erased,
+    /// Another's subject, whom this config disables or gives an expiry at this door.
+    Restricted,
     /// Not enrolled, or not this config's to change.
     Refused,
 }
@@ -33,6 +35,7 @@ impl fmt::Display for Outcome {
             Self::Unchanged => "unchanged",
             Self::Retired => "retired",
             Self::Erased => "erased",
+            Self::Restricted => "restricted",
             Self::Refused => "refused",
         })
     }
@@ -73,16 +76,25 @@ pub enum Cause {
     ChangedMeanwhile,
     #[error("has no stored walks, and `recordings` that are absent or match no recording")]
     NoFootage,
-    #[error("was not enrolled by this config, so the entry is ignored")]
+    #[error("was not enrolled by this config, so the entry can only keep them out")]
     Foreign,
+    #[error("was not enrolled by this config, which only keeps them out at this door")]
+    Restricted,
+    #[error("has a stored record that is damaged")]
+    Damaged,
 }
 
 impl Cause {
     /// How much it matters.
     pub fn severity(self) -> Severity {
         match self {
-            Self::NoWalk | Self::FootageAstray | Self::Retired | Self::Erased | Self::AwaitingSite => Severity::Warning,
-            Self::Unreadable | Self::TooFewWalks | Self::ChangedMeanwhile => Severity::Failure,
+            Self::NoWalk
+            | Self::FootageAstray
+            | Self::Retired
+            | Self::Erased
+            | Self::AwaitingSite
+            | Self::Restricted => Severity::Warning,
+            Self::Unreadable | Self::TooFewWalks | Self::ChangedMeanwhile | Self::Damaged => Severity::Failure,
             Self::NoFootage | Self::Foreign => Severity::Misconfiguration,
         }
     }

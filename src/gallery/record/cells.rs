@@ -20,6 +20,14 @@ impl<T: Ord> Register<T> {
         Self { edits: 0, value }
     }
 
+    pub fn after(edits: u64, value: T) -> Self {
+        Self { edits, value }
+    }
+
+    pub fn edits(&self) -> u64 {
+        self.edits
+    }
+
     pub fn get(&self) -> &T {
         &self.value
     }
@@ -45,6 +53,11 @@ pub struct Latch {
 impl Latch {
     pub fn closed_since(&self) -> Option<Timestamp> {
         self.bolts.values().flatten().min().copied()
+    }
+
+    /// The names of the closings that no opening has seen.
+    pub fn standing(&self) -> impl Iterator<Item = Uid> {
+        self.bolts.iter().filter(|(_, time)| time.is_some()).map(|(name, _)| name.clone())
     }
 
     pub fn is_closed(&self) -> bool {

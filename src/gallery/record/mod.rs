@@ -3,6 +3,7 @@
 //! [`Record::merge`] is commutative, associative and idempotent, so stores that have seen the same records agree,
 //! in whatever order they saw them. These types are part of the store's format and the site's.
 
+mod bar;
 mod cells;
 
 use std::cmp::Reverse;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::bar::{Bar, Revocation};
 use self::cells::{Latch, Register};
 use super::{Origin, Refusal, StoredWalk, Subject, Uid};
 use crate::config::Label;
@@ -177,6 +179,7 @@ impl Enrolment {
             retired: self.retired.closed_since(),
             walks,
             refusals: self.filmed.get().1.clone(),
+            restrictions: Vec::new(),
         }
     }
 
@@ -206,6 +209,21 @@ impl Enrolment {
     /// that dated them were wrong.
     pub(super) fn outranks(&self, rival: &Self) -> bool {
         (Reverse(self.after.len()), self.enrolled, &self.uid) < (Reverse(rival.after.len()), rival.enrolled, &rival.uid)
+    }
+
+    /// Whether a config enrolled both from a recording of the same name, which makes them one person.
+    pub(super) fn shares_footage_with(&self, other: &Self) -> bool {
+        let paths = |enrolment: &Self| -> BTreeSet<_> {
+            enrolment.walks().filter_map(|walk| Some(walk.footage.as_ref()?.path.clone())).collect()
+        };
+        !paths(self).is_disjoint(&paths(other))
+    }
+
+    /// Takes from an earlier enrolment of the same person all that their config does not decide.
+    pub(super) fn absorb(&mut self, earlier: &Self) {
+        self.after.extend(earlier.after.iter().cloned());
+        self.live_walks.extend(earlier.live_walks.iter().cloned());
+        self.suspended = self.suspended.clone().merge(earlier.suspended.clone());
     }
 
     /// All of a later copy that can be taken on before its new walks have come.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Store};
+use super::{Change, Store, text};
 use crate::config::Label;
 use crate::gallery::{Result, Uid};
 
@@ -52,7 +52,11 @@ pub struct AuditEntry {
 
 impl Change<'_> {
     pub(super) fn audit(&self, action: &str, id: Option<&str>) -> Result<()> {
-        let (now, tag) = (Timestamp::now().as_millisecond(), id.map(|id| self.secrets.tag(id)));
+        self.audit_tag(action, id.map(|id| self.secrets.tag(id)).as_deref())
+    }
+
+    pub(super) fn audit_tag(&self, action: &str, tag: Option<&str>) -> Result<()> {
+        let now = Timestamp::now().as_millisecond();
         let entry = params![Uid::generate().0, now, self.actor.name(), action, tag];
         self.db.execute("INSERT INTO audit VALUES (?, ?, ?, ?, ?)", entry)?;
         Ok(())
@@ -67,9 +71,10 @@ impl Store {
             "SELECT time_ms, actor, action, tag FROM audit WHERE {filter} ORDER BY time_ms DESC, rowid DESC LIMIT ?2"
         ))?;
         let entries = select.query_and_then(params![id.map(|id| self.secrets.tags(id)), limit], |row| {
-            let (time_ms, actor, action, tag): (i64, _, _, Option<String>) = row.try_into()?;
+            let (actor, action) = (text(row, 1), text(row, 2));
+            let tag = Some(text(row, 3)).filter(|tag| !tag.is_empty());
             let subject = self.select_subjects("WHERE tag = ?", [&tag])?.pop().map(|subject| subject.id);
-            let time = Timestamp::from_millisecond(time_ms).unwrap_or_default();
+            let time = Timestamp::from_millisecond(row.get(0).unwrap_or_default()).unwrap_or_default();
             Ok(AuditEntry { time, actor, action, tag, subject })
         })?;
         entries.collect()

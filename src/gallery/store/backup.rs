@@ -1,38 +1,16 @@
-//! Backups, which are copies of the store under a passphrase, and restoring from them.
+//! Backups, which are copies of the store under a passphrase.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
 
-use rusqlite::types::Value;
-use rusqlite::{OpenFlags, params_from_iter};
-use serde::{Deserialize, Serialize};
+use rusqlite::OpenFlags;
 
-use super::exchange::Urgency;
-use super::log::Serial;
-use super::merge::{Merged, unless_damaged};
 use super::open::connect;
-use super::{Actor, Change, Store, Walks, schema, subject_context};
-use crate::config::Label;
+use super::{Actor, Restoration, Shared, Store, schema};
 use crate::gallery::key::{create_private, remove_if_present};
 use crate::gallery::passphrase::Envelope;
-use crate::gallery::{Error, Key, LoggedPassage, Membership, PackedWalk, Passphrase, Record, Result, Subject, Uid};
-
-/// What a restore did.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Restoration {
-    /// Subjects brought back, brought up to date, or whose damaged data was replaced.
-    pub restored: Vec<Label>,
-    /// Subjects that the store already had, left as they were.
-    pub kept: Vec<Label>,
-    /// Subjects left out or removed, because the store or the backup records their erasure.
-    pub erased: Vec<Label>,
-    /// Subjects enrolled here under an id that the backup records as erased. They are now disabled.
-    pub disabled: Vec<Label>,
-    /// Passages added to the log.
-    pub passages: usize,
-}
+use crate::gallery::{Error, Key, Membership, Passphrase, Result};
 
 /// A working copy of a store, removed when dropped.
 struct Scratch {
@@ -52,6 +30,7 @@ impl Store {
     /// Makes a backup, as an open file that has no name.
     pub fn backup(&mut self, actor: Actor, passphrase: &Passphrase) -> Result<File> {
         let envelope = Envelope::new(passphrase);
+        self.catch_up()?;
         let scratch = self.scratch()?;
         self.db.execute("VACUUM INTO CAST(? AS TEXT)", [scratch.path.as_os_str().as_encoded_bytes()])?;
         // The backup then needs no other key, and tells nothing about the store's.
@@ -78,19 +57,15 @@ impl Store {
         let envelope = Envelope::read(passphrase, &mut input)?;
         let mut scratch = self.scratch()?;
         envelope.open(input, |chunk| scratch.file.write_all(chunk).map_err(Error::io(&scratch.path)))?;
-        let backup = self.open_scratch(&scratch, envelope.key)?;
+        let mut backup = self.open_scratch(&scratch, envelope.key)?;
+        backup.change(actor, |backup| backup.mend_subjects())?;
+        backup.forget_damage();
 
         self.learn_id_keys(actor, &backup.secrets.id_keys)?;
         let restoration = self.change(actor, |change| change.restore_from(&backup))?;
         drop((backup, scratch));
+        self.forget_damage();
         self.scrub().map(|()| restoration)
-    }
-
-    /// One of a backup's walks, which must unpack.
-    fn sound_walk(&self, subject: &Subject, walk: &Uid) -> Result<PackedWalk> {
-        let packed = self.walk(subject, walk).and_then(|packed| packed.unpack().map(|_| packed));
-        let damaged = || format!("the backup's walks of \"{}\" are damaged; use another copy", subject.id);
-        unless_damaged(packed.map(Some))?.ok_or_else(|| Error::Refused(damaged()))
     }
 
     pub(super) fn scratch_path(&self) -> PathBuf {
@@ -109,109 +84,15 @@ impl Store {
         }
         db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")?;
         schema::migrate(&mut db, schema::MIGRATIONS)?;
-        Self::with_key(db, scratch.path.clone(), self.source.clone(), key)
-    }
-}
-
-impl Change<'_> {
-    fn restore_from(&self, backup: &Store) -> Result<Restoration> {
-        let mut restoration = Restoration::default();
-        // A site's people must not be admitted by a door that will never hear of their erasure.
-        if let (None, Some(lapsed)) = (self.membership()?, backup.membership()?) {
-            self.set_membership(&Membership::new(lapsed.door, None))?;
-        }
-        self.copy_audit(backup)?;
-        for tombstone in backup.tombstones("", [])? {
-            if let Merged::Gone(Some(subject)) = self.merge(Record::Tombstone(tombstone), &Walks::new())? {
-                restoration.erased.push(subject.id);
-            }
-        }
-        let theirs = backup.subjects()?;
-        for subject in &theirs {
-            let list = match self.restore_subject(backup, subject)? {
-                Merged::Gone(_) => &mut restoration.erased,
-                Merged::Filed => &mut restoration.restored,
-                Merged::Known | Merged::WantsWalks => &mut restoration.kept,
-            };
-            list.push(subject.id.clone());
-        }
-        for mut subject in self.overtaken()? {
-            // Either a leftover config entry has brought someone back, or this is a namesake. Only a person can say.
-            self.readmit(&subject.id)?;
-            subject.suspended = true;
-            self.put(&subject, &Walks::new(), "disabled")?;
-            restoration.disabled.push(subject.id);
-        }
-        restoration.passages = self.restore_passages(backup, &theirs)?;
-        self.audit("restored a backup", None)?;
-        Ok(restoration)
-    }
-
-    fn copy_audit(&self, backup: &Store) -> Result<()> {
-        let mut select = backup.db.prepare("SELECT * FROM audit ORDER BY rowid")?;
-        let mut insert = self.db.prepare("INSERT OR IGNORE INTO audit VALUES (?, ?, ?, ?, ?)")?;
-        let columns = select.column_count();
-        let mut rows = select.query([])?;
-        while let Some(row) = rows.next()? {
-            let values: Vec<Value> = (0..columns).map(|column| row.get(column)).collect::<Result<_, _>>()?;
-            insert.execute(params_from_iter(values))?;
-        }
-        Ok(())
-    }
-
-    /// Merges their record into ours, with any of its walks that are missing or damaged here.
-    fn restore_subject(&self, backup: &Store, subject: &Subject) -> Result<Merged> {
-        let ours = self.enrolment(&subject.uid)?;
-        ours.iter().try_for_each(|ours| self.keep_history(ours))?;
-        // A backup of format 1 has no history, so it cannot show that it is the later copy.
-        let theirs = if ours.is_some() && backup.history(&subject.uid)?.is_none() {
-            ours.clone()
-        } else {
-            backup.enrolment(&subject.uid)?
-        };
-        let theirs = theirs.ok_or_else(|| Error::Damaged(subject_context(&subject.uid.0)))?;
-        if self.is_buried(&subject.uid)? {
-            return Ok(Merged::Gone(None));
-        } else if self.rival_of(&theirs)?.is_some() {
-            return Ok(Merged::Known);
-        }
-        let merged = ours.into_iter().map(Record::from).fold(theirs.into(), Record::merge);
-        let (needed, mut lost) = (merged.walks(), Walks::new());
-        for walk in subject.walks.iter().filter(|walk| needed.contains(&walk.uid)) {
-            if self.walk(subject, &walk.uid).is_err() {
-                lost.insert(walk.uid.clone(), backup.sound_walk(subject, &walk.uid)?);
-            }
-        }
-        self.merge(merged, &lost)
-    }
-
-    fn restore_passages(&self, backup: &Store, theirs: &[Subject]) -> Result<usize> {
-        // By enrolment, not by id, which may have passed to someone else.
-        let mut serials = HashMap::new();
-        for subject in theirs {
-            serials.extend(backup.serial(&subject.id)?.zip(self.serial_of(&subject.uid)?));
-        }
-        let here = self.door()?;
-        let mut added = 0;
-        backup.each_sealed("passages", schema::PASSAGE_CONTEXT, |_, context, plain| {
-            let passage = plain.and_then(|plain| serde_json::from_slice(&plain).ok());
-            let passage: LoggedPassage<Serial> = passage.ok_or_else(|| Error::Damaged(context.into()))?;
-            let passage = passage.rename(|serial| Ok::<_, Error>(serials.get(&serial).copied()))?;
-            if self.insert_passage(&passage, here.as_ref())? {
-                added += 1;
-                if here.as_deref() == Some(&passage.door) {
-                    self.queue(Urgency::Passage, &passage.id)?;
-                }
-            }
-            Ok(())
-        })?;
-        Ok(added)
+        let shared = Shared { door: self.shared.door.clone(), ..Shared::default() }.into();
+        Ok(Self { shared, ..Self::with_key(db, scratch.path.clone(), self.source.clone(), key)? })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::config::Label;
     use crate::gallery::PassageQuery;
     use crate::gallery::store::log::tests::passage;
     use crate::gallery::store::tests::{enrol, files, site};

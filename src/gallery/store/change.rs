@@ -1,20 +1,26 @@
 //! Changes to the gallery, each made whole or not at all.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
 use std::ops::Deref;
 
-use jiff::Timestamp;
 use rusqlite::{Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
+use super::log::Serial;
 use super::merge::history_context;
-use super::{Actor, Secrets, Store, Walks, subject_context, walk_context};
-use crate::gallery::{Edit, Enrolment, Error, Record, Result, Subject, Tombstone, Uid};
+use super::{Actor, Secrets, Store, Walks, subject_context, text, walk_context};
+use crate::gallery::record::Revocation;
+use crate::gallery::{Enrolment, Error, Record, Result, Subject, Tombstone, Uid};
+
+/// The name of the door's count of the journal's entries that the database holds.
+pub(super) const APPLIED: &str = "revocations";
 
 /// A change under way. Reads through it see what it has done so far.
 pub struct Change<'a> {
     store: &'a Store,
     pub(super) actor: Actor,
+    /// Those that it has made and the journal lacks.
+    pub(super) revocations: &'a RefCell<Vec<Revocation>>,
 }
 
 /// What an erasure removed.
@@ -27,57 +33,41 @@ pub struct Erasure {
 }
 
 impl Store {
-    /// Runs `work` as one transaction.
+    /// Runs `work` as one transaction, and enters the revocations that it makes in the journal.
     pub fn change<T>(&mut self, actor: Actor, work: impl FnOnce(&Change<'_>) -> Result<T>) -> Result<T> {
+        self.is_changing = true;
+        let outcome = self.transact(actor, work);
+        self.is_changing = false;
+        if let Err(error @ Error::Database(_)) = &outcome {
+            self.write_fault = Some(error.to_string());
+        }
+        outcome
+    }
+
+    fn transact<T>(&mut self, actor: Actor, work: impl FnOnce(&Change<'_>) -> Result<T>) -> Result<T> {
         let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
         // This also proves that the key is still the store's, before anything is sealed with it.
         self.secrets = Secrets::read(&self.db, &self.key)?;
-        let outcome = work(&Change { store: self, actor })?;
+        let revocations = RefCell::default();
+        let change = Change { store: self, actor, revocations: &revocations };
+        let has_erased = Change { actor: Actor::Daemon, ..change }.take_in_journal()?;
+        let outcome = work(&change)?;
+        let applied = self.journal().applied_after(revocations.borrow().len());
+        if applied != self.journal().applied {
+            change.set_door_state(APPLIED, &applied)?;
+        }
         transaction.commit()?;
+
+        self.owes_scrub |= has_erased;
+        let revocations = revocations.into_inner();
+        let mut journal = self.journal();
+        journal.applied = applied;
+        if !revocations.is_empty() {
+            journal.add(revocations);
+            // The database has them, so a failure here is a fault to report and no reason to fail the change.
+            journal.save();
+        }
         Ok(outcome)
-    }
-
-    /// Stops admitting a subject, or starts again. Reloading a config does not undo it.
-    pub fn set_enabled(&mut self, actor: Actor, id: &str, enabled: bool) -> Result<Subject> {
-        self.change(actor, |change| {
-            let mut subject = change.subject(id)?;
-            if enabled && (!subject.enabled || subject.retired.is_some()) {
-                let (standing, origin) = (subject.standing(Timestamp::now()), &subject.origin);
-                return Err(Error::Refused(format!("\"{id}\" is {standing} by {origin}; change that there")));
-            }
-            if subject.suspended == enabled {
-                subject.suspended = !enabled;
-                change.put(&subject, &HashMap::new(), if enabled { "enabled" } else { "disabled" })?;
-            } else if !enabled
-                && change.door()?.is_some()
-                && let Some(mut enrolment) = change.enrolment(&subject.uid)?
-            {
-                // Another door may be enabling them at this moment, and this must outlast that.
-                enrolment.suspend(Uid::generate());
-                change.file(enrolment, &HashMap::new())?;
-            }
-            Ok(subject)
-        })
-    }
-
-    /// Changes the details of someone who was enrolled live.
-    pub fn edit(&mut self, actor: Actor, id: &str, edit: Edit) -> Result<Subject> {
-        self.change(actor, |change| {
-            let mut subject = change.subject(id)?;
-            edit.apply(&mut subject)?;
-            change.put(&subject, &HashMap::new(), "updated").map(|()| subject)
-        })
-    }
-
-    /// Removes a subject's record, walks and name in the log, from the disk as well as from view, and leaves a
-    /// tombstone. Erasing them again finishes an erasure that was cut short.
-    pub fn erase(&mut self, actor: Actor, id: &str) -> Result<Erasure> {
-        let erasure = self.change(actor, |change| match change.find(id)? {
-            Some(subject) => change.erase(&subject, &Tombstone::new(subject.uid.clone(), change.secrets.tag(id))),
-            None if change.is_erased(id)? => Ok(Erasure::default()),
-            None => Err(Error::NoSuchSubject(id.to_owned())),
-        })?;
-        self.scrub().map(|()| erasure)
     }
 }
 
@@ -96,9 +86,17 @@ impl Change<'_> {
     pub(super) fn file(&self, mut enrolment: Enrolment, fresh: &Walks) -> Result<()> {
         let here = self.door()?;
         enrolment.set_door(enrolment.door().or(here.as_ref()).cloned());
+        self.impose_journal(&mut enrolment)?;
+        let others = params![self.secrets.tag(&enrolment.id), enrolment.uid.0];
+        for (serial, uid) in self.subject_rows("WHERE tag = ? AND uid <> ?", others)? {
+            if self.enrolment(&uid)?.is_none() {
+                enrolment.suspend(self.delete_damaged_subject(serial, uid)?);
+            }
+        }
+        let had_walks = self.enrolment(&enrolment.uid)?.is_some_and(|before| before.walks().eq(enrolment.walks()));
         let subject = enrolment.subject(here.as_ref());
         let Subject { uid, id, walks, .. } = &subject;
-        if self.is_erased(id)? || self.is_buried(uid)? {
+        if self.is_buried(uid)? || (self.serial_of(uid)?.is_none() && self.is_erased(id)?) {
             return Err(Error::erased(id));
         }
         let record = self.key.seal_json(&subject_context(&uid.0), &subject);
@@ -114,7 +112,8 @@ impl Change<'_> {
             self.db.execute("REPLACE INTO walks VALUES (?, ?, ?)", params![walk.0, uid.0, sealed])?;
         }
         let stored = self.count_walks(uid)?;
-        if stored != walks.len() || stored < Subject::MIN_WALKS {
+        // A walk that has been lost must not stand in the way of a bar.
+        if !had_walks && (stored != walks.len() || stored < Subject::MIN_WALKS) {
             return Err(Error::Refused(format!("\"{id}\" would be left with {stored} of {} walks", walks.len())));
         }
         self.keep_history(&enrolment)?;
@@ -124,6 +123,7 @@ impl Change<'_> {
     pub(super) fn keep_history(&self, enrolment: &Enrolment) -> Result<()> {
         let sealed = self.key.seal_json(&history_context(&enrolment.uid), enrolment);
         self.db.prepare_cached("REPLACE INTO histories VALUES (?, ?)")?.execute(params![enrolment.uid.0, sealed])?;
+        self.revocations_in(enrolment).into_iter().for_each(|revocation| self.note(revocation));
         Ok(())
     }
 
@@ -136,24 +136,35 @@ impl Change<'_> {
         standing.into_iter().try_for_each(|tombstone| self.bury(&Tombstone { lifted: true, ..tombstone }))
     }
 
-    pub(super) fn erase(&self, subject: &Subject, tombstone: &Tombstone) -> Result<Erasure> {
-        let erasure = self.remove(subject)?;
-        self.bury(tombstone)?;
-        self.audit(if tombstone.tag.is_empty() { "discarded" } else { "erased" }, Some(&subject.id))?;
-        Ok(erasure)
+    /// Stores a tombstone, in place of its enrolment if the store has that.
+    pub(super) fn erase(&self, tombstone: &Tombstone) -> Result<Erasure> {
+        let mut erasure = Erasure::default();
+        if let Some(serial) = self.serial_of(&tombstone.uid)? {
+            self.audit_tag(if tombstone.tag.is_empty() { "discarded" } else { "erased" }, Some(&self.tag_of(serial)?))?;
+            erasure = self.remove(serial)?;
+        }
+        self.bury(tombstone).map(|()| erasure)
     }
 
-    /// Leaves nothing of a subject, not even a tombstone.
-    pub(super) fn remove(&self, Subject { uid, id, walks, .. }: &Subject) -> Result<Erasure> {
-        let passages = self.unname_passages(id)?;
-        self.unname_outgoing(id)?;
-        self.db.execute("DELETE FROM subjects WHERE uid = ?", [&uid.0])?;
-        Ok(Erasure { walks: walks.len(), passages })
+    /// Leaves nothing of a subject, not even a tombstone. It does not need their record to be readable.
+    pub(super) fn remove(&self, serial: Serial) -> Result<Erasure> {
+        self.delete_earlier_copies()?;
+        let passages = self.unname_passages(serial)?;
+        self.unname_outgoing(serial)?;
+        let walks = "DELETE FROM walks WHERE subject = (SELECT uid FROM subjects WHERE serial = ?)";
+        let walks = self.db.execute(walks, [serial])?;
+        self.db.execute("DELETE FROM subjects WHERE serial = ?", [serial])?;
+        Ok(Erasure { walks, passages })
+    }
+
+    pub(super) fn tag_of(&self, serial: Serial) -> Result<String> {
+        Ok(self.db.query_row("SELECT tag FROM subjects WHERE serial = ?", [serial], |row| Ok(text(row, 0)))?)
     }
 
     pub(super) fn bury(&self, tombstone: &Tombstone) -> Result<()> {
         let Tombstone { uid, tag, time_ms, lifted } = tombstone;
         self.db.execute("REPLACE INTO tombstones VALUES (?, ?, ?, ?)", params![uid.0, tag, time_ms, lifted])?;
+        self.note(tombstone.into());
         self.queue_record(&Record::Tombstone(tombstone.clone()))
     }
 }

@@ -1,7 +1,7 @@
 //! Checking the store's invariants.
 
 use super::{Store, schema};
-use crate::gallery::{Error, Result, Subject};
+use crate::gallery::{Result, Subject};
 
 impl Store {
     /// Reads everything, and says what breaks an invariant.
@@ -23,13 +23,11 @@ impl Store {
                 problems.push(format!("{table}: {damaged} damaged"));
             }
         }
-        for uid in self.texts("SELECT uid FROM subjects")? {
-            match self.select_subjects("WHERE uid = ?", [uid]) {
-                Ok(found) => problems.extend(self.check_subject(&found[0])?),
-                Err(Error::Damaged(record)) => problems.push(format!("{record} cannot be read")),
-                Err(other) => return Err(other),
-            }
+        for subject in self.subjects()? {
+            problems.extend(self.check_subject(&subject)?);
         }
+        problems.extend(self.journal_faults());
+        problems.extend(self.doubt());
         Ok(problems)
     }
 
@@ -44,9 +42,5 @@ impl Store {
             (self.is_erased(id)? || self.is_buried(uid)?, "was erased, yet is stored"),
         ];
         Ok(faults.iter().filter(|(found, _)| *found).map(|(_, fault)| format!("\"{id}\" {fault}")).collect())
-    }
-
-    fn texts(&self, sql: &str) -> Result<Vec<String>> {
-        Ok(self.db.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 }

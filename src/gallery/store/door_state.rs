@@ -4,7 +4,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Change, Store, unseal};
+use super::{Change, Store, bytes};
 use crate::gallery::Result;
 
 fn context(name: &str) -> String {
@@ -12,14 +12,14 @@ fn context(name: &str) -> String {
 }
 
 impl Store {
-    /// The value that was last stored under `name`, if any.
+    /// The value that was last stored under `name`, unless there is none or it is damaged.
     pub fn door_state<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         if !self.has_table("door_state")? {
             return Ok(None);
         }
         let mut select = self.db.prepare_cached("SELECT sealed FROM door_state WHERE name = ?")?;
-        let sealed: Option<Vec<u8>> = select.query_row([name], |row| row.get(0)).optional()?;
-        sealed.map(|sealed| unseal(&self.key, &context(name), &sealed)).transpose()
+        let sealed = select.query_row([name], |row| Ok(bytes(row, 0).to_vec())).optional()?;
+        sealed.map_or(Ok(None), |sealed| self.open_record(&context(name), &sealed))
     }
 }
 

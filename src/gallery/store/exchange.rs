@@ -63,7 +63,7 @@ impl Store {
         let room = if unsent.records.is_empty() && unsent.void.is_empty() { max_passages } else { 0 };
         for (turn, id) in self.front("=", room)? {
             let mut uid_of = |serial| remembered(&mut uids, serial, |&serial| self.uid_of(serial));
-            match unless_damaged(self.passage(&id))? {
+            match self.passage(&id)? {
                 Some(passage) => unsent.passages.push((turn, passage.rename(&mut uid_of)?)),
                 None => unsent.void.push(turn),
             }
@@ -132,7 +132,7 @@ impl Store {
             let (here, mut serials) = (change.door()?.ok_or_else(Error::no_site)?, HashMap::new());
             for theirs in passages {
                 let theirs = theirs.rename(|uid| remembered(&mut serials, uid, |uid| change.serial_of(uid)))?;
-                if !change.insert_passage(&theirs, Some(&here))? {
+                if !change.insert_passage(&theirs, Some(&here))? && !change.mend_passage(&theirs)? {
                     change.add_alerts(&theirs.id, &theirs.alerts)?;
                 }
             }
@@ -200,7 +200,7 @@ impl Change<'_> {
         self.queue(urgency, &record.uid().0)
     }
 
-    fn unqueue(&self, uid: &Uid) -> Result<()> {
+    pub(super) fn unqueue(&self, uid: &Uid) -> Result<()> {
         self.db.prepare_cached("DELETE FROM unsent WHERE name = ?")?.execute([&uid.0])?;
         Ok(())
     }

@@ -7,10 +7,9 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 
 use super::exchange::Urgency;
-use super::merge::unless_damaged;
-use super::{Actor, Change, Store, unseal};
+use super::{Actor, Change, Store, bytes, text};
 use crate::config::Label;
-use crate::gallery::{Error, LoggedPassage, Result};
+use crate::gallery::{LoggedPassage, Result};
 
 /// A subject's row number: see invariant 6.
 pub(super) type Serial = i64;
@@ -53,12 +52,21 @@ impl Store {
         Ok(deleted == PRUNE_BATCH)
     }
 
+    pub(in crate::gallery) fn has_passages(&self) -> Result<bool> {
+        Ok(self.db.prepare_cached("SELECT 1 FROM passages")?.exists([])?)
+    }
+
+    pub(in crate::gallery) fn count_passages_before(&self, time: Timestamp) -> Result<usize> {
+        let count = "SELECT count(*) FROM passages WHERE time_ms < ?";
+        Ok(self.db.query_row(count, [time.as_millisecond()], |row| row.get(0))?)
+    }
+
     pub(super) fn door_tag(&self, door: &str) -> String {
         self.secrets.tag(&format!("door\n{door}"))
     }
 
     pub(super) fn passage(&self, id: &str) -> Result<Option<LoggedPassage<Serial>>> {
-        Ok(self.select_passages("WHERE id = ?", [id])?.pop())
+        Ok(self.select_passages("WHERE id = ?", [id], 1)?.pop())
     }
 
     pub(super) fn serial(&self, id: &str) -> Result<Option<Serial>> {
@@ -66,17 +74,16 @@ impl Store {
         Ok(select.query_row([self.secrets.tag(id)], |row| row.get(0)).optional()?)
     }
 
+    /// The first `limit` of those that are not damaged.
     pub(super) fn select_passages(
         &self,
         filter: &str,
         params: impl rusqlite::Params,
+        limit: usize,
     ) -> Result<Vec<LoggedPassage<Serial>>> {
         let mut select = self.db.prepare_cached(&format!("SELECT id, sealed FROM passages {filter}"))?;
-        let rows = select.query_and_then(params, |row| {
-            let (id, sealed): (String, Vec<u8>) = row.try_into()?;
-            unseal(&self.key, &context(&id), &sealed)
-        })?;
-        rows.collect()
+        let rows = select.query_and_then(params, |row| self.open_record(&context(&text(row, 0)), bytes(row, 1)))?;
+        rows.filter_map(Result::transpose).take(limit).collect()
     }
 }
 
@@ -94,13 +101,24 @@ impl Change<'_> {
         if alerts.is_empty() {
             return Ok(());
         }
-        let Some(mut passage) = unless_damaged(self.passage(id))? else { return Ok(()) };
+        let Some(mut passage) = self.passage(id)? else { return Ok(()) };
         let lacking: Vec<_> = alerts.iter().filter(|alert| !passage.alerts.contains(alert)).cloned().collect();
         if lacking.is_empty() {
             return Ok(());
         }
         passage.alerts.extend(lacking);
         self.update_passage(&passage)
+    }
+
+    /// Puts a backup's copy of a passage in place of one that is damaged, or that lacks the name which it has. Says
+    /// whether it did.
+    pub(super) fn mend_passage(&self, theirs: &LoggedPassage<Serial>) -> Result<bool> {
+        let ours = self.passage(&theirs.id)?;
+        if ours.as_ref().is_some_and(|ours| ours.subject.is_some() || theirs.subject.is_none()) {
+            return Ok(false);
+        }
+        self.update_passage(theirs)?;
+        ours.map_or(Ok(()), |ours| self.add_alerts(&ours.id, &ours.alerts)).map(|()| true)
     }
 
     fn update_passage(&self, passage: &LoggedPassage<Serial>) -> Result<()> {
@@ -110,16 +128,15 @@ impl Change<'_> {
     }
 
     /// Takes a subject's name and measures off their passages, and counts those.
-    pub(super) fn unname_passages(&self, id: &str) -> Result<usize> {
-        let serial = self.serial(id)?;
-        let mut select = self.db.prepare("SELECT id FROM passages WHERE subject = ?")?;
-        let theirs: Vec<String> = select.query_map([serial], |row| row.get(0))?.collect::<Result<_, _>>()?;
-        for id in &theirs {
-            match self.select_passages("WHERE id = ?", [id]).map(|mut found| found.remove(0)) {
-                Ok(passage) => self.update_passage(&passage.unnamed())?,
+    pub(super) fn unname_passages(&self, serial: Serial) -> Result<usize> {
+        let mut select = self.db.prepare("SELECT rowid, id FROM passages WHERE subject = ?")?;
+        let theirs: Vec<(i64, String)> =
+            select.query_map([serial], |row| Ok((row.get(0)?, text(row, 1))))?.collect::<Result<_, _>>()?;
+        for (rowid, id) in &theirs {
+            match self.passage(id)? {
+                Some(passage) => self.update_passage(&passage.unnamed())?,
                 // Damage must not stand in the way of an erasure.
-                Err(Error::Damaged(_)) => drop(self.db.execute("DELETE FROM passages WHERE id = ?", [id])?),
-                Err(other) => return Err(other),
+                None => drop(self.db.execute("DELETE FROM passages WHERE rowid = ?", [rowid])?),
             }
         }
         Ok(theirs.len())

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rusqlite::{OptionalExtension, params};
 
-use super::{Actor, Change, Store, unseal};
+use super::{Actor, Change, Store, bytes};
 use crate::config::Label;
 use crate::gallery::{Error, Membership, Result, Uid};
 
@@ -17,8 +17,14 @@ impl Store {
             return Ok(None);
         }
         let mut select = self.db.prepare_cached("SELECT sealed FROM membership")?;
-        let sealed: Option<Vec<u8>> = select.query_row([], |row| row.get(0)).optional()?;
-        sealed.map(|sealed| unseal(&self.key, CONTEXT, &sealed)).transpose()
+        let Some(sealed) = select.query_row([], |row| Ok(bytes(row, 0).to_vec())).optional()? else { return Ok(None) };
+        Ok(Some(self.open_record(CONTEXT, &sealed)?.unwrap_or_else(|| self.lapsed_membership())))
+    }
+
+    /// Stands in for one that is damaged. It has no key, so the door admits no one until it joins again or leaves.
+    fn lapsed_membership(&self) -> Membership {
+        let door = self.shared.door.clone().unwrap_or_else(|| "unnamed".parse().expect("this is a label"));
+        Membership { member: Uid("damaged".into()), ..Membership::new(door, None) }
     }
 
     /// The door's name in its site.
@@ -56,9 +62,21 @@ impl Store {
 
     /// Makes this a store on its own again. It forgets the site's key and the other doors' passages, and unless told to
     /// `keep_people`, those who were enrolled at other doors. Gives the number of those that it forgot.
-    pub fn leave(&mut self, actor: Actor, keep_people: bool) -> Result<usize> {
+    ///
+    /// Unless told to `drop_unsent`, it refuses while there is a revocation that the other doors would never hear of.
+    pub fn leave(&mut self, actor: Actor, keep_people: bool, drop_unsent: bool) -> Result<usize> {
+        self.catch_up()?;
         let forgotten = self.change(actor, |change| {
             let door = change.door()?.ok_or_else(Error::no_site)?;
+            let unsent = change.count_unsent_revocations()?;
+            if unsent > 0 && !drop_unsent {
+                return Err(Error::Refused(format!(
+                    "the site has yet to get revocations from this door ({unsent}), so its other doors would go on \
+                     admitting those people. Run the daemon until `gaitd status` shows it in contact, then leave. If the \
+                     site is gone, or you have barred them at another door, add --drop-unsent"
+                )));
+            }
+            change.delete_earlier_copies()?;
             change.db.execute_batch(
                 "DELETE FROM membership; DELETE FROM unsent; DELETE FROM passages WHERE door IS NOT NULL",
             )?;
@@ -68,8 +86,8 @@ impl Store {
                 if enrolment.door().is_none_or(|home| *home == door) {
                     enrolment.set_door(None);
                     change.file(enrolment, &HashMap::new())?;
-                } else if !keep_people {
-                    change.remove(&subject)?;
+                } else if !keep_people && let Some(serial) = change.serial_of(&subject.uid)? {
+                    change.remove(serial)?;
                     forgotten += 1;
                 }
             }

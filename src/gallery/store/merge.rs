@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::OptionalExtension;
 
-use super::{Actor, Change, Secrets, Store, Walks, unseal};
+use super::{Actor, Change, Secrets, Store, Walks, bytes, text};
+use crate::config::Label;
 use crate::gallery::{Enrolment, Error, Key, Record, Result, Subject, Tombstone, Uid};
 
 /// What came of taking in a record.
@@ -43,8 +44,11 @@ impl Store {
         if let Some(enrolment) = self.history(uid)? {
             return Ok(Some(enrolment));
         }
-        let Some(subject) = unless_damaged(self.enrolled_as(uid))? else { return Ok(None) };
+        let Some(subject) = self.enrolled_as(uid)? else { return Ok(None) };
         let mut enrolment = Enrolment::new(&subject);
+        // If the history was damaged, their record tells which of the journal's bars have since been undone.
+        self.journal().applied_of(uid).for_each(|revocation| enrolment.impose(revocation.bar.clone()));
+        enrolment.revise(&subject);
         let lifted = self.tombstones_of(&subject.id)?.into_iter().filter(|tombstone| tombstone.lifted);
         enrolment.after.extend(lifted.map(|tombstone| tombstone.uid));
         Ok(Some(enrolment))
@@ -52,20 +56,20 @@ impl Store {
 
     pub(super) fn history(&self, uid: &Uid) -> Result<Option<Enrolment>> {
         let mut select = self.db.prepare_cached("SELECT sealed FROM histories WHERE uid = ?")?;
-        let sealed: Option<Vec<u8>> = select.query_row([&uid.0], |row| row.get(0)).optional()?;
-        unless_damaged(sealed.map(|sealed| unseal(&self.key, &history_context(uid), &sealed)).transpose())
+        let sealed = select.query_row([&uid.0], |row| Ok(bytes(row, 0).to_vec())).optional()?;
+        sealed.map_or(Ok(None), |sealed| self.open_record(&history_context(uid), &sealed))
     }
 
     pub(super) fn enrolled_as(&self, uid: &Uid) -> Result<Option<Subject>> {
-        Ok(self.select_subjects("WHERE uid = ?", [&uid.0])?.pop())
+        Ok(self.stored_subjects("WHERE uid = ?", [&uid.0])?.pop())
     }
 
     pub(super) fn tombstones(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<Tombstone>> {
         let mut select =
             self.db.prepare_cached(&format!("SELECT uid, tag, time_ms, lifted FROM tombstones {filter}"))?;
         let rows = select.query_and_then(params, |row| {
-            let (uid, tag, time_ms, lifted) = row.try_into()?;
-            Ok(Tombstone { uid: Uid(uid), tag, time_ms, lifted })
+            let (time_ms, lifted) = (row.get(2).unwrap_or_default(), row.get(3).unwrap_or_default());
+            Ok(Tombstone { uid: Uid(text(row, 0)), tag: text(row, 1), time_ms, lifted })
         })?;
         rows.collect()
     }
@@ -80,8 +84,13 @@ impl Store {
     }
 
     /// Whether it was enrolled by a store that had not heard of an erasure of its id.
-    fn is_overtaken(&self, enrolment: &Enrolment) -> Result<bool> {
+    pub(super) fn is_overtaken(&self, enrolment: &Enrolment) -> Result<bool> {
         Ok(!self.erasures_of(&enrolment.id)?.is_subset(&enrolment.after))
+    }
+
+    /// Another enrolment that has this one's id.
+    pub(super) fn rival_of(&self, Enrolment { uid, id, .. }: &Enrolment) -> Result<Option<Enrolment>> {
+        self.uid_tagged(id)?.filter(|rival| rival != uid).map_or(Ok(None), |rival| self.enrolment(&rival))
     }
 
     /// Another store's tombstones can be read only with its id keys. Knowing more keys does no harm, so this is a
@@ -112,7 +121,7 @@ impl Change<'_> {
             Record::Tombstone(_) if is_known => Ok(Merged::Gone(None)),
             Record::Tombstone(tombstone) => self.take_tombstone(&tombstone),
             Record::Enrolment(enrolment) => {
-                let is_sound = walks.is_empty() && unless_damaged(self.enrolled_as(&enrolment.uid))?.is_some();
+                let is_sound = walks.is_empty() && self.enrolled_as(&enrolment.uid)?.is_some();
                 if is_known && is_sound { Ok(Merged::Known) } else { self.take_enrolment(*enrolment, walks) }
             }
         }
@@ -134,6 +143,19 @@ impl Change<'_> {
         Ok(overtaken)
     }
 
+    /// Disables the [overtaken](Self::overtaken), and says who they are. Either a leftover config entry has brought
+    /// someone back, or this is a namesake, and only a person can say which.
+    pub(super) fn disable_overtaken(&self) -> Result<Vec<Label>> {
+        let mut disabled = Vec::new();
+        for mut subject in self.overtaken()? {
+            self.readmit(&subject.id)?;
+            subject.suspended = true;
+            self.put(&subject, &Walks::new(), "disabled")?;
+            disabled.push(subject.id);
+        }
+        Ok(disabled)
+    }
+
     /// Ends one enrolment everywhere, and says nothing about its id.
     pub(super) fn discard(&self, uid: &Uid) -> Result<Merged> {
         self.take_tombstone(&Tombstone::new(uid.clone(), String::new()))
@@ -141,10 +163,7 @@ impl Change<'_> {
 
     fn take_tombstone(&self, tombstone: &Tombstone) -> Result<Merged> {
         let subject = self.enrolled_as(&tombstone.uid)?;
-        match &subject {
-            Some(subject) => drop(self.erase(subject, tombstone)?),
-            None => self.bury(tombstone)?,
-        }
+        self.erase(tombstone)?;
         Ok(Merged::Gone(subject.map(Box::new)))
     }
 
@@ -176,7 +195,7 @@ impl Change<'_> {
         self.file_news(enrolment, walks).map(|()| Merged::Filed)
     }
 
-    fn file_news(&self, enrolment: Enrolment, walks: &Walks) -> Result<()> {
+    pub(super) fn file_news(&self, enrolment: Enrolment, walks: &Walks) -> Result<()> {
         let was_barred = self.enrolment(&enrolment.uid)?.map(|ours| ours.is_barred());
         let action = match (was_barred, enrolment.is_barred()) {
             (Some(false), true) => "disabled",
@@ -197,12 +216,5 @@ impl Change<'_> {
             }
         }
         Ok(false)
-    }
-
-    /// Another enrolment that has this one's id.
-    pub(super) fn rival_of(&self, Enrolment { uid, id, .. }: &Enrolment) -> Result<Option<Enrolment>> {
-        let mut select = self.db.prepare_cached("SELECT uid FROM subjects WHERE tag = ? AND uid <> ?")?;
-        let rival = select.query_row([&self.secrets.tag(id), &uid.0], |row| row.get(0)).optional()?;
-        rival.map_or(Ok(None), |rival| self.enrolment(&Uid(rival)))
     }
 }

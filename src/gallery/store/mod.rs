@@ -8,38 +8,52 @@
 //! 5. One key opens every sealed value.
 //! 6. The log and the outbox name people by serial number, which is never reused, so erasing a subject unnames them throughout.
 //! 7. At a site's door, whatever changes a record or logs a passage queues it in the same transaction.
+//! 8. Every revocation is in the journal before its change returns, and no read shows a subject without those.
 
 mod audit;
 mod backup;
 mod change;
 mod check;
+mod create;
+mod damage;
 mod door_state;
 mod exchange;
+mod journal;
 mod log;
 mod membership;
 mod merge;
 mod open;
 mod outbox;
 mod pages;
+mod restore;
+mod restrictions;
+mod revoke;
 mod rotate;
 mod samples;
 mod schema;
+mod upgrade;
+mod upkeep;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rusqlite::{Connection, OptionalExtension};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use audit::{Actor, AuditEntry};
-pub use backup::Restoration;
 pub use change::{Change, Erasure};
 pub use exchange::{Received, Turn, Unsent, Walks};
 pub use outbox::{OutboxCounts, Outgoing};
 pub use pages::PassageQuery;
+pub use restore::Restoration;
 
+use self::damage::{bytes, text};
+use self::journal::Journal;
 use super::{Error, Key, KeySource, PackedWalk, Result, Subject, Uid};
+use crate::config::Label;
 
 /// An open store.
 pub struct Store {
@@ -48,12 +62,36 @@ pub struct Store {
     source: KeySource,
     key: Key,
     secrets: Secrets,
+    shared: Arc<Shared>,
+    /// Whether a change is under way, which has taken in the whole journal.
+    is_changing: bool,
+    /// Why a change failed, until the store has been found writable again.
+    write_fault: Option<String>,
+    /// Whether erased data may linger in the write-ahead log.
+    owes_scrub: bool,
     /// Held by a reader that has promised SQLite that the file will not change.
     _lock: Option<File>,
 }
 
+/// What a store has in common with its [readers](Store::reader).
+#[derive(Default)]
+struct Shared {
+    journal: Mutex<Journal>,
+    /// The contexts of the rows that were found not to open.
+    damaged: Mutex<HashSet<String>>,
+    /// The config's name for the door.
+    door: Option<Label>,
+    /// SQLite's way to the files, if it is not the usual one.
+    vfs: Option<&'static str>,
+}
+
+/// Nothing that is shared is left half changed by a panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// What must outlive a rotation of the key.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Secrets {
     /// The keys that hash ids. The first is this store's; the rest came with other stores' tombstones.
     id_keys: Vec<Key>,
@@ -117,21 +155,36 @@ impl Store {
 
     /// The subject with this id.
     pub fn subject(&self, id: &str) -> Result<Subject> {
-        self.find(id)?.ok_or_else(|| Error::NoSuchSubject(id.to_owned()))
+        match self.find(id)? {
+            Some(subject) => Ok(subject),
+            None if self.is_damaged(id)? => Err(Error::Damaged(format!("the record of \"{id}\""))),
+            None => Err(Error::NoSuchSubject(id.to_owned())),
+        }
     }
 
     /// One of a subject's walks.
     pub fn walk(&self, subject: &Subject, walk: &Uid) -> Result<PackedWalk> {
         let mut select = self.db.prepare_cached("SELECT sealed FROM walks WHERE uid = ?")?;
-        let sealed: Option<Vec<u8>> = select.query_row([&walk.0], |row| row.get(0)).optional()?;
-        let packed = sealed.and_then(|sealed| self.key.open(&walk_context(&subject.uid, walk), &sealed));
+        let sealed = select.query_row([&walk.0], |row| Ok(bytes(row, 0).to_vec())).optional()?;
+        let packed = sealed.map(|sealed| self.open_sealed(&walk_context(&subject.uid, walk), &sealed)).transpose()?;
+        // An empty one stands in for a walk that was damaged in the backup that it came from.
+        let packed = packed.flatten().filter(|packed| !packed.is_empty());
         packed.map(PackedWalk).ok_or_else(|| Error::Damaged(format!("a walk of \"{}\"", subject.id)))
     }
 
     /// Whether this id was erased, and has not been allowed back.
     pub fn is_erased(&self, id: &str) -> Result<bool> {
         let standing = "SELECT 1 FROM tombstones WHERE NOT lifted AND tag IN (SELECT value FROM json_each(?))";
-        Ok(self.db.prepare_cached(standing)?.exists([self.secrets.tags(id)])?)
+        if self.db.prepare_cached(standing)?.exists([self.secrets.tags(id)])? {
+            return Ok(true);
+        }
+        if self.is_changing {
+            return Ok(false);
+        }
+        let tags: Vec<_> = self.secrets.id_keys.iter().map(|key| key.tag(id)).collect();
+        let journal = self.journal();
+        let erasures = journal.pending().filter(|revocation| tags.contains(&revocation.tag));
+        Ok(erasures.filter_map(|revocation| revocation.tombstone()).last().is_some_and(|latest| !latest.lifted))
     }
 
     /// A store that is only being read has not been migrated, and lacks the tables of later formats.
@@ -139,13 +192,45 @@ impl Store {
         Ok(self.db.table_exists(None, name)?)
     }
 
+    fn journal(&self) -> MutexGuard<'_, Journal> {
+        lock(&self.shared.journal)
+    }
+
+    /// Every read of a subject comes this way, and so has all that stands against them at this door.
     fn select_subjects(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<Subject>> {
+        // Taken first, since a revocation that the database takes in meanwhile stops being pending.
+        let pending: Vec<_> = self.journal().pending().filter(|_| !self.is_changing).cloned().collect();
+        let mut subjects = self.stored_subjects(filter, params)?;
+        self.add_restrictions(&mut subjects)?;
+        let barred = |subject: Subject| {
+            let uid = subject.uid.clone();
+            let mut theirs = pending.iter().filter(|revocation| revocation.uid == uid);
+            theirs.try_fold(subject, |subject, revocation| revocation.bar.applied_to(subject))
+        };
+        Ok(subjects.into_iter().filter_map(barred).collect())
+    }
+
+    /// The records as the database has them.
+    fn stored_subjects(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<Subject>> {
         let mut select = self.db.prepare_cached(&format!("SELECT uid, sealed FROM subjects {filter}"))?;
-        let rows = select.query_and_then(params, |row| {
-            let (uid, sealed): (String, Vec<u8>) = row.try_into()?;
-            unseal(&self.key, &subject_context(&uid), &sealed)
-        })?;
-        rows.collect()
+        let rows =
+            select.query_and_then(params, |row| self.open_record(&subject_context(&text(row, 0)), bytes(row, 1)))?;
+        rows.filter_map(Result::transpose).collect()
+    }
+
+    /// The serial numbers and uids of subjects, whether or not their records can be read.
+    fn subject_rows(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<(i64, Uid)>> {
+        let mut select = self.db.prepare_cached(&format!("SELECT serial, uid FROM subjects {filter}"))?;
+        let rows = select.query_map(params, |row| Ok((row.get(0)?, Uid(text(row, 1)))))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    fn uid_tagged(&self, id: &str) -> Result<Option<Uid>> {
+        Ok(self.subject_rows("WHERE tag = ?", [self.secrets.tag(id)])?.pop().map(|(_, uid)| uid))
+    }
+
+    fn texts(&self, sql: &str) -> Result<Vec<String>> {
+        Ok(self.db.prepare(sql)?.query_map([], |row| Ok(text(row, 0)))?.collect::<Result<_, _>>()?)
     }
 
     /// Overwrites what has been deleted. SQLite zeroes it in the newest copy of each page; this drops the older ones.

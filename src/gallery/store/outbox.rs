@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 use serde_json::Value;
 
-use super::{Actor, Change, Store, unseal};
+use super::{Actor, Change, Store, bytes, text, unseal};
 use crate::gallery::{Error, Result};
 
 /// What a passage says of the walker's body, which goes with their name.
@@ -117,9 +117,10 @@ impl Store {
 
 impl Change<'_> {
     /// Takes a subject's name and measures off their waiting records.
-    pub(super) fn unname_outgoing(&self, id: &str) -> Result<()> {
+    pub(super) fn unname_outgoing(&self, serial: i64) -> Result<()> {
         let mut select = self.db.prepare("SELECT place, output, time_ms, sealed FROM outbox WHERE subject = ?")?;
-        let rows = select.query_map([self.serial(id)?], |row| row.try_into())?;
+        let rows =
+            select.query_map([serial], |row| Ok((row.get(0)?, text(row, 1), row.get(2)?, bytes(row, 3).to_vec())))?;
         for (place, output, time_ms, sealed) in rows.collect::<Result<Vec<(i64, String, i64, Vec<u8>)>, _>>()? {
             let context = context(&output, time_ms);
             // Damage must not stand in the way of an erasure.

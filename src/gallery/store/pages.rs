@@ -80,7 +80,7 @@ impl Store {
             let find = |serial: &Serial| Ok(self.select_subjects("WHERE serial = ?", [serial])?.pop().map(|s| s.id));
             remembered(&mut ids, serial, find)
         };
-        let page = self.select_passages(&filter, params_from_iter(values))?;
+        let page = self.select_passages(&filter, params_from_iter(values), query.limit)?;
         page.into_iter().map(|passage| passage.rename(&mut id_of)).collect()
     }
 
@@ -112,10 +112,10 @@ impl Store {
         if let Some(id) = &query.before {
             to = to.min(self.place(id)?);
         }
-        values.extend([from.0, from.1, to.0, to.1, query.limit as i64].map(Value::from));
+        values.extend([from.0, from.1, to.0, to.1].map(Value::from));
         let order = if query.after.is_some() { "ASC" } else { "DESC" };
         let range = "(time_ms, rowid) > (?, ?) AND (time_ms, rowid) < (?, ?)";
-        Ok((format!("WHERE {terms}{range} ORDER BY time_ms {order}, rowid {order} LIMIT ?"), values))
+        Ok((format!("WHERE {terms}{range} ORDER BY time_ms {order}, rowid {order}"), values))
     }
 
     /// The value of the `door` column to look for, if any.

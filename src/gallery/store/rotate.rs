@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 
-use super::{Actor, Secrets, Store, schema};
+use super::{Actor, Secrets, Store, bytes, schema, text};
 use crate::gallery::key::{remove_if_present, rename_durably};
 use crate::gallery::{Error, Key, KeySource, Result};
 
@@ -23,6 +23,7 @@ impl Store {
         self.change(actor, |change| change.audit("key rotated", None).and_then(|()| change.reseal(&new)))?;
         self.key = new;
         self.settle_rotation()?;
+        self.delete_earlier_copies()?;
         self.scrub().map(|()| self.source.clone())
     }
 
@@ -37,13 +38,13 @@ impl Store {
         if Key::read(&next)? == self.key { rename_durably(&next, self.source.path()) } else { remove_if_present(&next) }
     }
 
-    /// Needs a transaction.
+    /// Needs a transaction. A damaged value is emptied, since the old key would still tell most of it.
     pub(super) fn reseal(&self, new: &Key) -> Result<()> {
         for (table, context) in schema::SEALED {
             let mut update = self.db.prepare(&format!("UPDATE {table} SET sealed = ? WHERE rowid = ?"))?;
             self.each_sealed(table, context, |rowid, context, plain| {
-                let plain = plain.ok_or_else(|| Error::Damaged(context.to_owned()))?;
-                update.execute(params![new.seal(context, &plain), rowid])?;
+                let sealed = plain.map(|plain| new.seal(context, &plain)).unwrap_or_default();
+                update.execute(params![sealed, rowid])?;
                 Ok(())
             })?;
         }
@@ -62,9 +63,15 @@ impl Store {
         let mut next = self.db.prepare(&next)?;
         let mut last = i64::MIN;
         loop {
-            let row = next.query_map([last], |row| row.try_into())?.next().transpose()?;
-            let Some((rowid, context, sealed)): Option<(i64, String, Vec<u8>)> = row else { return Ok(()) };
-            visit(rowid, &context, self.key.open(&context, &sealed))?;
+            let row = next.query_map([last], |row| Ok((row.get(0)?, text(row, 1), bytes(row, 2).to_vec())))?.next();
+            let Some((rowid, context, sealed)) = row.transpose()? else { return Ok(()) };
+            // A sample is made again from its walk, so one that is damaged is no fault.
+            let plain = if table == "samples" {
+                self.key.open(&context, &sealed)
+            } else {
+                self.open_sealed(&context, &sealed)?
+            };
+            visit(rowid, &context, plain)?;
             last = rowid;
         }
     }

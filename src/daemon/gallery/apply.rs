@@ -1,0 +1,115 @@
+//! Applying a config's subjects at a running door.
+
+use std::sync::Arc;
+
+use super::publish::Writer;
+use super::{Gallery, Result};
+use crate::config::Config;
+use crate::gallery::{self, Error, Plan, Report, Stock};
+use crate::recognition::Params;
+
+/// What becomes of a config that would retire most of its people or cut the log's retention.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::daemon) enum IfDestructive {
+    /// An operator has confirmed it.
+    Apply,
+    /// Nothing changes, and whoever asked is told.
+    Refuse,
+    /// No one has asked, so there is no one to tell. Nothing is stored, but those whom it bars are kept out here.
+    Hold,
+}
+
+impl Writer {
+    /// Applies the config with which the daemon starts. Whatever the store refuses is a fault and no reason not to start.
+    pub fn apply_at_start(&mut self, config: &Config) -> gallery::Result<Arc<Config>> {
+        let mut in_force = config.clone();
+        if let Some(days) = self.store.retention_cut_by(config)? {
+            let cut = format!("would cut `retention_days` from {days} to {}", config.log.retention_days);
+            self.held_retention = Some(Error::Unconfirmed(config.path.clone(), cut).to_string());
+            in_force.log.retention_days = days;
+        }
+        let in_force = Arc::new(in_force);
+        // The store notes a failure among its faults.
+        drop(self.store.adopt_retention(&in_force).and_then(|()| self.store.catch_up()));
+        let applied = self
+            .take_stock(&in_force, IfDestructive::Hold)
+            .and_then(|stock| self.commit(Plan::new(&in_force, stock, &|_, _| {}), &in_force, IfDestructive::Hold));
+        match applied {
+            Ok(_) | Err(Error::Database(_) | Error::Unconfirmed(..)) => Ok(in_force),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// From now on, those whom the config bars are out, whether or not it is then stored.
+    fn take_stock(&mut self, config: &Arc<Config>, if_destructive: IfDestructive) -> gallery::Result<Stock> {
+        if if_destructive == IfDestructive::Refuse {
+            self.store.refuse_if_destructive(config)?;
+        }
+        self.pending.retain(|other| !Arc::ptr_eq(other, config));
+        self.pending.push(config.clone());
+        if if_destructive == IfDestructive::Hold {
+            self.store.refuse_if_destructive(config).inspect_err(|error| self.note_unstored(error))?;
+        }
+        Stock::take(&self.store, config)
+    }
+
+    fn commit(&mut self, plan: Plan, config: &Arc<Config>, if_destructive: IfDestructive) -> gallery::Result<Report> {
+        let report = plan.commit(&mut self.store, config).inspect_err(|error| self.note_unstored(error))?;
+        // To apply the config in force again does not withdraw a later one that could not be stored.
+        let is_newest = if_destructive != IfDestructive::Hold;
+        self.pending.retain(|other| !(Arc::ptr_eq(other, config) || (is_newest && other.path == config.path)));
+        if self.pending.is_empty() {
+            self.unstored = None;
+        }
+        report.log_unnamed();
+        Ok(report)
+    }
+
+    fn note_unstored(&mut self, error: &Error) {
+        let cause = match error {
+            Error::Unconfirmed(..) => error.to_string(),
+            Error::Database(_) => format!("{error}; then run `gaitd reload`"),
+            // Any other may name someone.
+            _ => "`gaitd enroll` says why".into(),
+        };
+        self.unstored =
+            Some(format!("a config is not stored, though those whom it bars or leaves out are kept out: {cause}"));
+    }
+}
+
+impl Gallery {
+    /// Applies a config's subjects, and fits the gallery with `params`. The caller holds the turn to reload.
+    pub(in crate::daemon) async fn apply(
+        &self,
+        config: Arc<Config>,
+        params: Params,
+        if_destructive: IfDestructive,
+        progress: impl Fn(usize, usize) + Send + Sync + 'static,
+    ) -> Result<Report> {
+        self.blocking(move |gallery| {
+            let stock = gallery.amend_now(|writer| writer.take_stock(&config, if_destructive))?;
+            let plan = gallery.0.0.background.install(|| Plan::new(&config, stock, &progress));
+            gallery.change_now(|writer| {
+                let report = writer.commit(plan, &config, if_destructive)?;
+                writer.params = params;
+                if if_destructive != IfDestructive::Hold && config.path == gallery.0.config().path {
+                    writer.held_retention = None;
+                }
+                Ok(report)
+            })
+        })
+        .await
+    }
+
+    /// Applies the config in force again, for the entries that waited for the site or for room on the disk.
+    pub(in crate::daemon) async fn enrol_the_waiting(self) {
+        let _turn = self.0.0.reloading.lock().await;
+        self.apply_again().await;
+    }
+
+    /// The caller holds the turn to reload. A failure shows among the faults.
+    pub(super) async fn apply_again(&self) {
+        let config = self.0.config();
+        drop(self.apply(config.clone(), config.recognition, IfDestructive::Hold, |_, _| {}).await);
+    }
+}

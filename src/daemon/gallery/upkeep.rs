@@ -1,0 +1,42 @@
+//! What is wrong with the gallery, and trying again whatever the store could not take.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Gallery, lock};
+use crate::daemon::Handle;
+
+/// How soon the daemon notices that a full disk has room again.
+const RETRY_EVERY: Duration = Duration::from_secs(1);
+
+impl Gallery {
+    /// What is wrong now, each with its remedy. It names no one, and never waits for the store.
+    pub fn faults(&self) -> Vec<String> {
+        lock(&self.keeper().faults).clone()
+    }
+
+    /// Tries again what the store could not take. Says whether it has just become writable, with the config in force
+    /// still to be stored.
+    fn retry(&self) -> bool {
+        let mut writer = lock(&self.keeper().writer);
+        let has_caught_up = writer.store.is_behind() && writer.store.catch_up().is_ok();
+        if has_caught_up {
+            self.0.0.link.stir.notify_one();
+        }
+        if has_caught_up || writer.is_out_of_date() {
+            // If this fails no one is on the roster, which the faults say.
+            drop(self.publish_roster(&mut writer));
+        }
+        self.publish_faults(&writer);
+        has_caught_up && writer.pending.iter().any(|config| Arc::ptr_eq(config, &self.0.config()))
+    }
+}
+
+/// Runs until the daemon stops.
+pub(in crate::daemon) async fn keep_up(handle: Handle) {
+    while tokio::time::timeout(RETRY_EVERY, handle.stopped()).await.is_err() {
+        if handle.gallery().blocking(|gallery| Ok(gallery.retry())).await.unwrap_or(false) {
+            tokio::spawn(handle.gallery().enrol_the_waiting());
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What is wrong with an open store, and finishing what it could not do earlier.
+
+use super::{Actor, Store, journal, lock};
+use crate::gallery::Result;
+
+/// Sealing gives new bytes each time, so to store this is a true test of the disk.
+const PROBE: &str = "probe";
+
+impl Store {
+    /// What is wrong now, each with its remedy. It names no one, and reads no file.
+    pub fn faults(&self) -> Vec<String> {
+        let mut faults = Vec::from_iter(self.doubt());
+        faults.extend(self.write_fault.as_ref().map(|cause| format!("nothing can be stored: {cause}")));
+        faults.extend(self.journal_faults());
+        let damaged = lock(&self.shared.damaged).len();
+        if damaged > 0 {
+            faults.push(format!("damaged rows of the store are set aside ({damaged} so far); run `gaitd check`"));
+        }
+        faults
+    }
+
+    pub(super) fn journal_faults(&self) -> Vec<String> {
+        let journal = self.journal();
+        let mut faults = Vec::new();
+        let pending = journal.pending().count();
+        if pending > 0 {
+            faults.push(format!(
+                "the database lacks revocations ({pending}), which hold at this door and are stored as soon as it can be \
+                 written"
+            ));
+        }
+        faults.extend(
+            journal.fault.as_ref().map(|cause| format!("the journal of revocations cannot be written: {cause}")),
+        );
+        faults
+    }
+
+    /// Why no one may be admitted, if the store cannot be sure of who is barred, now or after a restart.
+    pub fn doubt(&self) -> Option<String> {
+        let journal = self.journal();
+        if journal.has_lost_one() {
+            Some(format!(
+                "no one is admitted, because a revocation is lost: the database lacks it and {} is damaged. Bar again \
+                 whomever `gaitd subject list` should not show as active, then delete that file and restart the daemon",
+                self.folder().join(journal::FILE).display()
+            ))
+        } else if journal.fault.is_some() && self.write_fault.is_some() {
+            let folder = self.folder().display();
+            Some(format!("no one is admitted, because a revocation could not be kept; make {folder} writable"))
+        } else {
+            None
+        }
+    }
+
+    /// Whether a revocation is only in the journal so far.
+    pub fn lacks_revocations(&self) -> bool {
+        self.journal().pending().next().is_some()
+    }
+
+    /// Whether there is something for [`Self::catch_up`] to try.
+    pub fn is_behind(&self) -> bool {
+        let journal = self.journal();
+        self.write_fault.is_some()
+            || self.owes_scrub
+            || journal.fault.is_some()
+            || journal.applied < journal.applied_after(0)
+    }
+
+    /// Tests that the store can be written, and brings the database and the journal level with each other.
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.journal().save();
+        self.change(Actor::Daemon, |change| change.set_door_state(PROBE, &()))?;
+        self.write_fault = None;
+        self.pay_scrub()
+    }
+
+    pub(super) fn pay_scrub(&mut self) -> Result<()> {
+        if self.owes_scrub {
+            self.scrub()?;
+            self.owes_scrub = false;
+        }
+        Ok(())
+    }
+}
