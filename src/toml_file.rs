@@ -1,5 +1,6 @@
 //! Reads the TOML files that people write, with errors that show the line and suggest the key they meant.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,8 @@ const MAX_KIB: u64 = 8192;
 /// The same in the marks that can start a value or a table, each of which can take a kilobyte to parse.
 const MAX_MARKS: usize = 400_000;
 const MAX_SHOWN_CHARS: usize = 160;
+/// A key with a higher Jaro-Winkler similarity to another may be a misspelling of it.
+const MISSPELLING_LIKENESS: f64 = 0.8;
 const SECRET_KEYS: [&str; 5] = ["password", "secret", "url", "token", "authorization"];
 
 /// Why a TOML file was refused.
@@ -62,6 +65,22 @@ impl TomlFile {
         self.text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'))
     }
 
+    /// The paths that lines of the form `KEY = "PATH"` give, for `key` or a misspelling of it. Each line is read by
+    /// itself, so no mistake elsewhere in the file matters.
+    pub fn salvage(&self, key: &str) -> Vec<PathBuf> {
+        let value = |line: &str| {
+            let (name, value) = line.split_once('=')?;
+            if strsim::jaro_winkler(name.trim(), key) <= MISSPELLING_LIKENESS {
+                return None;
+            }
+            // Without escapes, the text between the quotes is the value, even if a quote is missing.
+            let unquoted = || value.trim().trim_start_matches(['"', '\'']).split(['"', '\'']).next().map(Into::into);
+            let parsed = toml::from_str::<HashMap<String, PathBuf>>(line).ok();
+            parsed.and_then(|pair| pair.into_values().next()).or_else(unquoted)
+        };
+        self.text.lines().filter_map(value).collect()
+    }
+
     /// An error on the line where `span` starts. [`toml::Spanned`] gives a value's span.
     pub fn error_at(&self, span: Range<usize>, message: impl Into<String>) -> TomlError {
         let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
@@ -86,7 +105,9 @@ fn with_list_advice(message: &str) -> String {
 fn without_secrets(line: String) -> String {
     let is_secret = |&(equals, _): &(usize, &str)| {
         let key = line[..equals].trim_end().rsplit([' ', '{', ',', '.']).next().unwrap_or_default().to_lowercase();
-        SECRET_KEYS.iter().any(|secret| key.starts_with(secret) || strsim::jaro_winkler(&key, secret) > 0.8)
+        SECRET_KEYS
+            .iter()
+            .any(|secret| key.starts_with(secret) || strsim::jaro_winkler(&key, secret) > MISSPELLING_LIKENESS)
     };
     match line.match_indices(['=', ':']).find(is_secret) {
         Some((equals, _)) => format!("{} ...", &line[..=equals]),

@@ -28,7 +28,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let query = Query::Audit { subject: args.subject.clone(), limit: args.limit as usize };
-    let entries: Vec<AuditEntry> = gallery::ask(&args.door.config()?, query)?;
+    let entries: Vec<AuditEntry> = gallery::ask(&args.door.config_or_running()?, query)?;
     if args.json {
         return entries.iter().try_for_each(output::json);
     }

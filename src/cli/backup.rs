@@ -37,7 +37,7 @@ impl PassphraseArgs {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (config, name) = (args.door.config()?, args.file.display());
+    let (config, name) = (args.door.config_or_running()?, args.file.display());
     if args.file.exists() {
         return Err(usage(anyhow!("{name} already exists, and is never overwritten; choose another name")));
     }

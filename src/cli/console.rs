@@ -22,5 +22,5 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let role = if args.read_only { Role::ReadOnly } else { Role::Operator };
-    output::line(ask::<String>(&args.door.config()?, &Request::Http(HttpRequest::Link(role)))?)
+    output::line(ask::<String>(&args.door.config_or_running()?, &Request::Http(HttpRequest::Link(role)))?)
 }

@@ -4,6 +4,7 @@ mod audit;
 mod backup;
 mod capture;
 mod check;
+mod clock;
 mod completions;
 mod console;
 mod convert;
@@ -60,6 +61,7 @@ enum Command {
     Run(run::Args),
     Status(status::Args),
     Reload(reload::Args),
+    Clock(clock::Args),
     Console(console::Args),
     Token(token::Args),
     Record(record::Args),
@@ -95,6 +97,7 @@ impl Command {
             Self::Run(args) => run::run(&args),
             Self::Status(args) => status::run(&args),
             Self::Reload(args) => reload::run(&args),
+            Self::Clock(args) => clock::run(&args),
             Self::Console(args) => console::run(&args),
             Self::Token(args) => token::run(&args),
             Self::Record(args) => record::run(&args),

@@ -47,7 +47,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let config = args.door.config()?;
+    let config = args.door.config_or_running()?;
     if args.json {
         return each_passage(&config, args, usize::MAX, |passage| output::json(&passage));
     }

@@ -16,8 +16,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let config = args.door.config()?;
-    let report: Report = ask(&config, &Request::Reload).context("nothing was reloaded")?;
+    // The daemon is asked even if the file is wrong, so that its log and its health say so.
+    let answer = ask::<Report>(&args.door.config_or_running()?, &Request::Reload);
+    let config = args.door.config().context("nothing was reloaded")?;
+    let report = answer.context("nothing was reloaded")?;
     // Under systemd this goes to the journal.
     report.log_unnamed();
     enroll::verdict(&config, &report)

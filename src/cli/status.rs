@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let status: Status = ask(&args.door.config()?, &Request::Status)?;
+    let status: Status = ask(&args.door.config_or_running()?, &Request::Status)?;
     if args.json {
         return output::json(&status);
     }

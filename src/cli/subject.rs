@@ -81,7 +81,7 @@ impl Details {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let config = args.door.config()?;
+    let config = args.door.config_or_running()?;
     let profile: Profile = match &args.action {
         Action::List => return list(&gallery::ask(&config, Query::Subjects)?, args.json),
         Action::Erase { id, yes } => return erase(&config, id, *yes, args.json),

@@ -23,5 +23,5 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let request = if args.rotate { HttpRequest::Rotate(args.role) } else { HttpRequest::Token(args.role) };
-    output::line(ask::<String>(&args.door.config()?, &Request::Http(request))?)
+    output::line(ask::<String>(&args.door.config_or_running()?, &Request::Http(request))?)
 }

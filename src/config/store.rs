@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde::Deserialize;
 
 const MAX_RETENTION_DAYS: u32 = 3660;
@@ -35,11 +35,6 @@ impl Log {
     /// How long a passage is kept.
     pub fn retention(&self) -> SignedDuration {
         SignedDuration::from_hours(24 * i64::from(self.retention_days))
-    }
-
-    /// The time of the oldest passage that is kept.
-    pub fn cutoff(&self, now: Timestamp) -> Timestamp {
-        now.checked_sub(self.retention()).unwrap_or(Timestamp::MIN)
     }
 
     pub(super) fn check(&self) -> Result<(), String> {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use jiff::Timestamp;
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{broadcast, mpsc};
 
 use super::feed::{Feed, Step};
 use super::{Action, Core, DaemonError, Event, EventKind, Handle, Input, SensorChange, Throttle};
+use crate::clock::DoorTime;
 use crate::pipeline::Passage;
 use crate::source::Frame;
 use crate::source::kinect::Light;
@@ -44,7 +44,7 @@ pub(super) fn read_source(
         while let Ok(light) = lights.try_recv() {
             feed.show(light);
         }
-        match feed.step() {
+        match feed.step(|| handle.time().now) {
             Step::Input(input) => {
                 if !queue(jobs, input, live)? {
                     let dropped = handle.0.dropped_frames.fetch_add(1, Ordering::Relaxed) + 1;
@@ -70,7 +70,7 @@ fn queue(jobs: &mpsc::Sender<Job>, input: Input, live: bool) -> Result<bool, Dae
 }
 
 /// Runs jobs until told to stop. Dropping the outlets then tells every reader that nothing more will come.
-pub(super) fn run_core(mut core: Core, mut jobs: mpsc::Receiver<Job>, outlets: &Outlets) {
+pub(super) fn run_core(mut core: Core, mut jobs: mpsc::Receiver<Job>, outlets: &Outlets, time: impl Fn() -> DoorTime) {
     let mut log = SensorLog::default();
     while let Some(job) = jobs.blocking_recv() {
         let input = match job {
@@ -83,8 +83,9 @@ pub(super) fn run_core(mut core: Core, mut jobs: mpsc::Receiver<Job>, outlets: &
         };
         log.input(&input);
         let frame = if let Input::Frame(frame, _) = &input { Some(frame.clone()) } else { None };
+        core.expire_through(time().for_admission());
         // A send fails only when no one is listening.
-        for action in core.handle(input, Timestamp::now) {
+        for action in core.handle(input, || time().now) {
             match action {
                 Action::Publish(event) => {
                     drop(outlets.events.send(event.clone()));
@@ -140,6 +141,8 @@ impl SensorLog {
 
 #[cfg(test)]
 mod tests {
+    use jiff::Timestamp;
+
     use super::*;
     use crate::source::Intrinsics;
     use crate::source::kinect::Fault;

@@ -66,7 +66,8 @@ impl Feed {
         Ok(Self { from, pool: Pool::default() })
     }
 
-    pub fn step(&mut self) -> Step {
+    /// `now` is read as a frame arrives.
+    pub fn step(&mut self, now: impl FnOnce() -> Timestamp) -> Step {
         let frame = self.pool.free();
         let blank = Arc::get_mut(frame).expect("a free frame has no other owner");
         let other = match &mut self.from {
@@ -78,7 +79,7 @@ impl Feed {
             },
             Origin::Replay(replay) => replay.read(blank),
         };
-        other.unwrap_or_else(|| Step::Input(Input::Frame(frame.clone(), Timestamp::now())))
+        other.unwrap_or_else(|| Step::Input(Input::Frame(frame.clone(), now())))
     }
 
     pub fn show(&mut self, light: Light) {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio::sync::{broadcast, mpsc, oneshot, watch};
 
+use super::clock::RunningClock;
 use super::engine::{Job, Outlets};
 use super::gallery::Keeper;
 use super::outputs::Outputs;
@@ -40,6 +41,7 @@ pub(super) struct Shared {
     passages: broadcast::WeakSender<Arc<Passage>>,
     stopping: watch::Sender<bool>,
     pub keeper: Keeper,
+    pub clock: RunningClock,
     pub outputs: Outputs,
     pub link: Link,
     /// Set when the API starts.
@@ -72,6 +74,7 @@ impl Handle {
             passages: outlets.passages.downgrade(),
             stopping: watch::Sender::new(false),
             keeper,
+            clock: RunningClock::new(),
             outputs: Outputs::default(),
             link: Link::default(),
             http: OnceLock::new(),

@@ -8,6 +8,7 @@
 //!
 //! See `docs/daemon.md`.
 
+mod clock;
 pub mod control;
 mod core;
 mod engine;
@@ -125,9 +126,11 @@ impl Daemon {
         let (keeper, roster) = spawn_blocking(move || gallery::Keeper::open(&subjects)).await??;
         let mut core = Core::new(&config, keeper.recogniser(), Timestamp::now());
         core.set_roster(roster);
-        let handle = Handle::new(config, keeper, job_sender, &outlets)?;
+        let handle = Handle::new(keeper.config_at_start(), keeper, job_sender, &outlets)?;
+        handle.resume_clock().await?;
         let membership = handle.gallery().read(Store::membership).await?;
-        core.admit_until(handle.0.link.start(&handle.config(), membership));
+        let lease = handle.0.link.start(&handle.config(), membership);
+        core.admit_until(lease.map(|date| handle.in_door_time(date)));
 
         let mut daemon = Self { handle, tasks: JoinSet::new(), core, feed, jobs, lights, outlets, lock };
         daemon.start_services(hang_ups)?;
@@ -138,8 +141,10 @@ impl Daemon {
     fn start_services(&mut self, hang_ups: Signal) -> Result<(), DaemonError> {
         let handle = self.handle();
         self.spawn(control::Server::bind(&handle.config().state_dir, &self.lock)?.serve(handle.clone()));
+        self.spawn(clock::keep_stored(handle.clone()));
         self.spawn(gallery::keep_log(handle.clone(), handle.events()));
         self.spawn(gallery::watch_walks(handle.clone(), handle.passages(), handle.events()));
+        self.spawn(gallery::keep_up(handle.clone()));
         self.spawn(outputs::serve(handle.clone()));
         self.spawn(site::serve(handle.clone()));
         if handle.config().http.enabled {
@@ -168,7 +173,8 @@ impl Daemon {
     pub async fn run(self) -> Result<(), DaemonError> {
         let Self { handle, mut tasks, core, feed, jobs, lights, outlets, lock: _lock } = self;
         tracing::info!("ready: {}", describe(&handle.config(), &core.status()));
-        let mut core = spawn_blocking(move || engine::run_core(core, jobs, &outlets));
+        let timekeeper = handle.clone();
+        let mut core = spawn_blocking(move || engine::run_core(core, jobs, &outlets, || timekeeper.time()));
         let reader = handle.clone();
         let source = spawn_blocking(move || engine::read_source(feed, lights, &reader));
         systemd::notify(NotifyState::Ready);

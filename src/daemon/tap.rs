@@ -59,7 +59,7 @@ impl Tap {
     pub fn read(&mut self) -> Result<Tapped, DaemonError> {
         match &mut self.0 {
             Origin::Daemon(connection) => Ok(receive(connection)?),
-            Origin::Source(feed) => match feed.step() {
+            Origin::Source(feed) => match feed.step(jiff::Timestamp::now) {
                 Step::Input(Input::Frame(frame, _)) => Ok(Tapped::Frame(frame)),
                 Step::Input(Input::Lost(fault)) => Ok(Tapped::Lost(fault)),
                 Step::Input(_) | Step::Idle => Ok(Tapped::Idle),

@@ -77,8 +77,8 @@ fn recognised(subjects: &[Subject]) -> impl Iterator<Item = &Subject> + Clone {
     subjects.iter().filter(|subject| subject.retired.is_none())
 }
 
-fn is_active(subject: &Subject) -> bool {
-    subject.standing(Timestamp::now()) == Standing::Active
+fn is_active_at(now: Timestamp) -> impl Fn(&Subject) -> bool {
+    move |subject| subject.standing(now) == Standing::Active
 }
 
 /// Leaves out any walk that has been taken from its subject since they were read.
@@ -107,8 +107,10 @@ fn measure(walk: &Uid, packed: Result<PackedWalk>, method: Method) -> Result<Opt
 /// A recogniser for the stored gallery plus the config's subjects. It writes and creates nothing.
 pub fn preview(config: &Config, progress: Progress) -> Result<(Recogniser, Report)> {
     let mut samples = Samples::default();
+    let mut now = Timestamp::now();
     let stock = match Store::read_only(config)? {
         Some(store) => {
+            now = store.time()?.for_admission();
             let stock = Stock::take(&store, config)?;
             samples.update(|| &store, &stock.in_play(config), config.recognition.method)?;
             stock
@@ -117,7 +119,7 @@ pub fn preview(config: &Config, progress: Progress) -> Result<(Recogniser, Repor
     };
     let (subjects, fresh, report) = Plan::overlay(config, stock, progress);
     samples.by_walk.extend(fresh);
-    Ok((samples.fit(&subjects, config.recognition, is_active), report))
+    Ok((samples.fit(&subjects, config.recognition, is_active_at(now)), report))
 }
 
 impl Store {
@@ -135,6 +137,6 @@ impl Store {
     pub fn recogniser(&self, params: Params) -> Result<Recogniser> {
         let (subjects, mut samples) = (self.subjects()?, Samples::default());
         samples.update(|| self, &subjects, params.method)?;
-        Ok(samples.fit(&subjects, params, is_active))
+        Ok(samples.fit(&subjects, params, is_active_at(self.time()?.for_admission())))
     }
 }

@@ -38,9 +38,10 @@ pub struct ProfileWalk {
     pub recording: Option<String>,
 }
 
-impl From<Subject> for Profile {
-    fn from(subject: Subject) -> Self {
-        let standing = subject.standing(Timestamp::now());
+impl Profile {
+    /// The subject as they stand at the door's time `now`.
+    pub fn new(subject: Subject, now: Timestamp) -> Self {
+        let standing = subject.standing(now);
         let expires = subject.expiry();
         let Subject { id, name, origin, enrolled, consent, walks, .. } = subject;
         let walks = walks.into_iter().map(|walk| ProfileWalk {

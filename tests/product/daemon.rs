@@ -1,5 +1,9 @@
 //! `gaitd run` and the commands that reach it, on replayed recordings.
 
+pub mod date;
+mod dates;
+mod typos;
+
 use std::collections::HashSet;
 use std::os::unix::net::UnixDatagram;
 use std::time::Duration;

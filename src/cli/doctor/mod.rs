@@ -96,7 +96,11 @@ fn examine(config: &Config, args: &Args) -> Vec<Finding> {
         let library = config.kinect.find_library();
         findings.push(match &library {
             Ok(()) => Finding::ok("library", "libfreenect loads"),
-            Err(fault) => Finding::failure("library", fault.to_string(), "sudo apt install libfreenect0.5"),
+            Err(fault) => Finding::failure(
+                "library",
+                fault.to_string(),
+                "sudo apt install libfreenect0.5 (on Debian 13, libfreenect0.5t64)",
+            ),
         });
         findings.extend(bus::check(&args.root, running));
         if library.is_err() && !running {

@@ -58,6 +58,11 @@ impl Connection {
         Ok(Some(connection))
     }
 
+    /// Whether this state folder has a daemon's socket. One that was killed leaves its own behind.
+    pub fn is_offered(state_dir: &Path) -> bool {
+        state_dir.join(SOCKET).exists()
+    }
+
     pub(super) fn new(stream: UnixStream) -> Self {
         Self(BufReader::new(stream))
     }

@@ -32,6 +32,13 @@ const CLIENT_SILENT_FOR: Duration = Duration::from_secs(30);
 pub enum Request {
     /// Answered with a [`Status`](super::Status).
     Status,
+    /// Answered with the path of the configuration file that the daemon was started with.
+    ConfigPath,
+    /// Answered with a [`DoorTime`](crate::clock::DoorTime).
+    Time {
+        /// Whether the operator vouches for the computer's date.
+        confirm: bool,
+    },
     /// Answered with a [`DoorStatus`](super::site::DoorStatus) for each door of the site.
     Doors,
     /// Reads the configuration again. Answered with a [`Report`](crate::gallery::Report) once it is in force.
@@ -51,6 +58,13 @@ fn answer(connection: &mut Connection, handle: &Handle) -> Result<(), Box<dyn st
     connection.set_timeout(CLIENT_SILENT_FOR)?;
     match connection.receive()? {
         Request::Status => connection.send(&handle.block_on(handle.status())?)?,
+        Request::ConfigPath => connection.send(&handle.config().path)?,
+        Request::Time { confirm } => {
+            if confirm {
+                handle.block_on(handle.confirm_date())?;
+            }
+            connection.send(&handle.time())?;
+        }
         Request::Doors => connection.send(&handle.doors())?,
         Request::Reload => connection.send(&handle.block_on(handle.reload())?)?,
         Request::TryOutputs(trial) => connection.send(&handle.block_on(trial.run_in(handle))?)?,

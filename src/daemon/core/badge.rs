@@ -261,7 +261,7 @@ impl Core {
         };
         let question = Question { claim: Some(subject), candidates: 0, wary: self.pipeline.is_wary(passage.decided_s) };
         let is_other = passage.subject.as_deref().is_some_and(|id| id != &**subject);
-        let is_allowed = self.roster.admits(subject, now);
+        let is_allowed = self.roster.admits(subject, now.max(self.expired_through));
         if is_other || self.recogniser.decide(sample, question).outcome.is_err() {
             // The pipeline has counted the walks that it rejected itself.
             if passage.reason.is_none() && self.pipeline.count_rejection(passage.decided_s) {

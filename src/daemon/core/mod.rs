@@ -45,6 +45,8 @@ pub struct Core {
     /// From this moment the gallery is too old to admit anyone by. `None` if it is already.
     admits_until: Option<Timestamp>,
     permits: Permits,
+    /// A time limit up to this has passed, whatever the time of the events.
+    expired_through: Timestamp,
     desk: badge::Desk,
     stranger_details: bool,
     status: Status,
@@ -65,6 +67,7 @@ impl Core {
             roster: Roster::default(),
             admits_until: Some(Timestamp::MAX),
             permits: Permits::default(),
+            expired_through: Timestamp::MIN,
             desk: badge::Desk::default(),
             stranger_details: false,
             status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
@@ -107,8 +110,14 @@ impl Core {
     /// Takes back each admit that is still on its way and would not be given now.
     fn withdraw_admits(&self) {
         self.permits.withdraw_unless(|subject, time| {
-            self.roster.admits(subject, time) && self.admits_until.is_some_and(|limit| time < limit)
+            self.roster.admits(subject, time.max(self.expired_through))
+                && self.admits_until.is_some_and(|limit| time < limit)
         });
+    }
+
+    /// Takes every time limit up to this one to have passed, as a door must that doubts its date.
+    pub fn expire_through(&mut self, time: Timestamp) {
+        self.expired_through = time;
     }
 
     /// Withholds a passage's admission if the gallery is too old, and says whether it is.
@@ -170,7 +179,7 @@ impl Core {
         for event in found {
             match event {
                 pipeline::Event::Passage(mut passage) => {
-                    self.roster.review(&mut passage, now);
+                    self.roster.review(&mut passage, now.max(self.expired_through));
                     actions.push(Action::Share(Arc::new(Passage::clone(&passage))));
                     actions.extend(self.receive(*passage, arrived, now));
                 }
@@ -207,7 +216,7 @@ impl Core {
         now: Timestamp,
         actions: &mut Vec<Action>,
     ) -> Uuid {
-        self.roster.review(passage, now);
+        self.roster.review(passage, now.max(self.expired_through));
         self.bar_if_stale(passage, now);
         // A live verdict that comes late would open the door to whoever is there by then.
         let expires = arrived.map(|arrived| arrived.min(now) + ADMIT_FOR).filter(|&expires| now < expires);

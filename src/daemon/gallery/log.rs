@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
 use serde_json::json;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
@@ -47,7 +46,7 @@ pub(in crate::daemon) async fn keep_log(handle: Handle, mut events: Receiver<Arc
 }
 
 async fn prune(handle: &Handle) -> Result<()> {
-    let cutoff = handle.config().log.cutoff(Timestamp::now());
+    let cutoff = handle.time().cutoff(handle.config().log.retention());
     while handle.gallery().write(move |store| store.prune(cutoff)).await? && !handle.is_stopping() {}
     Ok(())
 }

@@ -83,8 +83,11 @@ impl Query {
     /// Answers it.
     pub fn run(self, store: &Store) -> gallery::Result<Value> {
         Ok(match self {
-            Self::Subjects => json!(store.subjects()?.into_iter().map(Profile::from).collect::<Vec<_>>()),
-            Self::Subject(id) => json!(Profile::from(store.subject(&id)?)),
+            Self::Subjects => {
+                let now = store.time()?.latest;
+                store.subjects()?.into_iter().map(|subject| json!(Profile::new(subject, now))).collect()
+            }
+            Self::Subject(id) => json!(Profile::new(store.subject(&id)?, store.time()?.latest)),
             Self::Passages(query) => json!(store.passages(&query)?),
             Self::Audit { subject, limit } => json!(store.audit_trail(subject.as_deref(), limit)?),
             Self::IsErased(id) => json!(store.is_erased(&id)?),
@@ -123,9 +126,9 @@ impl Order {
     pub fn run(self, store: &mut Store) -> gallery::Result<Value> {
         let by = Actor::Command;
         Ok(match self {
-            Self::Enable(id) => json!(Profile::from(store.set_enabled(by, &id, true)?)),
-            Self::Disable(id) => json!(Profile::from(store.set_enabled(by, &id, false)?)),
-            Self::Edit(id, edit) => json!(Profile::from(store.edit(by, &id, edit)?)),
+            Self::Enable(id) => json!(Profile::new(store.set_enabled(by, &id, true)?, store.time()?.latest)),
+            Self::Disable(id) => json!(Profile::new(store.set_enabled(by, &id, false)?, store.time()?.latest)),
+            Self::Edit(id, edit) => json!(Profile::new(store.edit(by, &id, edit)?, store.time()?.latest)),
             Self::Erase(id) => json!(store.erase(by, &id)?),
             Self::Readmit(id) => json!(store.change(by, |change| change.readmit(&id))?),
             Self::RotateKey(new) => json!(store.rotate_key(by, new)?),

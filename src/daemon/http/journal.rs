@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::broadcast::{self, Receiver, Sender};
 use tokio::time::timeout;
@@ -74,7 +74,7 @@ impl Site {
     pub(super) async fn follow_events(&self, mut events: Receiver<Arc<Event>>) {
         loop {
             let next = timeout(TIDY_EVERY, events.recv()).await;
-            let (mut pages, stale) = (lock(&self.journal.0), Timestamp::now() - PASSAGES_STAY);
+            let (mut pages, stale) = (lock(&self.journal.0), self.handle.time().now - PASSAGES_STAY);
             pages.recent.retain(|event| event.time > stale || !matches!(event.kind, EventKind::Passage(_)));
             match next {
                 Ok(Ok(event)) => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use tokio::sync::mpsc;
 use tokio::time::MissedTickBehavior;
 
@@ -55,7 +55,7 @@ async fn file(handle: &Handle, batch: Vec<Outgoing>) {
 async fn prune(handle: &Handle) {
     let (gallery, daemon) = (handle.gallery(), handle.clone());
     let pruned = gallery.write(move |store| {
-        let dropped = store.prune_outbox(Timestamp::now() - MAX_AGE)?;
+        let dropped = store.prune_outbox(daemon.time().cutoff(MAX_AGE))?;
         account(&daemon.0.outputs, store, dropped, "they have waited for a week")
     });
     if let Err(error) = pruned.await {

@@ -1,12 +1,15 @@
 //! The site's database: finding the site in it, and reading its rows. Whatever is read is bounded, and opened here.
 
 use std::collections::HashSet;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use tokio_postgres::Row;
 
 use super::connection::Connection;
 use super::doors::{Report, Seat};
+use super::pace::Pace;
 use super::{Result, SiteError};
 use crate::config::Site;
 use crate::gallery::{LoggedPassage, Parcel, Place, Record, SiteKey, Uid, Walks};
@@ -19,13 +22,25 @@ pub const MAX_WALK_BYTES: i32 = 16 << 20;
 pub const MAX_PASSAGE_BYTES: i32 = 16 << 10;
 const MAX_REPORT_BYTES: i32 = 4 << 10;
 const MAX_DOORS: i64 = 1000;
-const RECORDS_A_PAGE: i64 = 200;
-const PASSAGES_A_PAGE: i64 = 1000;
+/// The first batch of a connection, which is some ten kilobytes.
+const LEAST_ROWS_A_BATCH: usize = 8;
+const MOST_RECORDS_A_PAGE: usize = 200;
+const MOST_PASSAGES_A_BATCH: usize = 1000;
+/// Of walks. The least is one subject's, and the most a moment's wait for the other doors on a fast line.
+const LEAST_BYTES_A_DELIVERY: usize = 16 << 10;
+const MOST_BYTES_A_DELIVERY: usize = 2 << 20;
 
 /// A site's database, and the key to it.
 pub struct Database {
     pub connection: Connection,
     pub key: SiteKey,
+    records_in: Pace,
+    passages_in: Pace,
+    pub passages_out: Pace,
+    pub record_bytes_out: Pace,
+    /// Whether this connection has committed a write. No passage travels before, so whatever goes wrong with them, each
+    /// connection brings the gallery and renews the lease.
+    pub has_committed: AtomicBool,
 }
 
 /// The site's own row, whose columns every later format keeps.
@@ -34,6 +49,8 @@ pub struct Head {
     pub latest: i64,
     pub recounts: i64,
     pub proof: Vec<u8>,
+    /// The server's time as it was read.
+    pub time: Option<Timestamp>,
 }
 
 /// Rows in order of number.
@@ -47,8 +64,8 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
-    fn new(rows: Vec<(i64, Option<T>)>, limit: i64, latest: i64) -> Self {
-        let (is_full, last) = (rows.len() == limit as usize, rows.last().map_or(latest, |&(number, _)| number));
+    fn new(rows: Vec<(i64, Option<T>)>, limit: usize, latest: i64) -> Self {
+        let (is_full, last) = (rows.len() == limit, rows.last().map_or(latest, |&(number, _)| number));
         let through = if is_full { last } else { last.max(latest) };
         let spoilt = rows.iter().filter(|(_, item)| item.is_none()).map(|&(number, _)| number).collect();
         Self { items: rows.into_iter().filter_map(|(_, item)| item).collect(), spoilt, through, is_full }
@@ -65,16 +82,32 @@ pub enum Fetched {
 
 impl Database {
     pub async fn connect(site: &Site, key: SiteKey) -> Result<Self> {
-        Ok(Self { connection: Connection::open(site).await?, key })
+        Ok(Self {
+            connection: Connection::open(site).await?,
+            key,
+            records_in: Pace::new(LEAST_ROWS_A_BATCH, MOST_RECORDS_A_PAGE),
+            passages_in: Pace::new(LEAST_ROWS_A_BATCH, MOST_PASSAGES_A_BATCH),
+            passages_out: Pace::new(LEAST_ROWS_A_BATCH, MOST_PASSAGES_A_BATCH),
+            record_bytes_out: Pace::new(LEAST_BYTES_A_DELIVERY, MOST_BYTES_A_DELIVERY),
+            has_committed: AtomicBool::new(false),
+        })
+    }
+
+    /// How many passages the next delivery may take.
+    pub fn passages_to_send(&self) -> usize {
+        if self.has_committed.load(Ordering::Relaxed) { self.passages_out.size() } else { 0 }
     }
 
     /// The site's row, once it has shown that this is the key's site and that this gaitd can read it.
     pub async fn head(&self) -> Result<Head> {
         let read = |row: &Row| {
-            let head = Head { proof: row.try_get(2)?, latest: row.try_get(3)?, recounts: row.try_get(4)? };
+            let time = Timestamp::from_millisecond(row.try_get(5)?).ok();
+            let head = Head { proof: row.try_get(2)?, latest: row.try_get(3)?, recounts: row.try_get(4)?, time };
             Ok((row.try_get(0)?, row.try_get::<_, String>(1)?, head))
         };
-        let sql = "SELECT format, left(id, 64), substr(proof, 1, 256), latest, recounts FROM gaitd_site LIMIT 1";
+        let sql = "SELECT format, left(id, 64), substr(proof, 1, 256), latest, recounts,
+                       (extract(epoch FROM now()) * 1000)::bigint
+                   FROM gaitd_site LIMIT 1";
         match self.connection.query(sql, &[], read).await?.pop() {
             None => Err(SiteError::NoSite),
             Some((found, ..)) if found > FORMAT => Err(SiteError::NewerFormat { found, known: FORMAT }),
@@ -145,8 +178,10 @@ impl Database {
         let sql = "SELECT number, left(uid, 64), substr(sealed, 1, $1) FROM gaitd_records
                    WHERE number > $2 AND number <= (SELECT max(latest) FROM gaitd_site) ORDER BY number LIMIT $3";
         let read = |row: &_| self.open_record(row);
-        let rows = self.connection.query(sql, &[&MAX_RECORD_BYTES, &after, &RECORDS_A_PAGE], read).await?;
-        Ok(Page::new(rows, RECORDS_A_PAGE, latest))
+        let (limit, began) = (self.records_in.size(), Instant::now());
+        let rows = self.connection.query(sql, &[&MAX_RECORD_BYTES, &after, &(limit as i64)], read).await?;
+        self.records_in.note(rows.len(), began.elapsed());
+        Ok(Page::new(rows, limit, latest))
     }
 
     /// A record as it now stands, with its walks.
@@ -184,6 +219,9 @@ impl Database {
 
     /// The first passages numbered above `after`, up to `latest`.
     pub async fn passages(&self, after: i64, latest: i64) -> Result<Page<LoggedPassage<Uid>>> {
+        if !self.has_committed.load(Ordering::Relaxed) {
+            return Ok(Page { items: Vec::new(), spoilt: Vec::new(), through: after, is_full: true });
+        }
         let sql = "SELECT number, left(id, 64), substr(sealed, 1, $1), substr(walker, 1, $1) FROM gaitd_passages
                    WHERE number > $2 AND number <= $3 ORDER BY number LIMIT $4";
         let read = |row: &Row| {
@@ -191,8 +229,10 @@ impl Database {
             let named = walker.and_then(|walker| self.key.open(Place::Walker(id), walker));
             Ok((row.try_get(0)?, named.or_else(|| self.key.open(Place::Passage(id), sealed))))
         };
-        let rows = self.connection.query(sql, &[&MAX_PASSAGE_BYTES, &after, &latest, &PASSAGES_A_PAGE], read).await?;
-        Ok(Page::new(rows, PASSAGES_A_PAGE, latest))
+        let (limit, began) = (self.passages_in.size(), Instant::now());
+        let rows = self.connection.query(sql, &[&MAX_PASSAGE_BYTES, &after, &latest, &(limit as i64)], read).await?;
+        self.passages_in.note(rows.len(), began.elapsed());
+        Ok(Page::new(rows, limit, latest))
     }
 
     fn open_record(&self, row: &Row) -> Result<(i64, Option<Parcel>), tokio_postgres::Error> {

@@ -1,16 +1,17 @@
 //! Writing to the site's database. Every write takes the site's lock, so they happen one at a time.
 
 use std::collections::HashSet;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::database::{Database, Head, MAX_PASSAGE_BYTES, MAX_RECORD_BYTES, MAX_WALK_BYTES};
 use super::doors::Report;
 use super::{Result, SiteError};
+use crate::clock::DoorTime;
 use crate::gallery::{self, LoggedPassage, Parcel, Place, Record, SiteKey, Store, Turn, Uid, Unsent};
 
-/// A delivery takes no more subjects once their walks come to this, since other doors wait while it is written.
-const WALK_BYTES_A_DELIVERY: usize = 2 << 20;
 const PRUNE_BATCH: i64 = 5000;
 
 /// The front of a door's queue, sealed.
@@ -44,11 +45,17 @@ struct PassageRow {
 }
 
 impl Delivery {
-    /// `held` has the uids of the walks that need not be sent.
-    pub fn pack(store: &Store, key: &SiteKey, unsent: Unsent, held: &HashSet<String>) -> gallery::Result<Self> {
+    /// `held` has the uids of the walks that need not be sent. It takes no more records once they come to `max_bytes`.
+    pub fn pack(
+        store: &Store,
+        key: &SiteKey,
+        unsent: Unsent,
+        held: &HashSet<String>,
+        max_bytes: usize,
+    ) -> gallery::Result<Self> {
         let (mut delivery, mut bytes) = (Self { turns: unsent.void, ..Self::default() }, 0);
         for (turn, parcel) in unsent.records {
-            if bytes >= WALK_BYTES_A_DELIVERY {
+            if bytes >= max_bytes {
                 break;
             }
             let Some(row) = RecordRow::new(store, key, turn, &parcel, held)? else {
@@ -59,7 +66,7 @@ impl Delivery {
                 delivery.turns.push(turn);
                 continue;
             };
-            bytes += row.sealed.len() + row.new_walks.iter().map(|(_, sealed)| sealed.len()).sum::<usize>();
+            bytes += row.bytes();
             delivery.records.push(row);
         }
         for (turn, passage) in unsent.passages {
@@ -84,6 +91,10 @@ fn fits(sealed: &[u8], limit: i32) -> bool {
 }
 
 impl RecordRow {
+    fn bytes(&self) -> usize {
+        self.sealed.len() + self.new_walks.iter().map(|(_, sealed)| sealed.len()).sum::<usize>()
+    }
+
     fn new(
         store: &Store,
         key: &SiteKey,
@@ -143,20 +154,22 @@ impl Database {
     }
 
     /// Deletes some of the passages that are past their own door's retention, and says whether more are left.
-    pub async fn prune(&self, door: &str, cutoff: Timestamp) -> Result<bool> {
-        // By the server's clock, so that one door's wrong date costs no other door its log.
+    pub async fn prune(&self, door: &str, time: DoorTime, retention: SignedDuration) -> Result<bool> {
+        // The door's time is never past the server's, so it takes two wrong dates to cost any door its log.
         let sql = "DELETE FROM gaitd_passages WHERE id IN (
                        SELECT id FROM gaitd_passages
-                       WHERE expires_ms < (extract(epoch FROM now()) * 1000)::bigint OR door = $1 AND time_ms < $2
+                       WHERE expires_ms < $4 OR door = $1 AND time_ms < $2
                        LIMIT $3 FOR UPDATE SKIP LOCKED)";
-        let (tag, cutoff_ms) = (self.key.tag(door), cutoff.as_millisecond());
-        Ok(self.connection.execute(sql, &[&tag, &cutoff_ms, &PRUNE_BATCH]).await? == PRUNE_BATCH as u64)
+        let tag = self.key.tag(door);
+        let cutoff_ms = time.cutoff(retention).as_millisecond();
+        let now_ms = time.cutoff(SignedDuration::ZERO).as_millisecond();
+        Ok(self.connection.execute(sql, &[&tag, &cutoff_ms, &PRUNE_BATCH, &now_ms]).await? == PRUNE_BATCH as u64)
     }
 }
 
 impl Writing<'_> {
     pub async fn report(&self, report: &Report) -> Result<()> {
-        let Database { connection, key } = self.database;
+        let Database { connection, key, .. } = self.database;
         let tag = key.tag(&report.door);
         let upsert = "INSERT INTO gaitd_doors (tag, sealed) VALUES ($1, $2)
                       ON CONFLICT (tag) DO UPDATE SET sealed = $2, seen = now()";
@@ -164,7 +177,7 @@ impl Writing<'_> {
     }
 
     pub async fn forget(&self, door: &str) -> Result<()> {
-        let Database { connection, key } = self.database;
+        let Database { connection, key, .. } = self.database;
         connection.execute("DELETE FROM gaitd_doors WHERE tag = $1", &[&key.tag(door)]).await.map(drop)
     }
 
@@ -183,10 +196,14 @@ impl Writing<'_> {
     ) -> Result<Vec<Turn>> {
         let Delivery { records, passages, mut turns, spoilt } = delivery;
         if !records.is_empty() {
+            let (bytes, began) = (records.iter().map(RecordRow::bytes).sum(), Instant::now());
             turns.extend(self.put_records(records, seen).await?);
+            self.database.record_bytes_out.note(bytes, began.elapsed());
         }
         if !passages.is_empty() {
+            let began = Instant::now();
             self.put_passages(&passages, door, retention).await?;
+            self.database.passages_out.note(passages.len(), began.elapsed());
         }
         let delete = "DELETE FROM gaitd_records WHERE number = ANY($1)";
         if !spoilt.is_empty() && self.database.connection.execute(delete, &[&spoilt]).await? > 0 {
@@ -201,7 +218,9 @@ impl Writing<'_> {
         if has_written {
             connection.execute("UPDATE gaitd_site SET latest = $1", &[&self.latest]).await?;
         }
-        connection.run(if has_written || is_news { "NOTIFY gaitd; COMMIT" } else { "COMMIT" }).await
+        connection.run(if has_written || is_news { "NOTIFY gaitd; COMMIT" } else { "COMMIT" }).await?;
+        self.database.has_committed.store(true, Ordering::Relaxed);
+        Ok(())
     }
 
     /// A record that another door has written since `seen` is left as it is, and stays queued until the two are merged.
@@ -238,7 +257,7 @@ impl Writing<'_> {
 
     /// Sending a passage twice changes nothing, and one whose subject has just been erased goes in unnamed.
     async fn put_passages(&mut self, rows: &[PassageRow], door: &str, retention: SignedDuration) -> Result<()> {
-        let Database { connection, key } = self.database;
+        let Database { connection, key, .. } = self.database;
         let upsert = "
             INSERT INTO gaitd_passages AS old (id, number, door, time_ms, expires_ms, alerts, sealed, subject, walker)
             SELECT id, $1 + place, $2, time_ms, time_ms + $3, alerts, new.sealed,

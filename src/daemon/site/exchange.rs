@@ -20,7 +20,6 @@ use crate::gallery::{self, Actor, Age, Change, Membership, Parcel, Position, Sit
 /// A round fetches no more subjects once their walks come to this.
 const WALK_BYTES_A_ROUND: usize = 32 << 20;
 const RECORDS_A_ROUND: usize = 100;
-const PASSAGES_A_ROUND: usize = 1000;
 const PRUNE_EVERY: Duration = Duration::from_secs(60);
 
 /// A door's side of one connection.
@@ -76,6 +75,7 @@ impl<'a> Exchange<'a> {
     pub async fn round(&mut self) -> Result<bool> {
         let began = (Age::new(Timestamp::now()), Instant::now());
         let head = self.database.head().await?;
+        self.handle.hear_time(head.time);
         let found = self.find_place(&head).await?;
         self.take_records(&head).await?;
         self.fetch_walks().await?;
@@ -186,7 +186,7 @@ impl<'a> Exchange<'a> {
             let mut page = self.database.passages(self.position.passages, head.latest).await?;
             self.count_bad_rows(page.spoilt.len());
             let log = self.handle.config().log.clone();
-            let cutoff = log.cutoff(Timestamp::now());
+            let cutoff = self.handle.time().cutoff(log.retention());
             page.items.retain(|passage| log.retention_days > 0 && passage.time >= cutoff);
             if !page.items.is_empty() {
                 self.handle.gallery().write(|store| store.receive_passages(page.items)).await?;
@@ -226,14 +226,15 @@ impl<'a> Exchange<'a> {
 
     /// The front of the queue, and the queue's length.
     async fn pack(&mut self) -> Result<(Delivery, usize)> {
+        let (passages, max_bytes) = (self.database.passages_to_send(), self.database.record_bytes_out.size());
         let (mut front, length) =
-            self.read(|store| Ok((store.unsent(RECORDS_A_ROUND, PASSAGES_A_ROUND)?, store.count_unsent()?))).await?;
+            self.read(move |store| Ok((store.unsent(RECORDS_A_ROUND, passages)?, store.count_unsent()?))).await?;
         // To send a record whose later state has not been merged would undo that.
         let unmerged: HashSet<_> = self.unfetched.iter().collect();
         front.records.retain(|(_, parcel)| !unmerged.contains(parcel.record.uid()));
         let records: Vec<_> = front.records.iter().map(|(_, parcel)| &parcel.record).collect();
         let (held, key) = (self.database.walks_held(&records).await?, self.database.key.clone());
-        let mut delivery = self.read(move |store| Delivery::pack(store, &key, front, &held)).await?;
+        let mut delivery = self.read(move |store| Delivery::pack(store, &key, front, &held, max_bytes)).await?;
         delivery.spoilt = std::mem::take(&mut self.spoilt);
         Ok((delivery, length))
     }
@@ -264,8 +265,8 @@ impl<'a> Exchange<'a> {
             // A long read can prevent it, and then the next round tries again.
             self.run.owes_scrub = self.handle.gallery().write(|store| store.scrub()).await.is_err();
         }
-        let cutoff = self.handle.config().log.cutoff(Timestamp::now());
-        if self.prune_due <= Instant::now() && !self.database.prune(&self.report.door, cutoff).await? {
+        let (time, retention) = (self.handle.time(), self.handle.config().log.retention());
+        if self.prune_due <= Instant::now() && !self.database.prune(&self.report.door, time, retention).await? {
             self.prune_due = Instant::now() + PRUNE_EVERY;
         }
         Ok(())

@@ -178,9 +178,10 @@ pub(super) async fn keep_lease(handle: &Handle) -> Result<()> {
     let (link, mut was_stale) = (&handle.0.link, false);
     loop {
         let lease = link.view().lease(&handle.config());
+        let limit = lease.map(|date| handle.in_door_time(date));
         let sensor = handle
             .with_core(move |core| {
-                core.admit_until(lease);
+                core.admit_until(limit);
                 core.status().state
             })
             .await?;

@@ -15,6 +15,7 @@ mod doors;
 mod error;
 mod exchange;
 mod link;
+mod pace;
 mod run;
 
 use std::sync::Arc;
@@ -86,6 +87,7 @@ impl Agent<'_> {
         let (link, membership) = (&self.handle.0.link, self.handle.gallery().read(Store::membership).await?);
         if config.site.is_none() && membership.is_none() {
             link.follow(None);
+            self.handle.hear_time(None);
             while self.handle.gallery().read(Store::membership).await?.is_none() {
                 link.stir.notified().await;
             }
@@ -96,7 +98,8 @@ impl Agent<'_> {
         let mut exchange = Exchange::open(self.handle, &mut self.run, site, membership, key).await?;
         loop {
             let has_more = exchange.round().await?;
-            if self.outage.take().is_some_and(|outage| outage.is_logged) {
+            // A fault that comes with each backlog is still the same outage, whose pauses must grow.
+            if self.outage.take_if(|_| !has_more).is_some_and(|outage| outage.is_logged) {
                 tracing::info!("in contact with the site's database");
             }
             if !has_more && !exchange.rest().await? {

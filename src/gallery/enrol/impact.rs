@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Stock, answers_for};
@@ -48,7 +47,8 @@ impl Impact {
         let mut stock = Stock::take(store, config)?;
         let own = stock.subjects.values().filter(|s| s.retired.is_none() && s.origin.is_of(config)).count();
         let mut entries: HashMap<_, _> = config.subjects.iter().map(|entry| (&entry.id, entry)).collect();
-        let (mut impact, now) = (Self::default(), Timestamp::now());
+        let time = store.time()?;
+        let (mut impact, now) = (Self::default(), time.latest);
         let is_new = |id: &&Label| !stock.subjects.contains_key(*id) && !stock.erased.contains(id);
         impact.enrols = entries.keys().copied().filter(is_new).cloned().collect();
 
@@ -77,7 +77,7 @@ impl Impact {
             && store.is_cut(&retention, config)?
         {
             impact.shortens_retention_from = Some(retention.days);
-            impact.deletes_passages = store.count_passages_before(config.log.cutoff(now))?;
+            impact.deletes_passages = store.count_passages_before(time.cutoff(config.log.retention()))?;
         }
         impact.objection = impact.object(config, own);
         Ok(impact)

@@ -44,6 +44,8 @@ impl Store {
         if pending > 0 {
             tracing::warn!("the database lacks revocations ({pending}), which are taken from the journal beside it");
         }
+        // Before anything that is dated. If the store cannot be written, the next change finds that too.
+        drop(store.note_time());
         let mended = store.change(Actor::Daemon, |change| change.mend()).and_then(|()| store.pay_scrub());
         store.write_fault = mended.err().map(|error| error.to_string());
         store.forget_damage();

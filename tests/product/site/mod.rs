@@ -1,6 +1,8 @@
 //! Real daemons that share a gallery through a real PostgreSQL.
 
+mod backlog;
 mod conflicts;
+mod dates;
 mod joining;
 mod outages;
 mod postgres;

@@ -9,6 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rustix::process::{Signal, geteuid};
 
@@ -138,6 +139,8 @@ pub enum Wire {
     Frayed,
     /// The connections that are open stay so, and carry nothing more. New ones work.
     Swallowing,
+    /// It carries this many kilobits a second each way.
+    Slow(u32),
 }
 
 /// Carries one door's connections to the server.
@@ -178,12 +181,21 @@ impl Cable {
     }
 }
 
+fn trickle(mut to: &TcpStream, bytes: &[u8], kbit_s: u32) -> std::io::Result<()> {
+    bytes.chunks(1500).try_for_each(|packet| {
+        std::thread::sleep(Duration::from_millis(8 * packet.len() as u64) / kbit_s);
+        to.write_all(packet)
+    })
+}
+
 fn carry(mut from: &TcpStream, mut to: &TcpStream, wire: impl Fn() -> Wire, was_swallowing: bool) {
     let (mut buffer, _) = (vec![0; 1 << 16], to.set_nodelay(true));
     while let Ok(length @ 1..) = from.read(&mut buffer) {
         match wire() {
             Wire::Swallowing if !was_swallowing => {}
             Wire::Frayed if rand::random_ratio(1, 60) => break,
+            Wire::Slow(kbit_s) if trickle(to, &buffer[..length], kbit_s).is_err() => break,
+            Wire::Slow(_) => {}
             _ if to.write_all(&buffer[..length]).is_err() => break,
             _ => {}
         }

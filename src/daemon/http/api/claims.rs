@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use axum::Json;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 use uuid::Uuid;
@@ -34,7 +33,7 @@ pub struct Verification {
 
 /// Answers once a walk has been judged against the claim, or none can be.
 pub async fn make(site: State, Json(Claim { subject }): Json<Claim>) -> Result<Json<Verification>> {
-    let (claimed, made) = (subject.clone(), Timestamp::now());
+    let (claimed, made) = (subject.clone(), site.handle.time().now);
     let answer = site.handle.with_core(move |core| core.claim(claimed, made)).await?;
     let patience = Duration::from_secs(site.handle.config().badge.before_s.into()) + OVERDUE;
     let answer = timeout(patience, answer).await.unwrap_or(Ok(Denial::NoWalk.into()));

@@ -21,7 +21,7 @@ use super::passages::{BATCH, explain};
 use super::{Problem, Result, Site, State, produce};
 use crate::daemon::http::access::Caller;
 use crate::daemon::http::journal::Subscription;
-use crate::daemon::{DaemonError, Event, EventKind};
+use crate::daemon::{DaemonError, Event};
 use crate::gallery::{LoggedPassage, PassageQuery};
 
 /// A quiet stream sends a comment this often, by which either end notices that the other has gone.
@@ -125,7 +125,7 @@ impl Client {
     async fn send_live(&self, event: &Event) -> Option<()> {
         // Wait for the client first, so that an admit cannot expire between the check and the sending.
         drop(self.out.reserve().await.ok()?);
-        if matches!(event.kind, EventKind::Admit { expires, .. } if expires <= Timestamp::now()) {
+        if event.kind.is_void() {
             return Some(());
         }
         self.send_json(event.id, event.kind.name(), as_json(event)?).await

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use axum::Json;
+use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::Mutex;
 
@@ -52,12 +53,12 @@ impl Site {
 
     pub(super) fn grade(&self, subject: Subject) -> Json<Graded> {
         let health = self.handle.gallery().recogniser().health_of(&subject.id);
-        Json(Graded::new(subject, health.as_ref()))
+        Json(Graded::new(subject, health.as_ref(), self.handle.time().latest))
     }
 }
 
 impl Graded {
-    pub fn new(subject: Subject, health: Option<&SubjectHealth>) -> Self {
+    pub fn new(subject: Subject, health: Option<&SubjectHealth>, now: Timestamp) -> Self {
         let mut faults = Vec::new();
         if let Some(SubjectHealth { weak, look_alike, .. }) = health {
             if *weak {
@@ -72,7 +73,7 @@ impl Graded {
         }
         let grade = faults.iter().map(|&(grade, _)| grade).min().unwrap_or(Grade::Good);
         let advice = faults.into_iter().map(|(_, advice)| advice).collect();
-        Self { profile: subject.into(), quality: Quality { grade, advice } }
+        Self { profile: Profile::new(subject, now), quality: Quality { grade, advice } }
     }
 }
 

@@ -16,9 +16,10 @@ use crate::picture;
 pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
     let subjects = site.handle.gallery().read(Store::subjects).await?;
     let health = site.gallery_health().await;
+    let now = site.handle.time().latest;
     let grade = |subject: Subject| {
         let health = health.of(&subject.id);
-        Graded::new(subject, health)
+        Graded::new(subject, health, now)
     };
     Ok(Json(subjects.into_iter().map(grade).collect()))
 }

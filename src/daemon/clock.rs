@@ -1,0 +1,91 @@
+//! The running daemon's [`Clock`], from which all its parts take the time.
+
+use std::mem::{discriminant, replace};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{DaemonError, Handle, lock};
+use crate::clock::{Clock, DoorTime};
+
+/// How soon a change of the date is logged and stored.
+const CHECK_EVERY: Duration = Duration::from_secs(1);
+/// The most running time that a crash can make the door forget.
+const STORE_EVERY: Duration = Duration::from_secs(60);
+
+/// A clock, and when it was last brought up to date.
+pub(super) struct RunningClock(Mutex<(Clock, Instant)>);
+
+impl RunningClock {
+    /// It knows nothing until it is [resumed](Handle::resume_clock).
+    pub fn new() -> Self {
+        Self(Mutex::new((Clock::new(Timestamp::now()), Instant::now())))
+    }
+}
+
+impl Handle {
+    /// The door's time. Whatever acts on the date takes it from here, and not from the system.
+    pub fn time(&self) -> DoorTime {
+        self.with_clock(|clock, date| clock.time(date))
+    }
+
+    /// Takes an operator's word that the computer's date is right.
+    pub async fn confirm_date(&self) -> Result<(), DaemonError> {
+        self.with_clock(Clock::confirm);
+        tracing::info!("an operator has confirmed the date");
+        self.store_clock().await
+    }
+
+    /// Carries on from the stored clock, as the daemon starts.
+    pub(super) async fn resume_clock(&self) -> Result<(), DaemonError> {
+        let stored = self.gallery().read(|store| Ok((store.clock(Timestamp::now())?, Instant::now()))).await?;
+        *lock(&self.0.clock.0) = stored;
+        Ok(())
+    }
+
+    /// Takes in the time of the site's database, or that there is no site.
+    pub(super) fn hear_time(&self, database: Option<Timestamp>) {
+        self.with_clock(|clock, _| clock.hear(database));
+    }
+
+    /// The moment of the door's time at which the computer's own date will be `date`.
+    pub(super) fn in_door_time(&self, date: Timestamp) -> Timestamp {
+        crate::clock::shifted(date, self.with_clock(|clock, today| clock.time(today).now.duration_since(today)))
+    }
+
+    fn with_clock<T>(&self, act: impl FnOnce(&mut Clock, Timestamp) -> T) -> T {
+        let retention = self.config().log.retention();
+        let (clock, updated) = &mut *lock(&self.0.clock.0);
+        let (date, instant) = (Timestamp::now(), Instant::now());
+        let elapsed = SignedDuration::try_from(instant - replace(updated, instant)).unwrap_or_default();
+        clock.advance(date, elapsed, retention);
+        act(clock, date)
+    }
+
+    async fn store_clock(&self) -> Result<(), DaemonError> {
+        let handle = self.clone();
+        // Read with the store in hand, so that an older reading never overwrites a newer.
+        self.gallery().write(move |store| store.keep_clock(&handle.with_clock(|clock, _| clock.clone()))).await
+    }
+}
+
+/// Stores the clock from time to time, when the date falls into doubt or out of it, and as the daemon stops.
+pub(super) async fn keep_stored(handle: Handle) {
+    let mut last_doubt = None;
+    let mut due = Instant::now();
+    loop {
+        let is_last = handle.is_stopping();
+        let doubt = handle.time().doubt.as_ref().map(discriminant);
+        if replace(&mut last_doubt, doubt) != doubt || due <= Instant::now() || is_last {
+            due = Instant::now() + STORE_EVERY;
+            if let Err(error) = handle.store_clock().await {
+                tracing::debug!("the time could not be stored: {error}");
+            }
+        }
+        if is_last {
+            return;
+        }
+        drop(tokio::time::timeout(CHECK_EVERY, handle.stopped()).await);
+    }
+}
