@@ -10,10 +10,12 @@ use crate::daemon::{Handle, lock};
 pub(super) const BACKLOG: usize = 4096;
 
 /// What became of one admit at one output.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AdmitDelivery {
     /// The id of the passage that the admit follows.
     pub passage: Uuid,
+    /// The output's name.
+    pub output: String,
     /// Whether the output confirmed it: a 2xx answer, a broker's next reply, or a program's exit status 0.
     pub taken: bool,
 }
@@ -34,8 +36,8 @@ pub(super) struct PendingAdmit {
 }
 
 impl PendingAdmit {
-    pub fn new(message: Message, passage: Uuid, deliveries: broadcast::Sender<AdmitDelivery>) -> Self {
-        Self { message, delivery: AdmitDelivery { passage, taken: false }, deliveries }
+    pub fn new(message: Message, passage: Uuid, output: &str, deliveries: broadcast::Sender<AdmitDelivery>) -> Self {
+        Self { message, delivery: AdmitDelivery { passage, output: output.into(), taken: false }, deliveries }
     }
 
     pub fn finish(mut self, taken: bool) {
@@ -46,6 +48,23 @@ impl PendingAdmit {
 impl Drop for PendingAdmit {
     fn drop(&mut self) {
         // This fails only when no one is listening.
-        let _ = self.deliveries.send(self.delivery);
+        drop(self.deliveries.send(self.delivery.clone()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_admit_is_reported_once_whether_it_is_finished_or_lost() {
+        let (sender, mut deliveries) = broadcast::channel(BACKLOG);
+        let pending = |output| PendingAdmit::new(Message::record(().into()), Uuid::nil(), output, sender.clone());
+        pending("taken").finish(true);
+        pending("refused").finish(false);
+        drop(pending("lost"));
+        let reports = std::iter::from_fn(|| deliveries.try_recv().ok());
+        let reports: Vec<_> = reports.map(|report| format!("{} {}", report.output, report.taken)).collect();
+        assert_eq!(reports, ["taken true", "refused false", "lost false"]);
     }
 }

@@ -138,7 +138,7 @@ impl Dispatcher {
         for outlet in outlets.iter().filter(|outlet| message.is_for(&outlet.output)) {
             if let EventKind::Admit { passage, .. } = event.kind {
                 let deliveries = lock(&self.handle.0.outputs.deliveries).clone().expect("the events have not ended");
-                outlet.admit(PendingAdmit::new(message.clone(), passage, deliveries));
+                outlet.admit(PendingAdmit::new(message.clone(), passage, outlet.output.name(), deliveries));
                 continue;
             }
             let output = outlet.output.name().into();
