@@ -10,7 +10,7 @@ use super::control::{Connection, ControlError, Request};
 use super::feed::{Feed, Input, Step};
 use super::{DaemonError, Handle};
 use crate::config::Config;
-use crate::source::kinect::Fault;
+use crate::source::kinect::{Fault, Sensor};
 use crate::source::{Frame, Intrinsics, checked_size};
 
 /// How often a daemon with no frames says so.
@@ -36,7 +36,10 @@ pub enum Tapped<F = Arc<Frame>> {
 type Header = Tapped<(f64, Intrinsics)>;
 
 /// A stream of frames. Keep it on one thread.
-pub struct Tap(Origin);
+pub struct Tap {
+    origin: Origin,
+    sensor: Option<Sensor>,
+}
 
 enum Origin {
     Daemon(Connection),
@@ -46,22 +49,32 @@ enum Origin {
 impl Tap {
     /// Shares the frames of the configuration's daemon if it is running, and otherwise opens its source.
     pub fn open(config: &Config) -> Result<Self, DaemonError> {
-        Ok(Self(match Connection::request(&config.state_dir, &Request::Frames)? {
+        let origin = match Connection::request(&config.state_dir, &Request::Frames)? {
             Some(connection) => {
                 connection.set_timeout(DAEMON_SILENT_FOR).map_err(ControlError::from)?;
                 Origin::Daemon(connection)
             }
             None => Origin::Source(Feed::open(config)?),
-        }))
+        };
+        Ok(Self { origin, sensor: None })
+    }
+
+    /// The Kinect that this has opened. A daemon's is in its status.
+    pub fn sensor(&self) -> Option<&Sensor> {
+        self.sensor.as_ref()
     }
 
     /// Waits briefly for the next frame.
     pub fn read(&mut self) -> Result<Tapped, DaemonError> {
-        match &mut self.0 {
+        match &mut self.origin {
             Origin::Daemon(connection) => Ok(receive(connection)?),
             Origin::Source(feed) => match feed.step(jiff::Timestamp::now) {
                 Step::Input(Input::Frame(frame, _)) => Ok(Tapped::Frame(frame)),
                 Step::Input(Input::Lost(fault)) => Ok(Tapped::Lost(fault)),
+                Step::Input(Input::Opened(sensor)) => {
+                    self.sensor = Some(sensor);
+                    Ok(Tapped::Idle)
+                }
                 Step::Input(_) | Step::Idle => Ok(Tapped::Idle),
                 Step::End(outcome) => outcome.map(|()| Tapped::End),
             },

@@ -24,12 +24,34 @@ fn examine(site: &Sandbox, rig: Option<&Rig>, status: i32) -> BTreeMap<String, S
 fn site_with(product: &str, power: &str) -> Sandbox {
     let site = Sandbox::new();
     site.write("gaitd.toml", PATIENT_KINECT);
-    let attributes =
-        [("idVendor", "045e"), ("idProduct", product), ("busnum", "1"), ("devnum", "7"), ("power/control", power)];
-    for (name, value) in attributes {
-        site.write(format!("sys/bus/usb/devices/1-2/{name}"), format!("{value}\n"));
-    }
+    add_part(&site, "1-2", &[("idProduct", product), ("devnum", "7"), ("power/control", power)]);
     site
+}
+
+fn add_part(site: &Sandbox, place: &str, attributes: &[(&str, &str)]) {
+    for (name, value) in [("idVendor", "045e"), ("busnum", "1")].iter().chain(attributes) {
+        site.write(format!("sys/bus/usb/devices/{place}/{name}"), format!("{value}\n"));
+    }
+}
+
+#[test]
+fn a_later_model_goes_by_the_serial_number_that_selects_it() {
+    let Some(rig) = kinect() else { return };
+    rig.plug_in("1473");
+    let site = Sandbox::new();
+    add_part(&site, "1-1.1", &[("idProduct", "02ad"), ("devnum", "3"), ("serial", "of another Kinect")]);
+    add_part(&site, "1-2.1", &[("idProduct", "02ad"), ("devnum", "6"), ("serial", "RIG0000000000001")]);
+    add_part(&site, "1-2.2", &[("idProduct", "02ae"), ("devnum", "7"), ("serial", "0000000000000000")]);
+    site.write("dev/bus/usb/001/007", "");
+    site.write("gaitd.toml", PATIENT_KINECT);
+    let findings = examine(&site, Some(&rig), 1);
+    assert_contains(&findings["permissions"], &["failure", "001/006"]);
+
+    let serial = findings["usb"].split_whitespace().last().unwrap();
+    site.write("dev/bus/usb/001/006", "");
+    site.write("gaitd.toml", format!("{PATIENT_KINECT}serial = \"{serial}\"\nled = true\n"));
+    let findings = examine(&site, Some(&rig), 0);
+    assert_contains(&findings["frames"], &["ok"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use gaitd::simulate::Scene;
 use gaitd::source::disparity::{Calibration, DepthTable};
 use gaitd::source::{Frame, Recording};
 use rustix::process::Signal;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::daemon::{Running, eventually, signal};
 use crate::support::door::{ADA, ADA_ENTRY, PATIENT_KINECT, STRANGER, kinect, walk};
@@ -91,6 +91,53 @@ fn another_kinect_is_not_taken_for_the_one_configured() {
         let site = site(&format!("{PATIENT_KINECT}{choice}\n"));
         let event = site.daemon(Some(&rig)).await_event("sensor");
         assert_contains(event["detail"].as_str().unwrap(), &[named]);
+    }
+}
+
+/// The status's `sensor` once a daemon with these settings is streaming from one of these Kinects.
+fn opened(rig: &Rig, kinects: &str, settings: &str) -> Value {
+    rig.plug_in(kinects);
+    let site = site(&format!("{PATIENT_KINECT}{settings}\n"));
+    let _daemon = site.daemon(Some(rig));
+    site.await_frames(1);
+    site.status()["sensor"].take()
+}
+
+#[test]
+fn a_kinect_that_cannot_be_opened_does_not_shift_the_others() {
+    for choice in ["serial = \"RIG0000000000003\"", "index = 2"] {
+        let Some(rig) = kinect() else { return };
+        assert_eq!(opened(&rig, "1414+denied 1414 1473 1414", choice)["serial"], "RIG0000000000003");
+        assert_eq!(rig.report("claimed"), ["3"]);
+    }
+}
+
+#[test]
+fn a_serial_number_that_cannot_be_read_is_not_given_as_zeros() {
+    let Some(rig) = kinect() else { return };
+    assert_eq!(opened(&rig, "1473+no-audio", "")["serial"], Value::Null);
+    let site = site(&format!("{PATIENT_KINECT}serial = \"RIG0000000000001\"\n"));
+    assert_contains(site.daemon(Some(&rig)).await_event("sensor")["detail"].as_str().unwrap(), &["may not read"]);
+    site.write("gaitd.toml", "[kinect]\nserial = \"0000000000000000\"\n");
+    site.gaitd(["run", "--config", "gaitd.toml"]).exits(2).says(&["gaitd.toml", "all zeros", "gaitd doctor"]);
+}
+
+#[test]
+fn the_motor_of_a_later_model_tilts_or_says_why_not() {
+    let cases = [
+        ("1473+firmware", 0, None),
+        ("1473", 0, Some("firmware")),
+        ("1473+firmware+no-audio", 0, Some("audio device")),
+        ("1473 1414 1414", 1, Some("another Kinect's motor")),
+    ];
+    for (kinects, index, fault) in cases {
+        let Some(rig) = kinect() else { return };
+        let sensor = opened(&rig, kinects, &format!("index = {index}\ntilt_deg = -12"));
+        match fault {
+            Some(fault) => assert_contains(sensor["motor_fault"].as_str().unwrap(), &[fault]),
+            None => assert_eq!(sensor["motor_fault"], Value::Null),
+        }
+        assert_eq!(rig.report("motor").contains(&"tilt -12".into()), fault.is_none(), "{kinects}");
     }
 }
 

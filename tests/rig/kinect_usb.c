@@ -1,11 +1,15 @@
-// Stands in for libusb, so that the real libfreenect sees a Kinect 1414 that streams a recording and fails on demand.
+// Stands in for libusb, so that the real libfreenect sees Kinects that stream a recording and fail on demand.
 //
 // Preload it, and point KINECT_RIG at a folder. These files in it steer the device while it runs:
+//   bus     a word for each Kinect, in order; one 1414 if absent. A word is its model, 1414 or 1473, followed by any of
+//           "+denied" (it cannot be opened), "+no-audio" (its audio device cannot) and "+firmware" (that has its own).
+//           Their serial numbers are RIG0000000000001 and so on. It is read once by each process.
 //   room    frames that play in a loop, each packed at 11 bits a pixel as on the wire
 //   walk    frames that play once, as soon as the file appears; it is removed when they start
 //   fault   the name of the present fault (see FAULT_NAMES); absent or empty when the device is healthy
-// It reports in three more:
+// It reports in four more:
 //   met     the name of a fault, each time that the driver meets it while starting
+//   claimed the number, from 1, of each Kinect whose camera is claimed
 //   motor   a line for each LED or tilt command
 //   sent    a line for each frame of a walk: the ticks since the stream's first frame, and the Unix time of its sending
 
@@ -31,6 +35,8 @@ enum {
     FRAME_NS = 33369250,
     FIRST_LOST_PACKET = 100,
     MAX_TRANSFERS = 64,
+    MAX_KINECTS = 4,
+    GRAVITY_COUNTS = 819,
 };
 
 typedef enum {
@@ -111,36 +117,84 @@ static bool load_reel(Reel *reel, const char *name) {
 
 // ---- The bus
 
+enum { CAMERA = 0x02ae, AUDIO = 0x02ad, MOTOR = 0x02b0 };
+
+typedef struct Kinect Kinect;
+
 struct libusb_device {
     uint16_t product;
+    Kinect *kinect;
 };
 
-static struct libusb_device camera = {0x02ae}, motor = {0x02b0};
+struct Kinect {
+    int number;
+    bool is_1473, denied, audio_denied, has_firmware;
+    libusb_device hub, camera, audio, motor;
+};
+
+static Kinect kinects[MAX_KINECTS];
+static int kinect_count;
+
+static void plug_in(const char *word) {
+    Kinect *kinect = &kinects[kinect_count++];
+    *kinect = (Kinect){
+        .number = kinect_count,
+        .is_1473 = strstr(word, "1473"),
+        .denied = strstr(word, "+denied"),
+        .audio_denied = strstr(word, "+no-audio"),
+        .has_firmware = strstr(word, "+firmware"),
+        .camera = {CAMERA, kinect},
+        .audio = {AUDIO, kinect},
+        .motor = {MOTOR, kinect},
+    };
+}
 
 int libusb_init(libusb_context **context) {
-    *context = (libusb_context *)&camera;
+    *context = (libusb_context *)kinects;
+    if (kinect_count > 0) return 0;
+    FILE *bus = fopen(rig_path("bus"), "r");
+    if (!bus) {
+        plug_in("1414");
+        return 0;
+    }
+    char word[64];
+    while (kinect_count < MAX_KINECTS && fscanf(bus, "%63s", word) == 1) plug_in(word);
+    fclose(bus);
     return 0;
 }
 
 ssize_t libusb_get_device_list(libusb_context *context, libusb_device ***list) {
-    static libusb_device *devices[] = {&camera, &motor, NULL};
+    static libusb_device *devices[3 * MAX_KINECTS + 1];
+    ssize_t count = 0;
+    read_fault();
+    for (Kinect *kinect = kinects; kinect < kinects + kinect_count && fault != UNPLUGGED; kinect++) {
+        devices[count++] = &kinect->camera;
+        devices[count++] = &kinect->audio;
+        if (!kinect->is_1473 && fault != NO_MOTOR) devices[count++] = &kinect->motor;
+    }
+    devices[count] = NULL;
     *list = devices;
-    return read_fault() == UNPLUGGED ? 0 : fault == NO_MOTOR ? 1 : 2;
+    return count;
 }
 
 int libusb_get_device_descriptor(libusb_device *device, struct libusb_device_descriptor *descriptor) {
+    // libfreenect takes any release but 0x010b for a later model.
+    uint16_t release = device->kinect->is_1473 ? 0x0205 : 0x010b;
     *descriptor = (struct libusb_device_descriptor){
-        .idVendor = 0x045e, .idProduct = device->product, .bcdDevice = 0x010b, .iSerialNumber = 3};
+        .idVendor = 0x045e, .idProduct = device->product, .bcdDevice = release, .iSerialNumber = 3};
     return 0;
 }
 
 int libusb_get_string_descriptor_ascii(libusb_device_handle *handle, uint8_t index, unsigned char *text, int size) {
-    return snprintf((char *)text, size, "RIG0000000000001");
+    libusb_device *device = libusb_get_device(handle);
+    if (device->kinect->is_1473 && device->product == CAMERA) return snprintf((char *)text, size, "%016d", 0);
+    return snprintf((char *)text, size, "RIG%013d", device->kinect->number);
 }
 
 int libusb_open(libusb_device *device, libusb_device_handle **handle) {
     read_fault();
-    if (meets(DENIED)) return LIBUSB_ERROR_ACCESS;
+    bool denied = device->kinect->denied || (device->kinect->audio_denied && device->product == AUDIO);
+    if (meets(DENIED) || denied) return LIBUSB_ERROR_ACCESS;
     *handle = (libusb_device_handle *)device;
     return 0;
 }
@@ -152,7 +206,24 @@ libusb_device *libusb_get_device(libusb_device_handle *handle) { return (libusb_
 int libusb_get_max_iso_packet_size(libusb_device *device, unsigned char endpoint) { return 1920; }
 int libusb_kernel_driver_active(libusb_device_handle *handle, int interface) { return 0; }
 int libusb_attach_kernel_driver(libusb_device_handle *handle, int interface) { return 0; }
-int libusb_claim_interface(libusb_device_handle *handle, int interface) { return 0; }
+int libusb_reset_device(libusb_device_handle *handle) { return 0; }
+uint8_t libusb_get_bus_number(libusb_device *device) { return 1; }
+libusb_device *libusb_get_parent(libusb_device *device) { return &device->kinect->hub; }
+void libusb_free_config_descriptor(struct libusb_config_descriptor *descriptor) {}
+
+// An audio device with no firmware has one interface.
+int libusb_get_active_config_descriptor(libusb_device *device, struct libusb_config_descriptor **descriptor) {
+    static struct libusb_config_descriptor active;
+    active.bNumInterfaces = device->kinect->has_firmware ? 2 : 1;
+    *descriptor = &active;
+    return 0;
+}
+
+int libusb_claim_interface(libusb_device_handle *handle, int interface) {
+    libusb_device *device = libusb_get_device(handle);
+    if (device->product == CAMERA) report("claimed", "%d\n", device->kinect->number);
+    return 0;
+}
 
 int libusb_release_interface(libusb_device_handle *handle, int interface) {
     while (read_fault() == STUCK_CLOSING) pause();
@@ -172,13 +243,13 @@ enum { WRITE_REGISTER = 0x03, FIXED_PARAMETERS = 0x04, ALGORITHM_PARAMETERS = 0x
 static Message reply;
 static bool reply_withheld;
 
-static void answer(const Message *request) {
+static void answer(const Kinect *kinect, const Message *request) {
     reply = (Message){.magic = "RB", .words = 1, .command = request->command, .tag = request->tag};
     if (request->command == FIXED_PARAMETERS) {
         // The baseline, the distance to the colour camera, and the reference plane's distance and pixel size.
         const float zero_plane[] = {7.5F, 2.3F, 120.0F, 0.1042F};
         memcpy(&reply.body[47], zero_plane, sizeof zero_plane);
-        reply.words = meets(BAD_CALIBRATION) ? 5 : 161;
+        reply.words = meets(BAD_CALIBRATION) ? 5 : kinect->is_1473 ? 167 : 161;
     } else if (request->command == ALGORITHM_PARAMETERS) {
         // 0x40 and 0x41 ask for the registration to the colour image, and the other for the constant shift.
         reply.words = request->body[0] == 0x40 ? 59 : request->body[0] == 0x41 ? 4 : 2;
@@ -190,14 +261,20 @@ static void answer(const Message *request) {
 int libusb_control_transfer(libusb_device_handle *handle, uint8_t type, uint8_t request, uint16_t value,
                             uint16_t index, unsigned char *data, uint16_t length, unsigned int timeout) {
     if (read_fault() == UNPLUGGED) return LIBUSB_ERROR_NO_DEVICE;
-    if (libusb_get_device(handle) == &motor) {
+    if (libusb_get_device(handle)->product == MOTOR && request == 0x32) {
+        // The accelerometer, with each axis high byte first.
+        const uint8_t state[10] = {[4] = GRAVITY_COUNTS >> 8, [5] = GRAVITY_COUNTS & 0xff};
+        memcpy(data, state, sizeof state);
+        return sizeof state;
+    }
+    if (libusb_get_device(handle)->product == MOTOR) {
         report("motor", request == 0x06 ? "led %d\n" : "tilt %d\n", request == 0x06 ? value : (int16_t)value / 2);
         return 0;
     }
     if (!(type & LIBUSB_ENDPOINT_IN)) {
         Message message = {0};
         memcpy(&message, data, length < sizeof message ? length : sizeof message);
-        answer(&message);
+        answer(libusb_get_device(handle)->kinect, &message);
         return length;
     }
     if (reply_withheld) {
@@ -207,6 +284,30 @@ int libusb_control_transfer(libusb_device_handle *handle, uint8_t type, uint8_t 
     int bytes = MESSAGE_HEADER_BYTES + 2 * reply.words;
     memcpy(data, &reply, bytes);
     return bytes;
+}
+
+// The audio device of a 1473 works its motor and LED, once it has firmware.
+int libusb_bulk_transfer(libusb_device_handle *handle, unsigned char endpoint, unsigned char *data, int length,
+                         int *transferred, unsigned int timeout) {
+    enum { SET_LED = 0x10, READ_STATE = 0x8032, SET_TILT = 0x803b, STATE_BYTES = 104, ACKNOWLEDGEMENT_BYTES = 12 };
+    static bool state_wanted;
+    if (!libusb_get_device(handle)->kinect->has_firmware) return LIBUSB_ERROR_TIMEOUT;
+    int32_t words[STATE_BYTES / 4] = {0};
+    if (endpoint & LIBUSB_ENDPOINT_IN) {
+        words[0] = 0x0a6fe000;
+        words[5] = GRAVITY_COUNTS;
+        *transferred = state_wanted ? STATE_BYTES : ACKNOWLEDGEMENT_BYTES;
+        memcpy(data, words, *transferred);
+        state_wanted = false;
+        return 0;
+    }
+    memcpy(words, data, length < STATE_BYTES ? length : STATE_BYTES);
+    *transferred = length;
+    state_wanted = words[3] == READ_STATE;
+    if (words[3] == SET_TILT) report("motor", "tilt %d\n", words[4]);
+    // Its LED has 1 for off, 3 for green and 4 for red, which are reported as a 1414's 0, 1 and 2.
+    if (words[3] == SET_LED) report("motor", "led %d\n", words[4] < 3 ? 0 : words[4] - 2);
+    return 0;
 }
 
 // ---- The depth stream
@@ -299,6 +400,12 @@ int libusb_handle_events(libusb_context *context) {
     return 0;
 }
 
+// The timeout must mean the same to a libusb whose timeval has 32-bit fields as to one with 64-bit fields.
 int libusb_handle_events_timeout(libusb_context *context, struct timeval *timeout) {
+    int32_t narrow[2];
+    int64_t wide[2];
+    memcpy(narrow, timeout, sizeof narrow);
+    memcpy(wide, timeout, sizeof wide);
+    if (narrow[0] != wide[0] || narrow[1] != wide[1]) return LIBUSB_ERROR_INVALID_PARAM;
     return libusb_handle_events(context);
 }

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
-use std::time::Duration;
 
 use crate::Error;
-use crate::ffi::{self, ContextPtr, Library};
+use crate::bus::{Bus, Camera};
+use crate::ffi::{self, ContextPtr, Library, Timeout};
 
 thread_local! {
     /// The first message logged during the present call: the cause, where later ones are its consequences.
@@ -35,20 +35,23 @@ pub(crate) fn checked(action: &'static str, call: impl FnOnce() -> c_int) -> Res
 pub(crate) struct Context<'a> {
     pub library: &'a Library,
     pub raw: ContextPtr,
+    bus: Option<Bus<'a>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(library: &'a Library, subdevices: c_int) -> Result<Self, Error> {
+        let bus = library.usb.as_ref().map(Bus::new).transpose()?;
+        let usb_context = bus.as_ref().map_or(ptr::null_mut(), |bus| bus.raw);
         let mut raw = ptr::null_mut();
-        // SAFETY: `raw` is a valid place for the result; a null USB context makes the library create its own.
-        checked("start libusb", || unsafe { (library.init)(&mut raw, ptr::null_mut()) })?;
+        // SAFETY: `raw` is a valid place for the result, and the USB context is null or outlives the library's.
+        checked("start libfreenect", || unsafe { (library.init)(&mut raw, usb_context) })?;
         // SAFETY: `raw` is a live context.
         unsafe {
             (library.set_log_callback)(raw, on_log);
             (library.set_log_level)(raw, ffi::LOG_WARNING);
             (library.select_subdevices)(raw, subdevices);
         }
-        Ok(Self { library, raw })
+        Ok(Self { library, raw, bus })
     }
 
     pub fn count(&self) -> Result<c_int, Error> {
@@ -56,27 +59,14 @@ impl<'a> Context<'a> {
         checked("list USB devices", || unsafe { (self.library.num_devices)(self.raw) })
     }
 
-    /// The serial numbers of the cameras that this user may open, in the order of their indices.
-    pub fn serials(&self) -> Result<Vec<String>, Error> {
-        let (Some(list), Some(free)) = (self.library.list_device_attributes, self.library.free_device_attributes)
-        else {
-            return Ok(Vec::new());
-        };
-        let mut first = ptr::null_mut();
-        // SAFETY: the context is live and `first` is a valid place for the result.
-        checked("list USB devices", || unsafe { list(self.raw, &mut first) })?;
-        // SAFETY: the list ends in null, each node holds a C string, and all is copied before it is freed.
-        unsafe {
-            let nodes = std::iter::successors(first.as_ref(), |node| node.next.as_ref());
-            let serials = nodes.map(|node| CStr::from_ptr(node.camera_serial).to_string_lossy().into_owned()).collect();
-            free(first);
-            Ok(serials)
-        }
+    /// The Kinects in the order of their indices, or none if the library has no bus.
+    pub fn cameras(&self) -> Result<Vec<Camera>, Error> {
+        self.bus.as_ref().map_or(Ok(Vec::new()), Bus::cameras)
     }
 
-    /// Handles USB events, which runs the devices' callbacks.
-    pub fn pump(&mut self, timeout: Duration) -> Result<(), Error> {
-        let mut timeout = libc::timeval { tv_sec: timeout.as_secs() as _, tv_usec: timeout.subsec_micros() as _ };
+    /// Waits up to a second for USB events and handles them, which runs the devices' callbacks.
+    pub fn pump(&mut self) -> Result<(), Error> {
+        let mut timeout = Timeout::ONE_SECOND;
         // SAFETY: the context is live and `timeout` outlasts the call.
         let pump = || match unsafe { (self.library.process_events_timeout)(self.raw, &mut timeout) } {
             ffi::USB_INTERRUPTED => 0,

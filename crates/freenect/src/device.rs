@@ -2,7 +2,6 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
-use std::time::Duration;
 use std::{fmt, slice};
 
 use crate::context::{Context, checked};
@@ -15,7 +14,7 @@ use crate::{Error, HEIGHT, MAX_TILT_DEG, WIDTH};
 pub enum Selector {
     /// Its place among the Kinects on the bus, from zero. This can change when one is plugged in.
     Index(u8),
-    /// Its camera's serial number.
+    /// Its serial number: the camera's on model 1414, and the audio device's on later ones.
     Serial(String),
 }
 
@@ -34,7 +33,7 @@ impl fmt::Display for Selector {
 pub enum Parts {
     /// The camera alone, which works on every model.
     Camera = 2,
-    /// The tilt motor and LED too. Models 1473 and 1517 need audio firmware for them, and fail to open without it.
+    /// The tilt motor and LED too. Models 1473 and 1517 need audio firmware for them.
     CameraAndMotor = 3,
 }
 
@@ -120,6 +119,10 @@ unsafe extern "C" fn on_packet(frame: *mut c_void, data: *mut c_void, number: c_
     }
 }
 
+fn no_motor(cause: &str) -> Error {
+    Error::Call { action: "use the motor", cause: cause.into() }
+}
+
 /// An open Kinect, with a library context of its own. It stays on the thread that opened it.
 pub struct Device<'a> {
     raw: DevicePtr,
@@ -130,22 +133,53 @@ pub struct Device<'a> {
 }
 
 impl<'a> Device<'a> {
-    /// Opens a Kinect.
+    /// Opens a Kinect. It fails unless all the parts that are asked for work.
     pub fn open(library: &'a Library, selector: &Selector, parts: Parts) -> Result<Self, Error> {
         let context = Context::new(library, parts as c_int)?;
-        let serials = context.serials()?;
+        let cameras = context.cameras()?;
         let index = match selector {
             Selector::Index(index) => (c_int::from(*index) < context.count()?).then_some(usize::from(*index)),
-            Selector::Serial(wanted) => serials.iter().position(|serial| serial == wanted),
+            Selector::Serial(wanted) => cameras.iter().position(|camera| camera.serial.as_ref() == Some(wanted)),
         };
-        let index = index.ok_or_else(|| Error::NotFound(selector.clone()))?;
+        let index = index.ok_or_else(|| match selector {
+            Selector::Serial(wanted) if cameras.iter().any(|camera| camera.serial.is_none()) => {
+                Error::Unreadable(wanted.clone())
+            }
+            _ => Error::NotFound(selector.clone()),
+        })?;
+        let camera = cameras.into_iter().nth(index);
+        let wants_motor = parts == Parts::CameraAndMotor;
+        if wants_motor && camera.as_ref().is_some_and(|camera| camera.gets_foreign_motor) {
+            return Err(no_motor("libfreenect would take another Kinect's motor for this one's"));
+        }
         let mut raw = ptr::null_mut();
         // SAFETY: the context is live and `raw` is a valid place for the result, which is used only on success.
         checked("open the Kinect", || unsafe { (library.open_device)(context.raw, &mut raw, index as c_int) })?;
-        Ok(Self { raw, serial: serials.into_iter().nth(index), context, inbox: OwnedInbox::new() })
+        let serial = camera.and_then(|camera| camera.serial);
+        let mut device = Self { raw, serial, context, inbox: OwnedInbox::new() };
+        if wants_motor {
+            device.check_motor()?;
+        }
+        Ok(device)
     }
 
-    /// The camera's serial number, where the library tells it.
+    /// Without a motor, the library's calls to it succeed and do nothing. Only one that answers reports gravity.
+    fn check_motor(&mut self) -> Result<(), Error> {
+        let (library, raw) = (self.context.library, self.raw);
+        // SAFETY: the device is open.
+        self.receiving(|_| checked("use the motor", || unsafe { (library.update_tilt_state)(raw) }))?;
+        // SAFETY: the device is open, and the state is a part of it.
+        let acceleration = unsafe { (*(library.get_tilt_state)(raw)).acceleration };
+        if acceleration == [0; 3] {
+            return Err(no_motor(
+                "it does not answer; models 1473 and 1517 need access to their audio device, and its firmware in \
+                 /usr/share/libfreenect/audios.bin",
+            ));
+        }
+        Ok(())
+    }
+
+    /// The Kinect's serial number, where the library tells it.
     pub fn serial(&self) -> Option<&str> {
         self.serial.as_deref()
     }
@@ -189,11 +223,11 @@ impl<'a> Device<'a> {
         self.receiving(|_| checked("start the depth stream", || unsafe { (library.start_depth)(raw) })).map(drop)
     }
 
-    /// Handles USB events for at most `timeout`, and returns the newest frame that they completed.
+    /// Waits up to a second for USB events, and returns the newest frame that they completed.
     ///
     /// The driver queues about 32 ms of transfers, so call this at least that often.
-    pub fn poll(&mut self, timeout: Duration) -> Result<Option<DepthFrame<'_>>, Error> {
-        self.receiving(|context| context.pump(timeout))?;
+    pub fn poll(&mut self) -> Result<Option<DepthFrame<'_>>, Error> {
+        self.receiving(Context::pump)?;
         // SAFETY: no call is under way, and none can start while the frame borrows `self`.
         unsafe {
             let inbox = self.inbox.0.as_mut();

@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::path::Path;
 
 use crate::Error;
+use crate::bus::Usb;
 
 /// Debian's name comes first.
 const NAMES: [&str; 4] = ["libfreenect.so.0.5", "libfreenect.so.0", "libfreenect.so.0.6", "libfreenect.so"];
@@ -44,9 +45,19 @@ pub(crate) struct Registration {
 }
 
 #[repr(C)]
-pub(crate) struct Attributes {
-    pub next: *mut Attributes,
-    pub camera_serial: *const c_char,
+pub(crate) struct TiltState {
+    pub acceleration: [i16; 3],
+    angle: i8,
+    status: c_int,
+}
+
+/// A `struct timeval`, whose two fields have 32 or 64 bits each, as the system's libusb was built: on armhf, Debian 12
+/// has the first and Debian 13 the second. On a little-endian machine a whole number of seconds reads the same in both.
+#[repr(C)]
+pub(crate) struct Timeout([i64; 2]);
+
+impl Timeout {
+    pub const ONE_SECOND: Self = Self([1, 0]);
 }
 
 #[cfg(target_pointer_width = "64")]
@@ -70,6 +81,7 @@ macro_rules! functions {
         pub struct Library {
             $(pub(crate) $name: unsafe extern "C" fn($($arg),*) $(-> $ret)?,)*
             $(pub(crate) $opt: Option<unsafe extern "C" fn($($opt_arg),*) $(-> $opt_ret)?>,)*
+            pub(crate) usb: Option<Usb>,
             _loaded: libloading::Library,
         }
 
@@ -80,6 +92,7 @@ macro_rules! functions {
                     Ok(Self {
                         $($name: *loaded.get(concat!("freenect_", stringify!($name)))?,)*
                         $($opt: loaded.get(concat!("freenect_", stringify!($opt))).ok().map(|symbol| *symbol),)*
+                        usb: Usb::of(&loaded),
                         _loaded: loaded,
                     })
                 }
@@ -96,7 +109,7 @@ functions! {
         fn set_log_callback(ContextPtr, LogCallback);
         fn select_subdevices(ContextPtr, c_int);
         fn num_devices(ContextPtr) -> c_int;
-        fn process_events_timeout(ContextPtr, *mut libc::timeval) -> c_int;
+        fn process_events_timeout(ContextPtr, *mut Timeout) -> c_int;
         fn open_device(ContextPtr, *mut DevicePtr, c_int) -> c_int;
         fn find_depth_mode(c_int, c_int) -> FrameMode;
         fn set_depth_mode(DevicePtr, FrameMode) -> c_int;
@@ -104,11 +117,11 @@ functions! {
         fn set_depth_callback(DevicePtr, DepthCallback);
         fn start_depth(DevicePtr) -> c_int;
         fn set_tilt_degs(DevicePtr, f64) -> c_int;
+        fn update_tilt_state(DevicePtr) -> c_int;
+        fn get_tilt_state(DevicePtr) -> *const TiltState;
         fn set_led(DevicePtr, c_int) -> c_int;
     }
     optional {
-        fn list_device_attributes(ContextPtr, *mut *mut Attributes) -> c_int;
-        fn free_device_attributes(*mut Attributes);
         fn copy_registration(DevicePtr) -> Registration;
         fn destroy_registration(*mut Registration) -> c_int;
         fn set_depth_chunk_callback(DevicePtr, ChunkCallback);

@@ -7,23 +7,23 @@
 //! from a child process.
 //!
 //! ```no_run
-//! use std::time::Duration;
-//!
 //! let library = freenect::Library::load(None)?;
 //! let mut device = freenect::Device::open(&library, &freenect::Selector::Index(0), freenect::Parts::Camera)?;
 //! device.start_depth()?;
-//! if let Some(frame) = device.poll(Duration::from_millis(100))? {
+//! if let Some(frame) = device.poll()? {
 //!     println!("{} at the centre", frame.raw[240 * freenect::WIDTH + 320]);
 //! }
 //! # Ok::<(), freenect::Error>(())
 //! ```
 #![allow(unsafe_code)]
 
+mod bus;
 mod context;
 mod device;
 mod ffi;
 pub mod packets;
 
+pub use bus::is_blank_serial;
 pub use device::{Calibration, DepthFrame, Device, Led, Parts, Selector};
 pub use ffi::Library;
 
@@ -45,6 +45,9 @@ pub enum Error {
     /// No camera on the bus answers to the selector.
     #[error("no Kinect {0} is connected")]
     NotFound(Selector),
+    /// No camera is known to have this serial number, but one whose number cannot be read might.
+    #[error("no Kinect with serial number {0} was found, but one is connected whose number this user may not read")]
+    Unreadable(String),
     /// A call into the library failed.
     #[error("cannot {action}: {cause}")]
     Call {

@@ -31,7 +31,7 @@ pub fn check(root: &Path, daemon_running: bool) -> Vec<Finding> {
         }];
     }
     let cameras = devices.iter().filter(|device| device.part == Part::Camera);
-    let mut findings: Vec<_> = cameras.flat_map(|camera| check_camera(camera, daemon_running)).collect();
+    let mut findings: Vec<_> = cameras.flat_map(|camera| check_camera(camera, &devices, daemon_running)).collect();
     findings.push(match devices.iter().find(|device| device.autosuspend) {
         Some(device) => Finding::warning("autosuspend", format!("the kernel may suspend {}", device.id), RULES),
         None => Finding::ok("autosuspend", "off"),
@@ -39,8 +39,9 @@ pub fn check(root: &Path, daemon_running: bool) -> Vec<Finding> {
     findings
 }
 
-fn check_camera(camera: &UsbDevice, daemon_running: bool) -> Vec<Finding> {
-    let (serial, node) = (camera.serial.as_deref().unwrap_or("unknown"), camera.node.display());
+fn check_camera(camera: &UsbDevice, devices: &[UsbDevice], daemon_running: bool) -> Vec<Finding> {
+    let named_by = camera.named_by(devices);
+    let serial = named_by.and_then(|device| device.serial.as_deref()).unwrap_or("unknown");
     let mut findings = vec![
         Finding::ok("usb", format!("camera {}, serial number {serial}", camera.id)),
         Finding::ok("power", "the camera is powered"),
@@ -54,14 +55,18 @@ fn check_camera(camera: &UsbDevice, daemon_running: bool) -> Vec<Finding> {
         },
     ];
     if !daemon_running {
-        findings.push(match access(&camera.node, Access::READ_OK | Access::WRITE_OK) {
-            Ok(()) => Finding::ok("permissions", format!("you may open {node}")),
-            Err(error) => Finding::failure(
-                "permissions",
-                format!("you cannot open {node}: {error}"),
-                format!("join the group gaitd; if you are in it, {RULES}"),
-            ),
-        });
+        let mut needed = std::iter::once(camera).chain(named_by);
+        findings.push(
+            needed
+                .find_map(check_access)
+                .unwrap_or_else(|| Finding::ok("permissions", format!("you may open {}", camera.node.display()))),
+        );
     }
     findings
+}
+
+fn check_access(device: &UsbDevice) -> Option<Finding> {
+    let error = access(&device.node, Access::READ_OK | Access::WRITE_OK).err()?;
+    let found = format!("you cannot open {}: {error}", device.node.display());
+    Some(Finding::failure("permissions", found, format!("join the group gaitd; if you are in it, {RULES}")))
 }

@@ -15,22 +15,31 @@ const WATCH_FOR: Duration = Duration::from_secs(2);
 /// A healthy Kinect gives 29.97 frames a second.
 const FULL_RATE: f64 = 27.0;
 const LEAST_RATE: f64 = 15.0;
+const MOTOR_REMEDY: &str = "aim the sensor by hand, and drop `tilt_deg` and `led`";
 const USB_REMEDY: &str = "give the Kinect a USB 2 port of its own, with no hub or long extension";
 
-/// Gives the finding on the frame rate, and the last frame if any came.
-pub fn check(config: &Config) -> (Finding, Option<Arc<Frame>>) {
+/// Gives the findings on the frame rate and the motor, and the last frame if any came.
+pub fn examine(config: &Config) -> (Vec<Finding>, Option<Arc<Frame>>) {
     let mut watch = Watch::default();
-    let finding = match watch.run(config) {
+    let mut findings = vec![match watch.run(config) {
         Ok(()) => watch.finding(),
         Err(error) => Finding::failure("frames", error.to_string(), "mend that, and run the doctor again"),
-    };
-    (finding, watch.latest)
+    }];
+    findings.extend(watch.motor_fault.map(|fault| Finding::warning("motor", fault, MOTOR_REMEDY)));
+    (findings, watch.latest)
+}
+
+/// The finding on the frame rate alone.
+pub fn check(config: &Config) -> (Finding, Option<Arc<Frame>>) {
+    let (mut findings, frame) = examine(config);
+    (findings.remove(0), frame)
 }
 
 #[derive(Default)]
 struct Watch {
     latest: Option<Arc<Frame>>,
     fault: Option<Fault>,
+    motor_fault: Option<String>,
     /// The steps from frame to frame, and their total on the sensor's clock.
     steps: u64,
     span_s: f64,
@@ -56,6 +65,7 @@ impl Watch {
                 Tapped::End => break,
             }
         }
+        self.motor_fault = tap.sensor().and_then(|sensor| sensor.motor_fault.clone());
         Ok(())
     }
 

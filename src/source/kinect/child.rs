@@ -12,7 +12,6 @@ use super::protocol::{Report, receive, send};
 use super::{Fault, KinectSettings, Light, Sensor};
 use crate::source::disparity::Calibration;
 
-const POLL: Duration = Duration::from_millis(100);
 const LIGHT_FOR: Duration = Duration::from_secs(3);
 
 /// Streams from a Kinect to the supervisor that started this process, until either gives up.
@@ -56,7 +55,7 @@ fn stream(settings: &KinectSettings, reports: &mut File, lights: &Receiver<Light
     device.start_depth()?;
     let mut dark_at = settings.led.then(Instant::now);
     loop {
-        if let Some(frame) = device.poll(POLL)? {
+        if let Some(frame) = device.poll()? {
             send(reports, &Report::Frame { ticks: frame.ticks })?;
             io::Write::write_all(reports, bytemuck::cast_slice(frame.raw))?;
         }

@@ -30,7 +30,7 @@ pub enum Report {
 /// The Kinect that is open.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sensor {
-    /// The camera's serial number, where the driver tells it.
+    /// The Kinect's serial number, where the driver tells it.
     pub serial: Option<String>,
     /// The device's own calibration, where the driver tells it.
     pub calibration: Option<Calibration>,
@@ -51,7 +51,10 @@ pub enum Light {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Fault {
     /// The driver is not installed.
-    #[error("{0}. Install the package libfreenect0.5 (on Fedora and Arch, libfreenect), or set kinect.library")]
+    #[error(
+        "{0}. Install the package libfreenect0.5 (on Debian 13, libfreenect0.5t64; on Fedora and Arch, libfreenect), \
+         or set kinect.library"
+    )]
     NoLibrary(String),
     /// The camera is not on the bus.
     #[error("{0}")]
@@ -85,7 +88,7 @@ impl From<freenect::Error> for Fault {
         match error {
             freenect::Error::Load(_) => Self::NoLibrary(error.to_string()),
             freenect::Error::NotFound(_) => Self::NotConnected(error.to_string()),
-            freenect::Error::Call { .. } => Self::Driver(error.to_string()),
+            freenect::Error::Unreadable(_) | freenect::Error::Call { .. } => Self::Driver(error.to_string()),
         }
     }
 }

@@ -12,7 +12,7 @@ use super::Fault;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct KinectSettings {
-    /// The camera's serial number, for a computer with several.
+    /// The Kinect's serial number, for a computer with several.
     pub serial: Option<String>,
     /// The camera's place among the Kinects on the bus, from zero.
     pub index: Option<u8>,
@@ -37,6 +37,8 @@ impl KinectSettings {
     pub fn check(&self) -> Result<(), String> {
         if self.serial.is_some() && self.index.is_some() {
             Err("`serial` and `index` both choose the Kinect; keep one".into())
+        } else if self.serial.as_deref().is_some_and(freenect::is_blank_serial) {
+            Err("`serial` is blank or all zeros, which names no one Kinect; `gaitd doctor` shows the right one".into())
         } else if self.tilt_deg.is_some_and(|tilt| !(-MAX_TILT_DEG..=MAX_TILT_DEG).contains(&tilt)) {
             Err(format!("`tilt_deg` must be between -{MAX_TILT_DEG} and {MAX_TILT_DEG}"))
         } else if !(0.2..=20.0).contains(&self.watchdog_s) {

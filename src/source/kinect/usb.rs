@@ -40,12 +40,24 @@ pub struct UsbDevice {
     pub id: String,
     /// Its serial number, if it has one.
     pub serial: Option<String>,
+    /// The place on the bus of the hub that it is on. A Kinect has a hub inside, which all its parts share.
+    pub hub: String,
     /// The file through which it is opened.
     pub node: PathBuf,
     /// The kernel driver that holds it. A program that holds it through libusb does not count.
     pub kernel_driver: Option<String>,
     /// Whether the kernel may suspend it when it seems idle.
     pub autosuspend: bool,
+}
+
+impl UsbDevice {
+    /// The part whose serial number this camera's Kinect goes by: itself, or on later models its audio device.
+    pub fn named_by<'a>(&'a self, devices: &'a [Self]) -> Option<&'a Self> {
+        if !self.serial.as_deref().is_some_and(freenect::is_blank_serial) {
+            return Some(self);
+        }
+        devices.iter().find(|device| device.part == Part::Audio && device.hub == self.hub)
+    }
 }
 
 /// Lists the Kinect parts of the system whose `sys` and `dev` folders are in `root`.
@@ -66,8 +78,26 @@ fn describe(root: &Path, folder: &Path) -> Option<UsbDevice> {
         part: Part::of(&product)?,
         id: format!("{vendor}:{product}"),
         serial: attribute("serial"),
+        // A device is named after the ports that lead to it, as in 1-2.3.
+        hub: folder.file_name()?.to_str()?.rsplit_once(['.', '-']).map_or("", |(hub, _port)| hub).into(),
         node: root.join(format!("dev/bus/usb/{:03}/{:03}", number("busnum")?, number("devnum")?)),
         kernel_driver: driver.and_then(|link| Some(link.file_name()?.to_str()?.to_owned())).filter(|d| d != "usbfs"),
         autosuspend: attribute("power/control").is_some_and(|control| control == "auto"),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_udev_rules_cover_every_part_and_nothing_else() {
+        let rules = include_str!("../../../systemd/70-gaitd.rules");
+        let products = rules.split_once("ATTR{idProduct}==\"").unwrap().1.split_once('"').unwrap().0;
+        let mut covered: Vec<_> = products.split('|').collect();
+        covered.sort_unstable();
+        let all = (0..=u16::MAX).map(|product| format!("{product:04x}"));
+        let parts = all.filter(|product| Part::of(product).is_some_and(|part| part != Part::SecondGeneration));
+        assert_eq!(covered, parts.collect::<Vec<_>>());
+    }
 }

@@ -46,6 +46,11 @@ impl Rig {
         command.env("LD_PRELOAD", STAND_IN.as_ref().unwrap()).env("KINECT_RIG", self.0.path())
     }
 
+    /// Sets which Kinects are on the bus, in the words that the stand-in names.
+    pub fn plug_in(&self, kinects: &str) {
+        self.put("bus", kinects.as_bytes());
+    }
+
     /// Plays these frames once, starting now.
     pub fn play(&self, walk: impl IntoIterator<Item = Frame>) {
         self.put("walk", &pack(walk));
