@@ -29,8 +29,46 @@ fn the_unit_is_valid_and_confined() {
     let unit = include_str!("../../systemd/gaitd.service");
     site.write("gaitd.service", unit.replace("/usr/bin/gaitd", env!("CARGO_BIN_EXE_gaitd")));
     let analyze = |args: &[&str]| Run::of(Command::new("systemd-analyze").args(args).arg(site.path("gaitd.service")));
-    assert!(!analyze(&["verify", "--man=no"]).succeeds().stderr.contains("gaitd.service"));
-    analyze(&["security", "--offline=true", "--threshold=25"]).succeeds();
+    let check = || {
+        assert!(!analyze(&["verify", "--man=no"]).succeeds().stderr.contains("gaitd.service"));
+        analyze(&["security", "--offline=true", "--threshold=25"]).succeeds()
+    };
+    check();
+
+    let relay = concat!(env!("CARGO_MANIFEST_DIR"), "/packaging/relay/gpio-relay");
+    let gpio = include_str!("../../systemd/gpio-relay.conf").replace("/usr/lib/gaitd/gpio-relay", relay);
+    site.write("gaitd.service.d/gpio-relay.conf", gpio);
+    site.write("gaitd.service.d/serial-relay.conf", include_str!("../../systemd/serial-relay.conf"));
+    check().prints(&["char-gpiochip", "char-ttyUSB"]);
+}
+
+#[test]
+fn the_package_has_the_relay_and_makes_the_group_that_it_needs() {
+    let has_tools =
+        ["/usr/bin/dpkg-shlibdeps", "/usr/bin/systemd-sysusers"].iter().all(|tool| Path::new(tool).exists());
+    if !have_tool("dpkg-dev with systemd", has_tools) {
+        return;
+    }
+    let site = Sandbox::new();
+    let run = |program: &str, args: &[&str]| {
+        let mut command = Command::new(program);
+        command.args(args).current_dir(site.path("")).env("CARGO_TARGET_DIR", site.path("target"));
+        // Compressing a development build would take most of a minute.
+        Run::of(command.env("DPKG_DEB_COMPRESSOR_TYPE", "none")).succeeds()
+    };
+    let built = run(concat!(env!("CARGO_MANIFEST_DIR"), "/packaging/build-deb"), &[env!("CARGO_BIN_EXE_gaitd")]);
+    let package = built.stdout.lines().last().unwrap();
+    run("dpkg-deb", &["--field", package, "Depends"]).prints(&["libfreenect0.5t64 | libfreenect0.5"]);
+    run("dpkg-deb", &["--extract", package, "root"]);
+
+    // As packaged it names no line, so it cannot drive one that is wired to something else.
+    let mut relay = Command::new(site.path("root/usr/lib/gaitd/gpio-relay"));
+    Run::of(relay.arg("open").arg(site.path("root/etc/gaitd/relay.conf"))).exits(1).says(&["set line"]);
+
+    let drop_in = std::fs::read_to_string(site.path("root/usr/share/gaitd/gpio-relay.conf")).unwrap();
+    let group = drop_in.lines().find_map(|line| line.strip_prefix("SupplementaryGroups=")).unwrap();
+    let root = format!("--root={}", site.path("root").display());
+    run("systemd-sysusers", &[&root, "--dry-run"]).says(&[&format!("Creating group '{group}'")]);
 }
 
 #[test]

@@ -53,6 +53,14 @@ impl Broker {
         eventually("the broker", || TcpStream::connect((self.host, TLS_PORT)).ok());
     }
 
+    /// Restarts it with one more setting for the port that wants TLS, which is the last in its file.
+    pub fn limit_tls_port(&mut self, setting: &str) {
+        self.stop();
+        let file = self.folder.join("mosquitto.conf");
+        fs::write(&file, fs::read_to_string(&file).unwrap() + setting + "\n").unwrap();
+        self.start();
+    }
+
     /// Its sessions and retained messages are there when it starts again.
     pub fn stop(&mut self) {
         self.process.take().unwrap().stop().succeeds();

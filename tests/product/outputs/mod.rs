@@ -2,9 +2,12 @@
 
 mod admits;
 mod broker;
+mod limits;
 pub mod receiver;
 mod records;
+mod relay;
 mod wiring;
+mod withdrawal;
 
 use gaitd::config::Config;
 use gaitd::gallery::{Outgoing, Store};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
@@ -15,6 +15,7 @@ use crate::support::Sandbox;
 use crate::support::daemon::eventually;
 
 pub const SECRET: &str = "whsec_b25seSBmb3IgdGhlIHRlc3RzIG9mIGdhaXRkLg==";
+const ANY_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Post {
@@ -38,7 +39,18 @@ pub struct Receiver {
 impl Receiver {
     /// `answer` gives the status for an event, or nothing to leave the request hanging.
     pub fn new(answer: impl Fn(&Value) -> Option<u16> + Send + Sync + 'static) -> Self {
-        Self::start(None, Arc::new(answer))
+        Self::with_header("Server: test", answer)
+    }
+
+    /// The same, with this line in each answer.
+    pub fn with_header(header: &'static str, answer: impl Fn(&Value) -> Option<u16> + Send + Sync + 'static) -> Self {
+        let head = move |event: &Value| answer(event).map(|status| format!("{status} Said\r\n{header}"));
+        Self::start(ANY_PORT, None, Arc::new(head))
+    }
+
+    /// Accepts everything, at this address.
+    pub fn at(address: SocketAddr) -> Self {
+        Self::start(address, None, Arc::new(accept))
     }
 
     /// Accepts everything, with the site's `host.pem`.
@@ -47,11 +59,11 @@ impl Receiver {
         let key = PrivateKeyDer::from_pem_file(site.path("host.key")).unwrap();
         #[allow(deprecated, reason = "ring is the only provider built in")]
         let tls = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
-        Self::start(Some(Arc::new(tls)), Arc::new(|_| Some(204)))
+        Self::start(ANY_PORT, Some(Arc::new(tls)), Arc::new(accept))
     }
 
-    fn start(tls: Option<Arc<ServerConfig>>, answer: Arc<Answer>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    fn start(address: SocketAddr, tls: Option<Arc<ServerConfig>>, answer: Arc<Answer>) -> Self {
+        let listener = TcpListener::bind(address).unwrap();
         let scheme = if tls.is_some() { "https" } else { "http" };
         let receiver = Self { scheme, address: listener.local_addr().unwrap(), posts: Arc::default() };
         let posts = receiver.posts.clone();
@@ -88,7 +100,12 @@ impl Receiver {
     }
 }
 
-type Answer = dyn Fn(&Value) -> Option<u16> + Send + Sync;
+/// Gives the head of an answer, from its status on.
+type Answer = dyn Fn(&Value) -> Option<String> + Send + Sync;
+
+fn accept(_: &Value) -> Option<String> {
+    Some("204 No Content".into())
+}
 
 fn serve(stream: impl Read + Write, posts: &Mutex<Vec<Post>>, answer: &Answer) -> Option<()> {
     let mut stream = BufReader::new(stream);
@@ -102,7 +119,7 @@ fn serve(stream: impl Read + Write, posts: &Mutex<Vec<Post>>, answer: &Answer) -
     let status = answer(&post.event());
     posts.lock().unwrap().push(post);
     match status {
-        Some(status) => write!(stream.get_mut(), "HTTP/1.1 {status} Said\r\nContent-Length: 0\r\n\r\n").ok(),
+        Some(status) => write!(stream.get_mut(), "HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n").ok(),
         None => stream.read(&mut [0]).ok().map(drop),
     }
 }

@@ -118,6 +118,8 @@ fn each_mistake_is_named_and_no_secret_is_repeated() {
         ("[command]\nrun = ['true']".into(), "[[double brackets]]"),
         ("[[command]]\nrun = 'open door'".into(), "must be a list"),
         ("[[command]]\nrun = []".into(), "a program"),
+        ("[[command]]\nrun = ['true']\nafter = []".into(), "`after` must start"),
+        ("[[command]]\nrun = ['true']\nafter = ['true', '{subject}']".into(), "told of no event"),
         ("[[command]]\nrun = ['true']\nevents = []".into(), "`events` is empty"),
         ("[[command]]\nrun = ['true', '{name}']".into(), "the fields are"),
         ("[[command]]\nrun = ['sh', '-c', 'echo {subject}']".into(), "GAITD_SUBJECT"),
