@@ -22,7 +22,7 @@ const RECHECK_EVERY: Duration = Duration::from_secs(2);
 pub enum Transport {
     Mqtt(Box<Client>),
     Webhook(Box<Poster>),
-    Command(Runner),
+    Command(Box<Runner>),
 }
 
 impl Transport {
@@ -30,7 +30,7 @@ impl Transport {
         match output.clone() {
             Output::Mqtt(settings, door) => Self::Mqtt(Box::new(Client::new(settings, &door))),
             Output::Webhook(settings) => Self::Webhook(Box::new(Poster::new(settings))),
-            Output::Command(settings) => Self::Command(Runner::new(settings)),
+            Output::Command(settings) => Self::Command(Box::new(Runner::new(settings))),
         }
     }
 
@@ -38,7 +38,7 @@ impl Transport {
     pub fn for_trial(output: &Output) -> Self {
         match Self::new(output) {
             Self::Mqtt(client) => Self::Mqtt(Box::new(client.into_guest())),
-            Self::Command(runner) => Self::Command(runner.quoting_errors()),
+            Self::Command(runner) => Self::Command(Box::new(runner.quoting_errors())),
             webhook @ Self::Webhook(_) => webhook,
         }
     }

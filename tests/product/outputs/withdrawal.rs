@@ -1,38 +1,52 @@
 //! Admits that must not arrive: those of someone who has just been barred, and those that have expired.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use super::broker::Broker;
 use super::receiver::{Receiver, SECRET};
 use super::{await_output, configure, reload};
-use crate::support::Sandbox;
-use crate::support::daemon::eventually;
+use crate::site::postgres::{PASSWORD, Postgres};
+use crate::support::daemon::{Running, eventually};
 use crate::support::door::{ADA, ADA_ENTRY, kinect, walk};
+use crate::support::gallery::EMPTY_ROOM;
 use crate::support::tls::own_loopback;
+use crate::support::{Sandbox, make_pipe};
 
 /// Ada walks up while every output is down, and `bar` is called as her admit is being retried. The outputs are then
 /// mended. Says which of them got an admit.
 fn outputs_that_admit(bar: impl FnOnce(&Sandbox, &str)) -> Option<[bool; 3]> {
-    let site = Sandbox::new();
-    let (rig, mut broker) = kinect().zip(Broker::new(&site, "queue_qos0_messages true"))?;
+    outputs_that_admit_at(&Sandbox::new(), "", |_| {}, bar)
+}
+
+/// The same at a door with more in its configuration. `prepare` is called once its daemon is running.
+fn outputs_that_admit_at(
+    site: &Sandbox,
+    sections: &str,
+    prepare: impl FnOnce(&Sandbox),
+    bar: impl FnOnce(&Sandbox, &str),
+) -> Option<[bool; 3]> {
+    let (rig, mut broker) = kinect().zip(Broker::new(site, "queue_qos0_messages true"))?;
     let address = (own_loopback(), 28080).into();
     let outputs = format!(
-        "{}[[webhook]]\nurl = \"http://{address}\"\nsecret = \"{SECRET}\"\n[[command]]\nrun = [\"./relay\"]\n",
+        "{sections}{}[[webhook]]\nurl = \"http://{address}\"\nsecret = \"{SECRET}\"\n[[command]]\nrun = [\"./relay\"]\n",
         broker.open_section()
     );
     site.write("relay", "#!/bin/sh\ntouch opened\n");
     site.record_ada();
-    configure(&site, &format!("{outputs}{ADA_ENTRY}"));
+    configure(site, &format!("{outputs}{ADA_ENTRY}"));
     drop(broker.subscribe(Some("away")));
     broker.stop();
     let mut daemon = site.daemon(Some(&rig));
+    prepare(site);
     site.await_frames(1);
     rig.play(walk(ADA, 0).frames());
     daemon.await_event("admit");
 
-    bar(&site, &outputs);
+    bar(site, &outputs);
     let receiver = Receiver::at(address);
     std::fs::set_permissions(site.path("relay"), PermissionsExt::from_mode(0o755)).unwrap();
     broker.start();
@@ -85,6 +99,59 @@ fn no_admit_goes_out_after_a_disabling_even_if_that_is_undone() {
 #[test]
 fn no_admit_goes_out_after_a_reload_that_bars_its_subject() {
     assert_no_output_admits(|site, outputs| reload(site, &format!("{outputs}{ADA_ENTRY}expires = 2001-01-01\n")));
+}
+
+#[test]
+fn no_admit_goes_out_after_news_of_an_erasure_at_another_door() {
+    let Some(postgres) = Postgres::new() else { return };
+    let section = format!("[site]\nurl = 'postgresql://gaitd@{}/gaitd'\npassword_file = 'db'\n", postgres.address);
+    let (east, west) = (Sandbox::new(), Sandbox::with_people(&[]));
+    east.write("db", PASSWORD);
+    west.write("db", PASSWORD);
+    configure(&east, &section);
+    west.write("gaitd.toml", format!("door = 'west'\n{EMPTY_ROOM}{section}"));
+    east.admin("site create").succeeds();
+    west.write("key", east.admin("site key").succeeds().stdout);
+    west.admin("site join --key-file key").succeeds();
+    let _west = west.daemon(None);
+
+    let await_subjects =
+        |door: &Sandbox, count| eventually("news", || (door.status()["subjects"] == count).then_some(()));
+    let erase = |east: &Sandbox, _: &str| {
+        subject(&west, &["erase", "ada", "--yes"]);
+        await_subjects(east, 0);
+    };
+    if let Some(admitted) = outputs_that_admit_at(&east, &section, |_| await_subjects(&west, 1), erase) {
+        assert_eq!(admitted, [false; 3]);
+    }
+}
+
+#[test]
+fn standard_output_that_was_full_is_not_given_an_admit_that_is_void() {
+    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    site.record_ada();
+    configure(&site, &format!("[[command]]\nrun = [\"true\"]\n{ADA_ENTRY}"));
+    make_pipe(&site.path("events"));
+    let mut pipe = File::options().read(true).write(true).open(site.path("events")).unwrap();
+    rustix::io::ioctl_fionbio(&pipe, true).unwrap();
+    while pipe.write(b"\n").is_ok() {}
+    let mut command = Command::new("sh");
+    command.args(["-c", "exec \"$0\" run --config gaitd.toml --json >events", env!("CARGO_BIN_EXE_gaitd")]);
+    let daemon = Running::start(rig.attach(command.current_dir(site.path(""))));
+    daemon.await_log("ready");
+    site.await_frames(1);
+    rig.play(walk(ADA, 0).frames());
+    await_output(&site, "command", "delivered", 1);
+    subject(&site, &["disable", "ada"]);
+
+    rig.fail("unplugged");
+    let mut printed = String::new();
+    eventually("the event after the admit", || {
+        // This ends with an error once the pipe is empty.
+        drop(pipe.read_to_string(&mut printed));
+        printed.contains(r#""event":"sensor""#).then_some(())
+    });
+    assert!(printed.contains(r#""event":"passage""#) && !printed.contains(r#""event":"admit""#), "{}", printed.trim());
 }
 
 #[test]

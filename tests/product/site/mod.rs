@@ -5,7 +5,7 @@ mod conflicts;
 mod dates;
 mod joining;
 mod outages;
-mod postgres;
+pub mod postgres;
 mod secrecy;
 mod speed;
 
