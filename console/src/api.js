@@ -59,6 +59,8 @@
  * @property {string | null} last_contact
  */
 
+/** @typedef {{kind: string, failure: boolean, detail: string, remedy: string}} DoorProblem */
+
 /**
  * @typedef {object} Status
  * @property {string} door
@@ -76,7 +78,7 @@
  * @property {number} sensor_losses
  * @property {number} subjects
  * @property {number} passages
- * @property {string | null} reload_error
+ * @property {DoorProblem[]} problems
  * @property {Output[]} outputs
  * @property {Site | null} site
  * @property {"approach" | "in-place"} walk

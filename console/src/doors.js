@@ -5,7 +5,7 @@
 /** @import { Door, Visit } from "./door.js" */
 import { call, repeat } from "./api.js";
 import { ask, button, fill, h, heading, notice, onChange, pill, sign, toast } from "./dom.js";
-import { moment, sentence, siteTroubles } from "./words.js";
+import { moment, trouble } from "./words.js";
 
 /** Each state's tone, its name and what follows from it. @type {Record<SiteDoor["state"], [Tone, string, string]>} */
 const STATES = {
@@ -53,9 +53,11 @@ function line(door, { name, here, state, sensor, version, last_contact }) {
 /** @param {Visit} visit */
 export function doorsPage({ door, signal }) {
   const [notices, list] = [h("div", { class: "stack", role: "status" }), h("ul", { class: "lines doors" })];
-  /** @type {(found: string[]) => void} */
-  const showTroubles = onChange((found) => fill(notices, ...found.map((words) => notice("warn", sentence(words)))));
-  door.watch("status", signal, () => showTroubles(siteTroubles(door.status)));
+  /** @type {(found: [Tone, string][]) => void} */
+  const showTroubles = onChange((found) => fill(notices, ...found.map(([tone, words]) => notice(tone, words))));
+  door.watch("status", signal, () => {
+    showTroubles(door.status.problems.filter(({ kind }) => kind === "stale" || kind.startsWith("site_")).map(trouble));
+  });
   /** @type {(doors: SiteDoor[]) => void} */
   const showDoors = onChange((doors) => fill(list, ...doors.map((listed) => line(door, listed))));
   repeat(signal, 1000, async () => {

@@ -1,29 +1,20 @@
 // How the sensor, recognition and the outputs are doing, and what has been changed.
 
-/** @import { Output, Status } from "./api.js" */
+/** @import { Output } from "./api.js" */
 /** @import { Tone } from "./dom.js" */
 /** @import { Door, Visit } from "./door.js" */
 import { call } from "./api.js";
 import { card, empty, facts, fill, h, heading, notice, onChange, pill } from "./dom.js";
-import { capital, count, measure, moment, sensorState, sentence, siteTroubles } from "./words.js";
+import { capital, count, doorState, measure, moment, sentence, trouble } from "./words.js";
 
-/** Below this rate the legs cannot be followed. */
-const LEAST_FRAMES_PER_S = 12;
-
-/** What needs someone's attention. @param {Door} door */
+/** What needs someone's attention. @param {Door} door @returns {[Tone, string][]} */
 function troubles({ status, subjects }) {
-  const isStreaming = status.state === "streaming";
+  const found = status.problems.map(trouble);
   const retired = [...subjects.values()].filter(({ standing }) => standing === "retired").length;
-  return [
-    ...siteTroubles(status),
-    status.state === "lost" && `${status.summary}. The command gaitd doctor may tell why`,
-    isStreaming && !status.floor && "no floor is in view, so no one can be measured. Tilt the sensor down",
-    isStreaming && status.frames_per_s < LEAST_FRAMES_PER_S && "the frames are too far apart to follow a walk",
-    status.sensor?.motor_fault && `the tilt and LED do not work: ${status.sensor.motor_fault}`,
-    status.reload_error && `the last reload failed, so the old configuration is in force: ${status.reload_error}`,
-    retired > 0 && `${count(retired, "retired subject")} can be erased`,
-    ...status.outputs.map(({ name, fault }) => fault && `the output ${name} is failing: ${fault}`),
-  ].flatMap((trouble) => trouble || []);
+  if (retired > 0) {
+    found.push(["warn", sentence(`${count(retired, "retired subject")} can be erased`)]);
+  }
+  return found;
 }
 
 /** @param {Door} door */
@@ -32,7 +23,7 @@ function sensorCard(door) {
   return card(
     "Sensor",
     facts({
-      State: pill(...sensorState(door)),
+      State: capital(door.status.state),
       Source: live ? "Kinect" : "A replay, which opens no door",
       Serial: sensor?.serial,
       Rate: `${frames_per_s.toFixed(1)} frames a second`,
@@ -44,11 +35,13 @@ function sensorCard(door) {
   );
 }
 
-/** @param {Status} status */
-function doorCard({ badge, walk, lane, recognition, subjects, started, version }) {
+/** @param {Door} door */
+function doorCard(door) {
+  const { badge, walk, lane, recognition, subjects, started, version } = door.status;
   return card(
     "Door",
     facts({
+      State: pill(...doorState(door)),
       "Admits by": badge.required ? "Badge and gait" : "Gait",
       Walk: walk === "in-place" ? "In place" : `An approach, measured from ${lane.far_m} m to ${lane.near_m} m`,
       Method: recognition.method,
@@ -110,13 +103,13 @@ export function healthPage({ door, signal }) {
     h("div", { class: "cards" }),
     h("div"),
   ];
-  /** @type {(found: string[]) => void} */
-  const showTroubles = onChange((found) => fill(notices, ...found.map((words) => notice("warn", sentence(words)))));
+  /** @type {(found: [Tone, string][]) => void} */
+  const showTroubles = onChange((found) => fill(notices, ...found.map(([tone, words]) => notice(tone, words))));
   /** @type {HTMLElement | null} */
   let gallery = null;
   const showStatus = () => {
     showTroubles(troubles(door));
-    fill(cards, sensorCard(door), doorCard(door.status), gallery, outputsCard(door.status.outputs));
+    fill(cards, sensorCard(door), doorCard(door), gallery, outputsCard(door.status.outputs));
   };
   door.watch("status", signal, showStatus);
   door.watch("subjects", signal, async () => {

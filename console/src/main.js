@@ -12,7 +12,7 @@ import { livePage } from "./live.js";
 import { passagesPage } from "./passages.js";
 import { peoplePage } from "./people.js";
 import { personPage } from "./person.js";
-import { capital, sensorState, sentence } from "./words.js";
+import { capital, doorState, sentence } from "./words.js";
 
 /** @type {Map<string, (visit: Visit) => Child[]>} */
 const PAGES = new Map([
@@ -57,11 +57,11 @@ function showSignIn(problem) {
 /** @param {Door} door @param {HTMLElement[]} links */
 function sidebar(door, links) {
   const [name, state] = [h("small"), h("div", { role: "status" })];
-  /** @type {(shown: ReturnType<typeof sensorState>) => void} */
+  /** @type {(shown: ReturnType<typeof doorState>) => void} */
   const showState = onChange((shown) => fill(state, pill(...shown)));
   door.watch("status", undefined, () => {
     name.textContent = door.status.door;
-    showState(sensorState(door));
+    showState(doorState(door));
   });
   return h(
     "header",

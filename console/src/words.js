@@ -1,6 +1,6 @@
 // How the API's values are put to people.
 
-/** @import { Passage, Status } from "./api.js" */
+/** @import { DoorProblem, Passage } from "./api.js" */
 /** @import { Tone } from "./dom.js" */
 /** @import { Door } from "./door.js" */
 
@@ -70,30 +70,37 @@ export function outcome(door, { verdict, subject, admit, alerts }) {
   return { who, tone: tones[verdict] };
 }
 
-/** What is wrong between this door and its site. @param {Status} status */
-export function siteTroubles({ site }) {
-  return [
-    site && !site.stale_at && "this door is stale, and admits no one until it has caught up with its site",
-    site?.stale_at && site.fault && `this door is out of contact, and stops admitting at ${moment(site.stale_at)}`,
-    site?.fault,
-    site && site.bad_rows > 0 && `the site's database has had ${count(site.bad_rows, "forged or damaged row")}`,
-  ].flatMap((trouble) => trouble || []);
+/** The daemon's words for a problem, as a notice's tone and text. @param {DoorProblem} problem @returns {[Tone, string]} */
+export function trouble({ failure, detail, remedy }) {
+  return [failure ? "bad" : "warn", `${sentence(detail)} ${sentence(remedy)}`];
 }
 
+/** Each kind of failure in a word or two. @type {Record<string, string>} */
+const FAILURES = {
+  sensor_lost: "Sensor lost",
+  stale: "Stale: admits no one",
+  sensor_blind: "Sensor blind",
+  no_floor: "No floor in view",
+  lane_hidden: "Lane hidden",
+  low_frame_rate: "Too few frames",
+  admit_output_failing: "Output failing",
+  store_fault: "Store failing",
+  no_one_admitted: "Admits no one",
+  date_unknown: "Date wrong",
+};
+
 /**
- * The sensor's state in a word or two, unless something worse stands in for it.
+ * The door's state in a word or two.
  * @param {Door} door
  * @returns {[Tone, string]}
  */
-export function sensorState({ reachable, status }) {
+export function doorState({ reachable, status }) {
   if (!reachable) {
     return ["bad", "Daemon unreachable"];
   }
-  if (status.site && !status.site.stale_at) {
-    return ["bad", "Stale: admits no one"];
+  const failure = status.problems.find(({ failure }) => failure);
+  if (failure) {
+    return ["bad", FAILURES[failure.kind] ?? "Failing"];
   }
-  if (status.state !== "streaming") {
-    return status.state === "lost" ? ["bad", "Sensor lost"] : ["plain", "Starting"];
-  }
-  return status.floor ? ["good", status.live ? "Watching" : "Replaying"] : ["warn", "No floor in view"];
+  return status.state === "streaming" ? ["good", status.live ? "Watching" : "Replaying"] : ["plain", "Starting"];
 }

@@ -88,6 +88,7 @@ async function erase() {
   assert.equal(await page.locator(".passage strong").first().textContent(), "Unknown");
   await press("link", "Health");
   await see("Erased", ".lines");
+  await see("No one may enter.");
   await inspect("health");
   assert(!(await page.locator("main").textContent()).includes(name));
 }

@@ -38,8 +38,9 @@ pub fn run(args: &Args) -> Result<()> {
     for output in &status.outputs {
         table.row([format!("output {}", output.name), output.to_string()]);
     }
-    if let Some(error) = &status.reload_error {
-        table.row(["last reload", error]);
+    for problem in &status.problems {
+        let gravity = if problem.failure { "FAILING" } else { "warning" };
+        table.row([gravity, &format!("{}; {}", problem.detail, problem.remedy)]);
     }
     output::line(table)
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{DaemonError, Handle, lock};
+use super::{DaemonError, Handle, Problem, lock};
 use crate::clock::{Clock, DoorTime};
 
 /// How soon a change of the date is logged and stored.
@@ -72,16 +72,22 @@ impl Handle {
 
 /// Stores the clock from time to time, when the date falls into doubt or out of it, and as the daemon stops.
 pub(super) async fn keep_stored(handle: Handle) {
-    let mut last_doubt = None;
+    let mut last_kind = None;
     let mut due = Instant::now();
     loop {
         let is_last = handle.is_stopping();
-        let doubt = handle.time().doubt.as_ref().map(discriminant);
-        if replace(&mut last_doubt, doubt) != doubt || due <= Instant::now() || is_last {
+        let doubt = handle.time().doubt;
+        let kind = doubt.as_ref().map(discriminant);
+        let has_changed = replace(&mut last_kind, kind) != kind;
+        match doubt {
+            Some(doubt) if has_changed => Problem::of_date(doubt).log(),
+            None if has_changed => tracing::info!("the date is no longer in doubt"),
+            _ => {}
+        }
+        if has_changed || due <= Instant::now() || is_last {
             due = Instant::now() + STORE_EVERY;
-            if let Err(error) = handle.store_clock().await {
-                tracing::debug!("the time could not be stored: {error}");
-            }
+            // A store that cannot be written says so itself.
+            drop(handle.store_clock().await);
         }
         if is_last {
             return;

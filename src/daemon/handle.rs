@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use tokio::sync::{broadcast, mpsc, oneshot, watch};
 
@@ -10,11 +11,13 @@ use super::engine::{Job, Outlets};
 use super::gallery::Keeper;
 use super::outputs::Outputs;
 use super::site::Link;
-use super::{Core, DaemonError, Event, Status, lock};
+use super::{Core, DaemonError, Event, Problem, ProblemKind, Status, lock};
 use crate::config::{Config, SourceKind};
 use crate::pipeline::Passage;
 use crate::source::Frame;
 
+/// A core that has not answered for this long is stuck.
+const STUCK_AFTER: Duration = Duration::from_secs(10);
 /// Background threads yield this much to the frame path.
 #[cfg(target_os = "linux")]
 const BACKGROUND_NICENESS: i32 = 10;
@@ -36,6 +39,7 @@ pub(super) struct Shared {
     /// Held for the whole of a reload, so that a later one cannot be overtaken by an earlier.
     pub reloading: tokio::sync::Mutex<()>,
     pub reload_error: Mutex<Option<String>>,
+    pub view_problem: Mutex<Option<Problem>>,
     events: broadcast::WeakSender<Arc<Event>>,
     frames: broadcast::WeakSender<Arc<Frame>>,
     passages: broadcast::WeakSender<Arc<Passage>>,
@@ -69,6 +73,7 @@ impl Handle {
             feed_steps: AtomicU64::new(0),
             reloading: tokio::sync::Mutex::new(()),
             reload_error: Mutex::new(None),
+            view_problem: Mutex::new(None),
             events: outlets.events.downgrade(),
             frames: outlets.frames.downgrade(),
             passages: outlets.passages.downgrade(),
@@ -132,12 +137,29 @@ impl Handle {
         result.await.expect("a panic in the pool ends the process")
     }
 
-    /// How the daemon is doing.
+    /// How the daemon is doing. If the core is stuck this says so, after a wait.
     pub async fn status(&self) -> Result<Status, DaemonError> {
-        let status = self.with_core(|core| core.status()).await?;
-        let reload_error = lock(&self.0.reload_error).clone();
-        let status = Status { outputs: self.0.outputs.status(), site: self.site_status(), ..status };
-        Ok(Status { dropped_frames: self.0.dropped_frames.load(Ordering::Relaxed), reload_error, ..status })
+        let now = self.time().for_admission();
+        let of_core = move |core: &mut Core| {
+            let mut status = core.status();
+            if !core.admits_anyone(now) {
+                status.problems.push(Problem::new(ProblemKind::NoOneAdmitted, "no one may enter"));
+            }
+            status
+        };
+        let mut status = match tokio::time::timeout(STUCK_AFTER, self.with_core(of_core)).await {
+            Ok(status) => status?,
+            Err(_) => {
+                let problems = vec![Problem::new(ProblemKind::Stuck, "recognition has stopped answering")];
+                Status { door: self.config().door_name(), live: self.is_live(), problems, ..Status::default() }
+            }
+        };
+        status.dropped_frames = self.0.dropped_frames.load(Ordering::Relaxed);
+        status.reload_error = lock(&self.0.reload_error).clone();
+        status.outputs = self.0.outputs.status();
+        status.site = self.site_status();
+        self.diagnose(&mut status);
+        Ok(status)
     }
 
     /// Asks the daemon to stop.

@@ -16,6 +16,7 @@ mod event;
 mod feed;
 pub mod gallery;
 mod handle;
+mod health;
 pub mod http;
 mod net;
 pub mod outputs;
@@ -45,6 +46,7 @@ pub use event::{Event, EventKind, PassageRecord, SensorChange};
 use feed::Feed;
 pub use feed::Input;
 pub use handle::Handle;
+pub use health::{Coverage, Problem, ProblemKind};
 pub use state_lock::StateLock;
 pub use status::{SensorState, Status};
 pub use tap::{Tap, Tapped};
@@ -150,6 +152,7 @@ impl Daemon {
         if handle.config().http.enabled {
             self.spawn(http::start(&handle)?);
         }
+        self.spawn(health::watch_view(handle.clone()));
         self.spawn(systemd::pat_watchdog(handle.clone()));
         self.spawn(reload_on(hang_ups, handle.clone()));
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outputs::OutputStatus;
 use super::site::SiteStatus;
+use super::{Problem, ProblemKind};
 use crate::scene::Floor;
 use crate::source::kinect::{Fault, Sensor};
 
@@ -56,12 +57,22 @@ pub struct Status {
     pub outputs: Vec<OutputStatus>,
     /// How the door stands with its site, if it has one.
     pub site: Option<SiteStatus>,
+    /// What is wrong, the gravest first. A daemon from before an upgrade may not say.
+    #[serde(default)]
+    pub problems: Vec<Problem>,
 }
 
 impl Status {
-    /// Whether the door admits no one, for want of news from its site.
-    pub fn is_stale(&self) -> bool {
-        self.site.as_ref().is_some_and(|site| site.stale_at.is_none())
+    /// The gravest thing that keeps the door from its job.
+    pub fn failure(&self) -> Option<&Problem> {
+        self.problems.iter().find(|problem| problem.failure)
+    }
+
+    /// Each kind of problem once, the gravest first. These name no one.
+    pub fn problem_kinds(&self) -> Vec<ProblemKind> {
+        let mut kinds: Vec<_> = self.problems.iter().map(|problem| problem.kind).collect();
+        kinds.dedup();
+        kinds
     }
 
     /// One line for people.
@@ -71,7 +82,8 @@ impl Status {
             (_, Some(fault)) => fault.to_string(),
             _ => format!("{:.0} frames a second", self.frames_per_s),
         };
-        let stale = if self.is_stale() { "stale, so no one is admitted; " } else { "" };
-        format!("{stale}{sensor}; {} enrolled; passages so far: {}", self.subjects, self.passages)
+        let failure = self.problems.iter().find(|problem| problem.failure && problem.kind != ProblemKind::SensorLost);
+        let failure = failure.map(|problem| format!("{}; ", problem.detail)).unwrap_or_default();
+        format!("{failure}{sensor}; {} enrolled; passages so far: {}", self.subjects, self.passages)
     }
 }

@@ -2,7 +2,7 @@
 
 use sd_notify::NotifyState;
 
-use super::Handle;
+use super::{Handle, ProblemKind};
 
 pub(super) fn notify(state: NotifyState) {
     if let Err(error) = sd_notify::notify(&[state]) {
@@ -22,7 +22,8 @@ pub(super) async fn pat_watchdog(handle: Handle) {
             () = handle.stopped() => return,
         }
         let Ok(status) = handle.status().await else { return };
-        if std::mem::replace(&mut steps, handle.feed_steps()) != steps {
+        let is_stuck = status.problem_kinds().contains(&ProblemKind::Stuck);
+        if std::mem::replace(&mut steps, handle.feed_steps()) != steps && !is_stuck {
             notify(NotifyState::Watchdog);
         }
         notify(NotifyState::Status(&status.summary()));

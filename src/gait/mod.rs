@@ -9,4 +9,4 @@ mod rhythm;
 mod stride;
 
 pub use rhythm::{Beat, Rhythm};
-pub use stride::{Gait, Shortfall, quantile};
+pub use stride::{Gait, LEAST_FPS, Shortfall, quantile};

@@ -7,7 +7,7 @@ use super::rhythm::{Beat, Rhythm};
 use crate::walker::{Surface, Walk, WalkKind};
 
 /// Below this rate the harmonics of a step alias.
-const LEAST_FPS: f64 = 11.0;
+pub const LEAST_FPS: f64 = 11.0;
 /// Slower than this share of the walk's own pace is starting or stopping.
 const STEADY_SHARE: f32 = 0.72;
 /// Even at the peak of their bob, a walker is this much shorter than when standing: the stance knee stays a little bent.

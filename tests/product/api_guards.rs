@@ -37,8 +37,9 @@ fn each_route_takes_exactly_the_tokens_that_its_description_lists() {
             let request = format!("{} {}?after=x", method.to_uppercase(), path.replace(['{', '}'], ""));
             let is_public = operation["security"] == json!([]);
             assert_eq!(is_public, path == "/healthz");
+            // No one is enrolled, so the door is not healthy.
             for stranger in [&anyone, &guesser] {
-                stranger.call(&request).is(if is_public { 200 } else { 401 });
+                stranger.call(&request).is(if is_public { 503 } else { 401 });
             }
             for (role, api) in &others {
                 let is_listed = is_public || operation["security"].to_string().contains(role);
@@ -113,7 +114,7 @@ fn headers_streams_connections_and_changes_are_limited() {
 
     let refused = (0..5000).map(|_| api.call("DELETE session")).find(|reply| reply.status != 204).unwrap();
     assert_eq!(refused.is(429).header("retry-after"), "1");
-    api.with("authorization", "").call("GET /healthz").is(200);
+    api.with("authorization", "").call("GET /healthz").is(503);
     api.with("padding", &"a".repeat(32 * 1024)).call("GET status").is(431);
 }
 
@@ -145,7 +146,7 @@ fn any_other_address_needs_tls_and_a_reload_renews_the_certificate() {
         let options = ["--silent", "--noproxy", "*", "--cacert", "ca.pem"];
         Run::of(Command::new("curl").args(options).arg(format!("{url}/healthz")).current_dir(site.path("")))
     };
-    fetch(&daemon.url()).succeeds().prints(&["\"ok\""]);
+    fetch(&daemon.url()).succeeds().prints(&["no_one_admitted"]);
     assert_ne!(fetch(&daemon.url().replace("https", "http")).status, Some(0));
 
     certify(&site, Ipv4Addr::LOCALHOST);

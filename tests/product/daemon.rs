@@ -2,6 +2,7 @@
 
 pub mod date;
 mod dates;
+mod health;
 mod typos;
 
 use std::collections::HashSet;

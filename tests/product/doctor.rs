@@ -61,11 +61,12 @@ fn a_healthy_door_passes_with_or_without_its_daemon() {
     site.write("dev/bus/usb/001/007", "");
     let alone = examine(&site, Some(&rig), 0);
     let daemon = site.daemon(Some(&rig));
-    let beside = examine(&site, None, 0);
+    let mut beside = examine(&site, None, 0);
     daemon.stop().succeeds();
 
     assert_contains(&alone["daemon"], &["not running"]);
     assert_contains(&beside["daemon"], &["ok: running"]);
+    assert_contains(&beside.remove("gallery").unwrap(), &["warning", "enrol"]);
     for findings in [alone, beside] {
         assert!(findings.values().all(|finding| finding.starts_with("ok")), "{findings:#?}");
         assert_contains(&findings["frames"], &["30.0 a second"]);

@@ -91,9 +91,10 @@ fn stalled_clients_and_a_dead_webhook_cost_no_frame_and_an_admit_is_never_resume
     rig.fail("unplugged");
     assert_eq!(readers[0].next().unwrap()["state"], "lost");
     assert_eq!(field(api.events(&before).backlog(), "event"), ["passage", "sensor"]);
-    let sick =
-        eventually("ill health", || Some(Reply::read(api.begin("GET /healthz", ""))).filter(|r| r.status != 200));
-    assert_eq!(sick.is(503).json(), json!({ "status": "sensor_lost" }));
+    let sick = eventually("ill health", || {
+        Some(Reply::read(api.begin("GET /healthz", ""))).filter(|r| r.text().contains("sensor_lost"))
+    });
+    assert_eq!(sick.is(503).json()["status"], "sensor_lost");
 
     api.check_conformance(&site);
 

@@ -9,9 +9,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use console::style;
 use gaitd::config::{Config, SourceKind};
-use gaitd::daemon::Status;
 use gaitd::daemon::control::{Connection, Request};
-use gaitd::daemon::site::DoorState;
+use gaitd::daemon::{Problem, ProblemKind, Status};
 use serde::Serialize;
 
 use super::door::Door;
@@ -115,23 +114,30 @@ fn examine(config: &Config, args: &Args) -> Vec<Finding> {
 
 fn check_daemon(status: &Status) -> Vec<Finding> {
     let mut findings = vec![Finding::ok("daemon", format!("running, {}", status.summary()))];
-    if status.dropped_frames * 100 > status.frames {
-        let found = format!("{} frames were dropped and {} used", status.dropped_frames, status.frames);
-        findings.push(Finding::warning("load", found, "move other work off this computer"));
-    }
-    if let Some(error) = &status.reload_error {
-        findings.push(Finding::warning("reload", error, "mend the configuration, and reload again"));
-    }
-    findings.extend(status.site.iter().map(|site| {
-        let remedy = "mend what is named, or wait for a first fetch to end; see docs/site.md";
-        match site.state {
-            DoorState::Stale => Finding::failure("site", site.to_string(), remedy),
-            DoorState::OutOfContact => Finding::warning("site", site.to_string(), remedy),
-            _ => Finding::ok("site", site.to_string()),
-        }
+    findings.extend(status.problems.iter().map(|Problem { kind, failure, detail, remedy }| {
+        // A new door is examined before anyone is enrolled.
+        let is_expected = *kind == ProblemKind::NoOneAdmitted && status.subjects == 0;
+        let finding = if *failure && !is_expected { Finding::failure } else { Finding::warning };
+        finding(check_of(*kind), detail, remedy)
     }));
-    if let Some(fault) = status.sensor.as_ref().and_then(|sensor| sensor.motor_fault.as_ref()) {
-        findings.push(Finding::warning("motor", fault, "aim the sensor by hand, and drop `tilt_deg` and `led`"));
+    if findings.iter().all(|finding| finding.check != "site") {
+        findings.extend(status.site.iter().map(|site| Finding::ok("site", site.to_string())));
     }
     findings
+}
+
+fn check_of(kind: ProblemKind) -> &'static str {
+    use ProblemKind::*;
+    match kind {
+        Stuck => "recognition",
+        SensorLost | SensorBlind | NoFloor | LaneHidden | LowFrameRate => "sensor",
+        Stale | SiteUnreachable | SiteBadRows => "site",
+        AdmitOutputFailing | OutputFailing => "output",
+        StoreFault => "store",
+        NoOneAdmitted => "gallery",
+        DateUnknown | DateBehind | DateAhead => "date",
+        ReloadFailed => "reload",
+        FramesDropped => "load",
+        MotorFault => "motor",
+    }
 }

@@ -120,6 +120,11 @@ impl Core {
         self.expired_through = time;
     }
 
+    /// Whether there is anyone who is recognised, and neither barred nor expired.
+    pub(super) fn admits_anyone(&self, now: Timestamp) -> bool {
+        self.recogniser.subjects().any(|id| self.roster.admits(id, now))
+    }
+
     /// Withholds a passage's admission if the gallery is too old, and says whether it is.
     fn bar_if_stale(&self, passage: &mut Passage, now: Timestamp) -> bool {
         let is_stale = self.admits_until.is_none_or(|limit| limit <= now);

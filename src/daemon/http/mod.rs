@@ -16,7 +16,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::middleware;
 use serde::{Deserialize, Serialize};
@@ -83,8 +83,7 @@ struct Site {
     handle: Handle,
     access: Arc<Access>,
     journal: Journal,
-    /// The daemon's status, and when it was taken.
-    status: watch::Sender<Option<(Instant, Status)>>,
+    status: watch::Sender<Option<Status>>,
     rates: Mutex<rate::Rates>,
     streams: Arc<Semaphore>,
     counters: api::Counters,
@@ -95,7 +94,7 @@ struct Site {
 impl Site {
     async fn follow_status(&self) {
         while let Ok(status) = self.handle.status().await {
-            self.status.send_replace(Some((Instant::now(), status)));
+            self.status.send_replace(Some(status));
             tokio::time::sleep(STATUS_EVERY).await;
         }
     }

@@ -72,7 +72,7 @@ fn an_admit_reaches_every_output_past_backlogs_and_dead_receivers() {
     assert_eq!((returned.on(&topic("passage")).len(), returned.on(&topic("admit")).len()), (2, 0));
     let retained = broker.retained();
     let descriptions: Vec<_> = retained.iter().filter(|(topic, _)| topic.starts_with("homeassistant/")).collect();
-    assert_eq!((descriptions.len(), retained.len()), (6, 8));
+    assert_eq!((descriptions.len(), retained.len()), (7, 9));
     for (_, description) in descriptions {
         assert_eq!(serde_json::from_str::<Value>(description).unwrap()["device"]["name"], AWKWARD);
         assert_eq!(description.matches("O'Neil").count(), 1, "the door's name is in no template");

@@ -72,7 +72,8 @@ fn the_broker_knows_whether_the_door_is_there() {
     let (mqtt, availability) = (broker.open_section(), "gaitd/east/availability");
     configure(&site, &format!("{mqtt}home_assistant = true\n"));
     let (subscriber, daemon) = (broker.subscribe(None), site.daemon(Some(&rig)));
-    subscriber.await_latest("gaitd/east/state", &json!({ "sensor": "streaming", "subjects": 0 }).to_string());
+    let state = json!({ "sensor": "streaming", "subjects": 0, "healthy": false, "problems": ["no_one_admitted"] });
+    subscriber.await_latest("gaitd/east/state", &state.to_string());
     subscriber.await_latest(availability, "online");
     drop(daemon);
     subscriber.await_latest(availability, "offline");

@@ -2,6 +2,7 @@
 
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
+use clap::ValueEnum;
 use jiff::Timestamp;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
@@ -10,10 +11,10 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 
-use super::{MAX_STREAMS, Result, State};
+use super::{MAX_STREAMS, State};
 use crate::daemon::outputs::OutputStatus;
 use crate::daemon::site::SiteStatus;
-use crate::daemon::{Denial, EventKind, SensorState, Status};
+use crate::daemon::{Denial, EventKind, ProblemKind, SensorState, Status};
 use crate::gallery::LoggedPassage;
 use crate::shell::output::word;
 
@@ -97,6 +98,16 @@ fn register_status(status: &Status, open_streams: usize, registry: &mut Registry
     }
 }
 
+fn register_problems(status: &Status, registry: &mut Registry) {
+    let (present, problems) = (status.problem_kinds(), Family::<Labels, Gauge>::default());
+    for kind in ProblemKind::value_variants() {
+        problems.get_or_create(&[("kind", word(kind))]).set(present.contains(kind).into());
+    }
+    registry.register("problem", "Whether the door has a problem of this kind", problems);
+    let healthy = ConstGauge::new(i64::from(status.failure().is_none()));
+    registry.register("healthy", "Whether no problem keeps the door from its job", healthy);
+}
+
 fn register_site(site: &SiteStatus, registry: &mut Registry) {
     for (name, help, value) in [
         ("site_connected", "Whether the last exchange with the database went through", i64::from(site.connected)),
@@ -132,14 +143,15 @@ fn register_outputs(outputs: &[OutputStatus], registry: &mut Registry) {
     registry.register("output_failing", "Whether the last attempt failed", failing);
 }
 
-pub async fn export(site: State) -> Result<impl IntoResponse> {
-    let status = site.status().await?;
+pub async fn export(site: State) -> impl IntoResponse {
+    let status = site.status().await;
     let (mut registry, mut text) = (Registry::with_prefix("gaitd"), String::new());
     registry.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
     register_status(&status, MAX_STREAMS - site.streams.available_permits(), &mut registry);
+    register_problems(&status, &mut registry);
     register_outputs(&status.outputs, &mut registry);
     status.site.iter().for_each(|site| register_site(site, &mut registry));
     site.counters.register(&mut registry);
     encode(&mut text, &registry).expect("a string takes any write");
-    Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
 }

@@ -6,7 +6,7 @@ mod topics;
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -91,7 +91,7 @@ impl Client {
     pub async fn keep_up(&self, handle: &Handle, health: &Health, back: &Notify) {
         let mut backoff = Backoff::up_to(LONGEST_RECONNECT);
         while let Ok(status) = handle.status().await {
-            let state = json!({ "sensor": status.state, "subjects": status.subjects }).to_string();
+            let state = topics::state_of(&status);
             let outcome =
                 self.exchange(Instant::now() + TIMEOUT, async |session| self.announce(session, state).await).await;
             let wait = if outcome.is_ok() {

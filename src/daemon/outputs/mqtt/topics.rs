@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::config::outputs::{EventName, Mqtt};
+use crate::daemon::Status;
 
 /// What is escaped in a door's name, so that it is one level of a topic and no wildcard.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -69,6 +70,12 @@ impl Topics {
     }
 }
 
+/// What is retained under [`Topics::state`].
+pub fn state_of(status: &Status) -> String {
+    let (healthy, problems) = (status.failure().is_none(), status.problem_kinds());
+    json!({ "sensor": status.state, "subjects": status.subjects, "healthy": healthy, "problems": problems }).to_string()
+}
+
 const TRIGGER: &str = "device_automation";
 
 /// An entity or a trigger of the door's device.
@@ -81,7 +88,7 @@ struct Part {
     config: Value,
 }
 
-fn parts() -> [Part; 6] {
+fn parts() -> [Part; 7] {
     let part = |component, object, leaf, needs, config| Part { component, object, leaf, needs, config };
     // A trigger, because an entity's state is restored after an outage, and an automation could take that for an admit.
     let admit = json!({
@@ -122,6 +129,12 @@ fn parts() -> [Part; 6] {
         "state_class": "measurement",
         "value_template": "{{ value_json.subjects }}",
     });
+    let problem = json!({
+        "name": "Problem",
+        "device_class": "problem",
+        "entity_category": "diagnostic",
+        "value_template": "{{ 'OFF' if value_json.healthy else 'ON' }}",
+    });
     [
         part(TRIGGER, "admit", "admit", Some(EventName::Admit), admit),
         part("event", "passage", "passage", Some(EventName::Passage), passage),
@@ -129,5 +142,6 @@ fn parts() -> [Part; 6] {
         part("sensor", "walker", "passage", Some(EventName::Passage), walker),
         part("binary_sensor", "kinect", "state", None, kinect),
         part("sensor", "enrolled", "state", None, enrolled),
+        part("binary_sensor", "problem", "state", None, problem),
     ]
 }
