@@ -69,7 +69,8 @@ pub struct DoorTime {
     pub latest: Timestamp,
     /// What is wrong with the computer's date, if anything.
     pub doubt: Option<DateDoubt>,
-    earliest: Timestamp,
+    /// A time that has certainly come.
+    pub earliest: Timestamp,
     misdated: Option<Misdated>,
 }
 
@@ -98,6 +99,9 @@ impl DoorTime {
 
     /// Whatever is dated before this is certainly older than `age`. Delete by nothing else.
     pub fn cutoff(&self, age: SignedDuration) -> Timestamp {
+        if age.is_zero() {
+            return Timestamp::MAX;
+        }
         let cutoff = shifted(self.earliest, -age);
         match self.misdated {
             Some(Misdated { first, last, held }) if held < age => cutoff.min(first.max(shifted(last, held - age))),

@@ -118,7 +118,8 @@ fn a_reload_enrols_and_a_bad_one_changes_nothing() {
     assert_contains(status["reload_error"].as_str().unwrap(), &["dor"]);
 
     site.write("gaitd.toml", LOOP);
-    site.gaitd(["reload", "--config", "gaitd.toml"]).succeeds();
+    site.admin("enroll --yes").succeeds();
+    site.admin("reload").succeeds();
     assert_eq!((&site.status()["subjects"], &site.status()["reload_error"]), (&json!(0), &Value::Null));
     daemon.stop().succeeds();
 }

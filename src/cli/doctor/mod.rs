@@ -106,8 +106,10 @@ fn examine(config: &Config, args: &Args) -> Vec<Finding> {
             return findings;
         }
     }
-    let (rate, frame) = stream::check(config);
-    findings.push(rate);
+    let (mut stream, frame) = stream::examine(config);
+    // A daemon has told of its motor already.
+    stream.retain(|new| findings.iter().all(|known| known.check != new.check));
+    findings.extend(stream);
     findings.extend(frame.iter().flat_map(|frame| mounting::check(config, frame)));
     findings
 }

@@ -29,12 +29,6 @@ pub fn examine(config: &Config) -> (Vec<Finding>, Option<Arc<Frame>>) {
     (findings, watch.latest)
 }
 
-/// The finding on the frame rate alone.
-pub fn check(config: &Config) -> (Finding, Option<Arc<Frame>>) {
-    let (mut findings, frame) = examine(config);
-    (findings.remove(0), frame)
-}
-
 #[derive(Default)]
 struct Watch {
     latest: Option<Arc<Frame>>,

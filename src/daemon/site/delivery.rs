@@ -162,7 +162,7 @@ impl Database {
                        LIMIT $3 FOR UPDATE SKIP LOCKED)";
         let tag = self.key.tag(door);
         let cutoff_ms = time.cutoff(retention).as_millisecond();
-        let now_ms = time.cutoff(SignedDuration::ZERO).as_millisecond();
+        let now_ms = time.earliest.as_millisecond();
         Ok(self.connection.execute(sql, &[&tag, &cutoff_ms, &PRUNE_BATCH, &now_ms]).await? == PRUNE_BATCH as u64)
     }
 }

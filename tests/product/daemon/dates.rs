@@ -134,7 +134,7 @@ fn a_door_that_was_off_for_months_comes_to_honour_its_retention_unaided() {
     date.set("+200d x350000").attach(&mut command);
     let _daemon = Running::start(command.env("FAKETIME_DONT_FAKE_MONOTONIC", "0").env_remove("FAKETIME_NO_CACHE"));
     let stored = || Store::read_only(&Config::load(&site.path("gaitd.toml")).unwrap()).unwrap().unwrap();
-    let is_believed = || stored().time().unwrap().cutoff(SignedDuration::ZERO) > in_days(200);
+    let is_believed = || stored().time().unwrap().earliest > in_days(200);
     eventually("the end of the probation", || is_believed().then_some(()));
     eventually("the pruning", || stored().passages(&Default::default()).unwrap().is_empty().then_some(()));
 }

@@ -83,7 +83,7 @@ fn the_broker_knows_whether_the_door_is_there() {
     broker.stop();
     std::fs::remove_file(site.path("mosquitto.db")).unwrap();
     broker.start();
-    eventually("all to be retained again", || (broker.retained().len() == 8).then_some(()));
+    eventually("all to be retained again", || (broker.retained().len() == 9).then_some(()));
 
     reload(&site, &format!("{mqtt}topic = \"site/west\"\n"));
     broker.subscribe(None).await_latest("site/west/availability", "online");

@@ -113,6 +113,8 @@ fn the_pooled_log_has_late_alerts_and_follows_retention() {
     front.stop();
     front.store().log_alert(&new[0], "multiple_people").unwrap();
     front.site += "[log]\nretention_days = 2\n";
+    front.configure();
+    front.admin("enroll --yes").succeeds();
     front.start();
     eventually("the alert", || (back.passages("")[0]["alerts"] == json!(["multiple_people"])).then_some(()));
     postgres.await_answer("SELECT string_agg(id, ' ') FROM gaitd_passages", &new[0]);
