@@ -56,6 +56,10 @@ struct WalkArgs {
     /// Where they go
     #[arg(long, default_value = "approach")]
     route: Way,
+    /// Go through these points instead, in a bare hall: metres to the right and metres along, as in "-2,5 0,4 0,1"
+    #[arg(long, value_name = "POINTS", value_parser = parse_path, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["route", "distance"])]
+    path: Option<Route>,
     /// The far end of the walk, or the spot, in metres [default: 5.5, or 3 on the spot]
     #[arg(long, value_name = "METRES", value_parser = within(1.5..=7.0))]
     distance: Option<f32>,
@@ -74,12 +78,36 @@ struct WalkArgs {
     /// Halt midway for this long
     #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=3600.0))]
     pause: Option<f32>,
+    /// Stand at the start for this long
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=3600.0))]
+    from_rest: Option<f32>,
+    /// Slow down midway, to about this share of their speed
+    #[arg(long, value_name = "SHARE", value_parser = within(0.1..=1.0))]
+    slow_to: Option<f32>,
+    /// Stop at the end, and stand there for this long
+    #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=3600.0))]
+    stay: Option<f32>,
     /// Appear this long after the recording starts
     #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = within(0.0..=3600.0))]
     delay: f32,
     /// Add a stranger
     #[arg(long)]
     company: Option<Company>,
+    /// Let these people be the company, by number, in place of one stranger
+    #[arg(long, value_name = "N,N", value_delimiter = ',', requires = "company")]
+    companions: Vec<u32>,
+}
+
+fn parse_path(text: &str) -> Result<Route, String> {
+    let point = |point: &str| {
+        let (right, along) = point.split_once(',')?;
+        let [right_m, along_m] = [right.parse().ok()?, along.parse().ok()?];
+        ((-4.0..=4.0).contains(&right_m) && (0.0..=8.0).contains(&along_m)).then_some([right_m, along_m])
+    };
+    let points_m: Option<Vec<_>> = text.split_whitespace().map(point).collect();
+    let remedy =
+        r#"give 2 to 100 points, as in "-2,5 0,1", each within 4 m of the lane's middle and 0 to 8 m along it"#;
+    points_m.filter(|points_m| (2..=100).contains(&points_m.len())).map(Route::through).ok_or_else(|| remedy.into())
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -141,28 +169,37 @@ impl WalkArgs {
             Way::InPlace => Route::InPlace { at_m, seconds },
         };
         let mut walker = Walker::new(&Person::new(person), day, walk)
-            .route(route)
+            .route(self.path.clone().unwrap_or(route))
             .pace(self.pace)
             .load(self.load)
             .delay_s(self.delay);
         walker.outfit.top = self.top.unwrap_or(walker.outfit.top);
-        if let Some(seconds) = self.pause {
-            walker = walker.pause(0.4 * (far_m - 1.0), seconds);
+        walker.stay_s = self.stay;
+        let midway_m = 0.4 * (far_m - 1.0);
+        if let Some(seconds) = self.from_rest {
+            walker = walker.from_rest(seconds);
         }
+        if let Some(seconds) = self.pause {
+            walker = walker.pause(midway_m, seconds);
+        }
+        if let Some(share) = self.slow_to {
+            walker = walker.slow_down(midway_m, share);
+        }
+        let companions: Vec<_> = self.companions.iter().map(|&number| Person::new(number.into())).collect();
         match self.company {
-            Some(company) => walker.with(company, &Person::new(COMPANIONS + person)).into(),
+            Some(company) if companions.is_empty() => walker.with(company, &Person::new(COMPANIONS + person)).into(),
+            Some(company) => walker.with_all(company, &companions),
             None => vec![walker],
         }
     }
 }
 
 impl SetUpArgs {
-    fn empty_scene(&self, seed: u64) -> Scene {
+    fn empty_scene(&self, seed: u64, room: Room) -> Scene {
         let aimed = Mount::at(self.height).beside(self.offset);
         let (pitch_deg, yaw_deg) = (self.pitch.unwrap_or(aimed.pitch_deg), self.yaw.unwrap_or(aimed.yaw_deg));
         let mount = Mount { pitch_deg, yaw_deg, roll_deg: self.roll, ..aimed };
         let knocked = Mount { pitch_deg: pitch_deg + 5.0, yaw_deg: yaw_deg - 3.0, roll_deg: self.roll + 3.0, ..mount };
-        let room = Room::random(seed);
         let mut rearranged = room.clone();
         rearranged.furniture.iter_mut().for_each(|piece| piece.centre_m[2] -= 0.7);
         let changes = [(self.knock_at, Change::Mount(knocked)), (self.move_furniture_at, Change::Room(rearranged))];
@@ -187,7 +224,8 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(usage(anyhow!("{}: already exists, and is never overwritten; {remedy}", taken.display())));
     }
 
-    let (empty, day) = (args.set_up.empty_scene(args.seed.into()), args.day.into());
+    let room = if args.walk.path.is_some() { Room::foyer() } else { Room::random(args.seed.into()) };
+    let (empty, day) = (args.set_up.empty_scene(args.seed.into(), room), args.day.into());
     let bar = terminal::progress("Simulating", Some(walks.len()), "walks");
     walks.par_iter().try_for_each(|&(person, walk)| {
         let seed = empty.seed ^ person << 40 ^ day << 28 ^ walk << 16;

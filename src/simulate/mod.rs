@@ -16,11 +16,13 @@
 
 mod body;
 mod camera;
+mod company;
 mod dice;
 mod figure;
 mod mesh;
 mod motion;
 mod outfit;
+mod path;
 mod person;
 mod room;
 mod scene;
@@ -32,6 +34,7 @@ mod video;
 mod walker;
 
 pub use camera::Camera;
+pub use company::Company;
 pub use mesh::{Mesh, Part};
 pub use motion::{Instant, Motion};
 pub use outfit::{Load, Outfit, Top};
@@ -41,7 +44,7 @@ pub use scene::{Change, Frames, Scene};
 pub use sensor::Sensor;
 pub use truth::{FrameTruth, Truth, WalkerTruth};
 pub use video::VideoCamera;
-pub use walker::{Company, Pause, Route, Walker};
+pub use walker::{Route, Slowdown, Walker};
 
 #[cfg(test)]
 mod tests;

@@ -8,6 +8,7 @@ use super::body::Body;
 use super::dice::{Dice, Drift};
 use super::figure::{Placement, Pose, shape};
 use super::mesh::Mesh;
+use super::path::Path;
 use super::skeleton::{Stance, coordinate, ease};
 use super::style::Style;
 use super::walker::{Route, Walker};
@@ -21,6 +22,52 @@ struct Tick {
     cycles: f64,
     vigour: f32,
     travelled_m: f32,
+}
+
+/// When a walker goes at full stride, slows, stands and vanishes.
+struct Pacing<'a> {
+    walker: &'a Walker,
+    length_m: f32,
+    /// When each of the walker's slowdowns began.
+    slowed_s: Vec<Option<f32>>,
+    /// When they began to stop at the end.
+    stopped_s: Option<f32>,
+    /// The time so far, less what was lost by slowing.
+    walked_s: f32,
+}
+
+impl<'a> Pacing<'a> {
+    fn new(walker: &'a Walker, length_m: f32) -> Self {
+        Self { walker, length_m, slowed_s: vec![None; walker.slowdowns.len()], stopped_s: None, walked_s: 0.0 }
+    }
+
+    /// How briskly they mean to go, from 0 to 1.
+    fn target(&mut self, time_s: f32, travelled_m: f32, speed_m_s: f32) -> f32 {
+        let braking_m = 0.4 * speed_m_s * BRAKING_S;
+        if self.walker.stay_s.is_some() && travelled_m + braking_m >= self.length_m {
+            self.stopped_s.get_or_insert(time_s);
+        }
+        if self.stopped_s.is_some() || matches!(self.walker.route, Route::Stand { .. }) {
+            return 0.0;
+        }
+        let mut target: f32 = 1.0;
+        for (slowdown, began_s) in self.walker.slowdowns.iter().zip(&mut self.slowed_s) {
+            let has_begun = began_s.is_some() || travelled_m >= slowdown.after_m;
+            if has_begun && time_s < *began_s.get_or_insert(time_s) + BRAKING_S + slowdown.seconds {
+                // Both the stride and the cadence fall.
+                target = target.min(slowdown.share.powf(0.55));
+            }
+        }
+        target
+    }
+
+    fn is_over(&self, time_s: f32, travelled_m: f32) -> bool {
+        match (&self.walker.route, self.walker.stay_s) {
+            (Route::Stand { seconds, .. } | Route::InPlace { seconds, .. }, _) => time_s >= *seconds,
+            (_, Some(stay_s)) => self.stopped_s.is_some_and(|stopped_s| time_s >= stopped_s + BRAKING_S + stay_s),
+            (_, None) => travelled_m >= self.length_m,
+        }
+    }
 }
 
 /// A walker at one instant.
@@ -42,6 +89,7 @@ pub struct Instant {
 #[derive(Debug, Clone)]
 pub struct Motion {
     walker: Walker,
+    path: Path,
     style: Style,
     body: Body,
     ticks: Vec<Tick>,
@@ -57,38 +105,32 @@ impl Motion {
         body.burden(&mut style);
         coordinate(&walker.person.build, &mut style, walker.outfit.sole_m);
         let drifts = [0.012, 6.0, 0.1, 0.1].map(|deviation| Drift::new(&mut dice, deviation));
-        let mut motion = Self { walker: walker.clone(), style, body, ticks: Vec::new(), drifts };
+        let mut motion = Self { walker: walker.clone(), path: walker.path(), style, body, ticks: Vec::new(), drifts };
         motion.ticks = motion.play(&mut dice);
         motion
     }
 
     fn play(&self, dice: &mut Dice) -> Vec<Tick> {
         let (cadence, stride) = (Drift::new(dice, 0.014), Drift::new(dice, 0.018));
-        let length_m = self.walker.path().2;
-        let standing = matches!(self.walker.route, Route::Stand { .. });
-        let mut going: f32 = if standing { 0.0 } else { 1.0 };
-        let mut halted_s = None;
-        let mut tick =
-            Tick { cycles: dice.between(0.0, 1.0).into(), vigour: going * (1.0 + stride.at(0.0)), travelled_m: 0.0 };
+        let mut pacing = Pacing::new(&self.walker, self.path.length_m());
+        let mut going = pacing.target(0.0, 0.0, 0.0);
+        let vigour = ease(0.0, 1.0, going) * (1.0 + stride.at(0.0));
+        let mut tick = Tick { cycles: dice.between(0.0, 1.0).into(), vigour, travelled_m: 0.0 };
         let mut stance = self.stance(tick);
         let mut ticks = vec![tick];
         loop {
             let time_s = ticks.len() as f32 * TICK_S;
-            let pause = self.walker.pause.filter(|pause| tick.travelled_m >= pause.after_m || halted_s.is_some());
-            let paused =
-                pause.is_some_and(|pause| time_s < *halted_s.get_or_insert(time_s) + BRAKING_S + pause.seconds);
-            going = (going + TICK_S / BRAKING_S * if standing || paused { -1.0 } else { 1.0 }).clamp(0.0, 1.0);
+            let mean_speed_m_s = tick.travelled_m / pacing.walked_s.max(TICK_S);
+            let most_change = TICK_S / BRAKING_S;
+            going += (pacing.target(time_s, tick.travelled_m, mean_speed_m_s) - going).clamp(-most_change, most_change);
+            pacing.walked_s += going * TICK_S;
             tick.vigour = ease(0.0, 1.0, going) * (1.0 + stride.at(time_s));
             tick.cycles += f64::from(going.sqrt() * (1.0 + cadence.at(time_s)) * TICK_S / self.style.cycle_s);
             let next = self.stance(tick);
             tick.travelled_m += next.advance_m(&stance);
             stance = next;
             ticks.push(tick);
-            let more = match self.walker.route {
-                Route::Stand { seconds, .. } | Route::InPlace { seconds, .. } => time_s < seconds,
-                Route::Along { .. } | Route::Across { .. } => tick.travelled_m < length_m,
-            };
-            if !more {
+            if pacing.is_over(time_s, tick.travelled_m) {
                 return ticks;
             }
         }
@@ -157,9 +199,9 @@ impl Motion {
 
     fn pose(&self, tick: Tick, time_s: f32) -> Pose {
         let stance = self.stance(tick);
-        let (start, ahead, length_m) = self.walker.path();
+        let (start, ahead) = self.path.tangent(tick.travelled_m);
         let [wander, glance, arms @ ..] = &self.drifts;
-        let along_m = if length_m > 0.0 { tick.travelled_m } else { wander.at(time_s + 50.0) };
+        let along_m = if self.path.length_m() > 0.0 { tick.travelled_m } else { wander.at(time_s + 50.0) };
         let aside_m = stance.sway_m + wander.at(tick.cycles as f32);
         Pose {
             placement: Placement::new(start, ahead, [aside_m, stance.height_m, along_m].into()),

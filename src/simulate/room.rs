@@ -140,6 +140,11 @@ impl Room {
         Self { left_m, right_m, length_m: dice.between(7.0, 10.0), ceiling_m: dice.between(2.9, 3.5), furniture }
     }
 
+    /// A bare hall, wide enough to come to the lane from either side.
+    pub fn foyer() -> Self {
+        Self { left_m: 4.5, right_m: 4.5, length_m: 8.5, ceiling_m: 3.2, furniture: Vec::new() }
+    }
+
     /// Fills an image with the room's nearness.
     pub(super) fn draw(&self, camera: &Camera, nearness: &mut [f32]) {
         let (Intrinsics { width, fx, .. }, at) = (camera.intrinsics, camera.position_m);

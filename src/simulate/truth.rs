@@ -76,7 +76,7 @@ impl Scene {
                 height_m: motion.height_m(),
                 cycle_s,
                 speed_m_s,
-                route: walker.route,
+                route: walker.route.clone(),
                 outfit: walker.outfit.clone(),
                 load: walker.load,
                 frames: frames.collect(),

@@ -4,14 +4,14 @@ use nalgebra::Vector2;
 use serde::Serialize;
 
 use super::dice::{Dice, Purpose};
-use super::motion::Motion;
 use super::outfit::{Load, Outfit, Top};
+use super::path::Path;
 use super::person::Person;
 use super::style::{Spread, Style};
 
 /// Where a walker goes. Distances are along the lane from the sensor. Walkers appear at the start in full stride
-/// and vanish at the end.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+/// and vanish at the end, unless they [start from rest](Walker::from_rest) or [stay](Walker::stay_s).
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case", tag = "kind")]
 pub enum Route {
     /// Along the lane: an approach if it ends nearer than it starts, else a departure.
@@ -27,6 +27,11 @@ pub enum Route {
         at_m: f32,
         /// Where it starts, to the right of the lane's middle. It ends as far to the other side.
         from_right_m: f32,
+    },
+    /// Along any path, with its corners rounded.
+    Through {
+        /// The points passed in turn: to the right of the lane's middle, and along the lane.
+        points_m: Vec<[f32; 2]>,
     },
     /// Standing still, facing the sensor.
     Stand {
@@ -54,28 +59,22 @@ impl Route {
     pub fn leave(to_m: f32) -> Self {
         Self::Along { from_m: 1.0, to_m }
     }
+
+    /// Through these points in turn.
+    pub fn through(points_m: impl Into<Vec<[f32; 2]>>) -> Self {
+        Self::Through { points_m: points_m.into() }
+    }
 }
 
-/// A halt on the way.
+/// A stretch of a walk that is slower than the rest.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Pause {
-    /// How far the walker has gone when they start to slow down. They stop within a step.
+pub struct Slowdown {
+    /// How far the walker has gone when they start to slow down, which takes a step. At zero they appear already slowed.
     pub after_m: f32,
-    /// How long they stand.
+    /// The share of their speed that they keep, roughly. At zero they stand.
+    pub share: f32,
+    /// How long it lasts.
     pub seconds: f32,
-}
-
-/// How a second person walks with the first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Company {
-    /// Side by side.
-    Abreast,
-    /// A metre behind.
-    Tailgating,
-    /// The other way, at the same time.
-    Passing,
-    /// Well behind, waiting their turn.
-    Queue,
 }
 
 /// One walk. Change the fields, or chain the methods of the same names.
@@ -93,12 +92,14 @@ pub struct Walker {
     pub pace: f32,
     /// How far right of the lane's middle the path lies at its midpoint.
     pub offset_m: f32,
-    /// How far the path is turned about its midpoint. Positive makes an approach veer to the sensor's right.
+    /// How far a straight path is turned about its midpoint. Positive makes an approach veer to the sensor's right.
     pub heading_deg: f32,
     /// When they appear.
     pub delay_s: f32,
-    /// Where they halt.
-    pub pause: Option<Pause>,
+    /// Where they slow down or halt.
+    pub slowdowns: Vec<Slowdown>,
+    /// If set, they stop at the end of the route and stand there for this long.
+    pub stay_s: Option<f32>,
     day: u64,
     walk: u64,
 }
@@ -117,7 +118,8 @@ impl Walker {
             offset_m: dice.normal(0.1),
             heading_deg: dice.normal(1.8),
             delay_s: 0.0,
-            pause: None,
+            slowdowns: Vec::new(),
+            stay_s: None,
             day,
             walk,
         }
@@ -156,26 +158,33 @@ impl Walker {
 
     /// Halts after going this far, for this long.
     pub fn pause(self, after_m: f32, seconds: f32) -> Self {
-        Self { pause: Some(Pause { after_m, seconds }), ..self }
+        self.slowed(Slowdown { after_m, share: 0.0, seconds })
     }
 
-    /// This walk and another person's, who keeps to the same route and speed.
-    pub fn with(self, company: Company, other: &Person) -> [Self; 2] {
-        let speed_m_s =
-            |walker: &Self| Motion::of(walker).cycle_s_and_speed_m_s().map_or(1.0, |(_, speed_m_s)| speed_m_s);
-        let (first, mut second) =
-            (self.clone().offset_m(0.0), Self::new(other, self.day, self.walk).route(self.route).offset_m(0.0));
-        let first_m_s = speed_m_s(&first);
-        second.pace = first_m_s / speed_m_s(&second);
-        second.delay_s = self.delay_s;
-        if let (Company::Passing, Route::Along { from_m, to_m }) = (company, self.route) {
-            second.route = Route::Along { from_m: to_m, to_m: from_m };
-        }
-        match company {
-            Company::Abreast | Company::Passing => [first.offset_m(-0.38), second.offset_m(0.38)],
-            Company::Tailgating => [first, second.offset_m(0.2).delay_s(self.delay_s + 1.0 / first_m_s)],
-            Company::Queue => [first, second.delay_s(self.delay_s + 4.0 / first_m_s)],
-        }
+    /// Stands at the start for this long before setting off.
+    pub fn from_rest(self, seconds: f32) -> Self {
+        self.pause(0.0, seconds)
+    }
+
+    /// Keeps only this share of their speed, from this far on to the end.
+    pub fn slow_down(self, after_m: f32, share: f32) -> Self {
+        // At a standstill the end would never come.
+        self.slowed(Slowdown { after_m, share: share.clamp(0.1, 1.0), seconds: f32::INFINITY })
+    }
+
+    /// Stops at the end of the route, and stands there for this long.
+    pub fn stay_s(self, seconds: f32) -> Self {
+        Self { stay_s: Some(seconds), ..self }
+    }
+
+    fn slowed(mut self, slowdown: Slowdown) -> Self {
+        self.slowdowns.push(slowdown);
+        self
+    }
+
+    /// Another person's walk on the same day, which takes the same route at the same time.
+    pub(super) fn alongside(&self, other: &Person) -> Self {
+        Self::new(other, self.day, self.walk).route(self.route.clone()).delay_s(self.delay_s)
     }
 
     pub(super) fn daily_dice(&self, purpose: Purpose) -> Dice {
@@ -199,9 +208,11 @@ impl Walker {
         (style, dice)
     }
 
-    /// The path's start, its direction and its length, in the room's x and z.
-    pub(super) fn path(&self) -> (Vector2<f32>, Vector2<f32>, f32) {
+    pub(super) fn path(&self) -> Path {
         let (middle_m, ahead, length_m) = match self.route {
+            Route::Through { ref points_m } => {
+                return Path::through(&points_m.iter().map(|[x, z]| [x + self.offset_m, *z]).collect::<Vec<_>>());
+            }
             Route::Along { from_m, to_m } => {
                 ((from_m + to_m) / 2.0, Vector2::y() * (to_m - from_m).signum(), (to_m - from_m).abs())
             }
@@ -211,6 +222,6 @@ impl Walker {
             Route::Stand { at_m, .. } | Route::InPlace { at_m, .. } => (at_m, -Vector2::y(), 0.0),
         };
         let ahead = nalgebra::Rotation2::new(self.heading_deg.to_radians()) * ahead;
-        (Vector2::new(self.offset_m, middle_m) - ahead * length_m / 2.0, ahead, length_m)
+        Path::Straight { start_m: Vector2::new(self.offset_m, middle_m) - ahead * length_m / 2.0, ahead, length_m }
     }
 }

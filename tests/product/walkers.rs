@@ -170,7 +170,7 @@ fn only_an_approach_is_a_passage_and_the_summary_says_why() {
         (Route::Along { from_m: 4.0, to_m: 3.3 }, "an approach is at least"),
     ] {
         let mut pipeline = pipeline();
-        assert_eq!(playback::events(&Scene::new(8, [walker(8).route(route)]), &mut pipeline), []);
+        assert_eq!(playback::events(&Scene::new(8, [walker(8).route(route.clone())]), &mut pipeline), []);
         assert!(pipeline.summary().to_string().contains(why), "{route:?}: {}", pipeline.summary());
     }
 }
