@@ -55,7 +55,7 @@ fn main() -> Result<()> {
 fn sample(path: &Path) -> Result<Option<Sample>, SourceError> {
     let (mut pipeline, mut sample) = (Pipeline::new(Settings::default(), Arc::default()), None);
     playback::play::<SourceError>(&mut Recording::open(path)?, &mut pipeline, |_, _, events| {
-        sample = sample.take().or_else(|| events.into_iter().find_map(|event| event.into_passage()?.sample));
+        sample = sample.take().or_else(|| events.into_iter().find_map(|event| event.into_identification()?.sample));
         Ok(())
     })?;
     Ok(sample)
@@ -67,11 +67,7 @@ fn detection_rate(people: &[Walks], without: &[usize]) -> f32 {
         let mut order: Vec<usize> = (0..people.len()).collect();
         order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         let (known, strangers) = order.split_at(people.len() / 2);
-        let enrol = |&person: &usize| Enrolled {
-            id: person.to_string(),
-            samples: people[person].gallery.clone(),
-            may_enter: true,
-        };
+        let enrol = |&person: &usize| Enrolled { id: person.to_string(), samples: people[person].gallery.clone() };
         let recogniser = Recogniser::fit(Params::default(), known.iter().map(enrol).collect());
         let best = |probe: &Option<Sample>| {
             let probe = without.iter().fold(probe.clone()?, |probe, &cue| probe.without_cue(cue));

@@ -3,6 +3,7 @@
 //! Frames pass one way through the modules, and each module imports only from those before it. See
 //! `docs/architecture.md`.
 
+pub mod admission;
 pub mod clock;
 pub mod config;
 pub mod cpu_time;

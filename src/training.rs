@@ -53,8 +53,8 @@ fn lesson(seed: u64) -> Option<Lesson> {
 fn measure(scene: &Scene) -> Option<Vec<Vec<f32>>> {
     let (mut pipeline, mut frames) = (Pipeline::new(Settings::default(), Arc::default()), scene.frames());
     while let Some(frame) = frames.advance() {
-        if let Some(passage) = pipeline.push(frame).into_iter().find_map(Event::into_passage) {
-            return Gait::of(&passage.walk).ok().map(|gait| cues::measure(&gait));
+        if let Some(walked) = pipeline.push(frame).into_iter().find_map(Event::into_identification) {
+            return Gait::of(&walked.walk).ok().map(|gait| cues::measure(&gait));
         }
     }
     None

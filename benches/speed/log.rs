@@ -1,10 +1,10 @@
 //! A store of made-up subjects and passages.
 
 use anyhow::Result;
+use gaitd::admission::{Measures, Passage};
 use gaitd::config::Label;
-use gaitd::gallery::{
-    Actor, LoggedCandidate, LoggedMeasures, LoggedPassage, Origin, PackedWalk, Store, StoredWalk, Subject,
-};
+use gaitd::gallery::{Actor, LoggedPassage, Origin, PackedWalk, Store, StoredWalk, Subject};
+use gaitd::recognition::{Candidate, Reason};
 use gaitd::scene::Floor;
 use gaitd::source::Intrinsics;
 use gaitd::walker::{Walk, WalkKind};
@@ -50,24 +50,13 @@ impl Log {
 
     fn passage(&self, n: i64) -> LoggedPassage {
         let known = n % 7 != 0;
-        let candidates = (n..n + 3).map(|n| LoggedCandidate { subject: self.id(n), score: 1.5 });
-        LoggedPassage {
-            id: event_id(n),
-            time: self.time(n),
-            door: "front".into(),
-            live: true,
-            verdict: if known { "identified" } else { "unknown" }.into(),
-            reason: (!known).then(|| "no_match".into()),
-            subject: known.then(|| self.id(n)),
+        let candidates = (n..n + 3).map(|n| Candidate { subject: self.id(n).to_string(), score: 1.5 });
+        let passage = Passage {
             admit: known,
-            alerts: Vec::new(),
             candidates: candidates.filter(|_| known).collect(),
-            measures: LoggedMeasures {
-                cycles: Some(2),
-                cycle_s: Some(1.07),
-                speed_m_s: Some(1.31),
-                height_m: Some(1.74),
-            },
-        }
+            measures: Measures { cycles: Some(2), cycle_s: Some(1.07), speed_m_s: Some(1.31), height_m: Some(1.74) },
+            ..Passage::new(known.then(|| self.id(n).to_string()).ok_or(Reason::NoMatch))
+        };
+        LoggedPassage::new(event_id(n), self.time(n), "front".into(), true, passage)
     }
 }

@@ -55,7 +55,7 @@ fn film(person: usize) -> Vec<PackedWalk> {
         let mut pipeline = Pipeline::new(Settings::default(), Arc::default());
         let mut frames = scene(person, 0, walk).frames();
         let mut events = std::iter::from_fn(|| Some(pipeline.push(frames.advance()?))).flatten();
-        let passage = events.find_map(Event::into_passage)?;
+        let passage = events.find_map(Event::into_identification)?;
         passage.sample.is_some().then(|| PackedWalk::new(&passage.walk))
     };
     (0..8).filter_map(usable).take(Subject::RECOMMENDED_WALKS).collect()

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use gaitd::admission::{Conditions, Event, Policy};
 use gaitd::gallery::Samples;
-use gaitd::pipeline::{Event, Pipeline, Settings};
+use gaitd::pipeline::{Pipeline, Settings};
+use gaitd::playback::Rehearsal;
 use gaitd::recognition::{Method, Params, Recogniser};
 use gaitd::simulate::{Mount, Room, Scene, Top};
 use rayon::prelude::*;
@@ -29,7 +31,7 @@ pub fn run(bench: &Bench, report: &mut Report) -> Result<()> {
     let ((store, people), sizes) = (population::open(bench)?, &bench.options.subjects);
     let mut samples = Samples::default();
     samples.update(|| &store, &people[..sizes.iter().copied().max().unwrap_or_default()], Method::Fused)?;
-    let fit = |&size: &usize| Arc::new(samples.fit(&people[..size], Params::default(), |_| true));
+    let fit = |&size: &usize| Arc::new(samples.fit(&people[..size], Params::default()));
     let mut doors: Vec<_> = sizes.iter().map(fit).map(|recogniser| Door { recogniser, by_badge: false }).collect();
     doors.extend(doors.last().map(|door| Door { recogniser: door.recogniser.clone(), by_badge: true }));
 
@@ -71,17 +73,23 @@ fn scene(person: usize, visit: usize) -> Scene {
 
 /// Whom each door admits, early looks and second chances included.
 fn admitted(doors: &[Door], scene: &Scene, badge: &str) -> Vec<Option<String>> {
-    let pipeline = |door: &Door| {
-        let settings = Settings { claim: door.by_badge.then(|| badge.into()), ..Settings::default() };
-        (Pipeline::new(settings, door.recogniser.clone()), Vec::new())
+    let watch = |door: &Door| {
+        let policy = Policy::default();
+        let rehearsal = if door.by_badge { Rehearsal::with_badge(policy, badge, 1) } else { Rehearsal::new(policy) };
+        (Pipeline::new(Settings::default(), door.recogniser.clone()), rehearsal, Vec::new())
     };
-    let (mut watching, mut frames): (Vec<_>, _) = (doors.iter().map(pipeline).collect(), scene.frames());
-    while let Some(frame) = frames.advance() {
-        watching.iter_mut().for_each(|(pipeline, events)| events.extend(pipeline.push(frame)));
+    let (mut watching, mut frames): (Vec<_>, _) = (doors.iter().map(watch).collect(), scene.frames());
+    let mut is_playing = true;
+    while is_playing {
+        let frame = frames.advance();
+        is_playing = frame.is_some();
+        for (pipeline, rehearsal, events) in &mut watching {
+            let found = if let Some(frame) = frame { pipeline.push(frame) } else { pipeline.finish() };
+            events.extend(rehearsal.update(pipeline, &found, &Conditions::IDEAL));
+        }
     }
-    let admitted = |(mut pipeline, events): (Pipeline, Vec<Event>)| {
-        let mut passages = events.into_iter().chain(pipeline.finish()).filter_map(Event::into_passage);
-        passages.find(|passage| passage.admit)?.subject
+    let admitted = |(.., events): (_, _, Vec<Event>)| {
+        events.into_iter().filter_map(Event::into_passage).find(|passage| passage.admit)?.subject
     };
     watching.into_iter().map(admitted).collect()
 }

@@ -7,7 +7,10 @@
  * @property {string} door
  * @property {"identified" | "unknown" | "ambiguous" | "not_acquired"} verdict
  * @property {string | null} subject
+ * @property {string | null} claimed
+ * @property {boolean} live
  * @property {boolean} admit
+ * @property {string[]} [missed_by]
  * @property {string[]} alerts
  * @property {string | null} explanation
  * @property {{subject: string, score: number}[]} candidates

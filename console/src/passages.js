@@ -11,7 +11,8 @@ const PAGE = 50;
 /** @param {Door} door @param {Passage} passage */
 function entry(door, passage) {
   const { who, tone } = outcome(door, passage);
-  const result = `${passage.admit ? "Admitted" : "Not admitted"}${door.status.site ? ` at ${passage.door}` : ""}.`;
+  const admitted = passage.live ? "Admitted" : "Would be admitted";
+  const result = `${passage.live ? "" : "Replayed. "}${passage.admit ? admitted : "Not admitted"}${door.status.site ? ` at ${passage.door}` : ""}.`;
   const why = passage.explanation ? `${result} ${sentence(passage.explanation)}` : result;
   const scores = passage.candidates.map(({ subject, score }) =>
     h("div", {}, `${door.name(subject)}: ${score.toFixed(1)}`),
@@ -25,6 +26,7 @@ function entry(door, passage) {
   );
   const details = facts({
     Verdict: VERDICTS[passage.verdict],
+    Badge: passage.claimed !== null && door.name(passage.claimed),
     Height: measure(passage.height_m, "m"),
     Speed: measure(passage.speed_m_s, "m/s"),
     Gait: passage.cycles !== null && `${count(passage.cycles, "cycle")} of ${measure(passage.cycle_s, "s")}`,

@@ -59,11 +59,11 @@ export function startOfDay(input, daysLater = 0) {
  * @param {Passage} passage
  * @returns {{who: string, tone: Tone}}
  */
-export function outcome(door, { verdict, subject, admit, alerts }) {
+export function outcome(door, { verdict, subject, admit, alerts, missed_by = [] }) {
   const unnamed = verdict === "identified" ? "Erased person" : VERDICTS[verdict];
   const who = subject === null ? unnamed : door.name(subject);
   if (admit) {
-    return { who, tone: alerts.length > 0 ? "warn" : "good" };
+    return { who, tone: alerts.length + missed_by.length > 0 ? "warn" : "good" };
   }
   /** @type {Record<Passage["verdict"], Tone>} */
   const tones = { identified: "warn", unknown: "bad", ambiguous: "warn", not_acquired: "plain" };

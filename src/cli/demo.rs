@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use console::style;
+use gaitd::admission::Passage;
 use gaitd::config::Config;
-use gaitd::daemon::{Daemon, Event, EventKind, PassageRecord};
-use gaitd::simulate::{Company, Load, Person, Scene, Walker};
+use gaitd::daemon::{Daemon, Event, EventKind};
+use gaitd::simulate::{Company, Load, Person, Room, Route, Scene, Walker};
 use gaitd::source::{FrameWriter, McapWriter};
 use rayon::prelude::*;
 use tokio::signal::unix::{SignalKind, signal};
@@ -24,6 +25,8 @@ const STRANGER: u64 = 5;
 const ENROLMENT_WALKS: u64 = 4;
 /// The day of enrolment.
 const DAY: u64 = 1;
+/// Down the lane, and then off to the side before its end.
+const PAST_THE_DOOR: [[f32; 2]; 3] = [[0.0, 6.0], [0.0, 2.6], [2.4, 2.6]];
 
 /// Enrol a few simulated people and watch them at the door; needs no files, hardware or network
 ///
@@ -58,6 +61,11 @@ fn visits() -> Vec<(String, Vec<Walker>)> {
             format!("{} and a tailgater", id(fourth)),
             walker(fourth).with(Company::Tailgating, &Person::new(STRANGER)).into(),
         ),
+        (
+            format!("{} and {} together", id(first), id(third)),
+            walker(first).with(Company::Abreast, &Person::new(third)).into(),
+        ),
+        (format!("{}, passing by", id(second)), vec![walker(second).route(Route::through(PAST_THE_DOOR))]),
     ]
 }
 
@@ -91,7 +99,7 @@ pub fn run(args: &Args) -> Result<()> {
     serve(config, prepare, move |event: &Event| {
         let EventKind::Passage(passage) = &event.kind else { return Ok(()) };
         heading.take().map_or(Ok(()), |heading| output::line(format!("\n{}", style(heading).bold())))?;
-        output::line(row(passage))
+        output::line(row(event.recording.as_deref(), passage))
     })
 }
 
@@ -109,7 +117,7 @@ fn record_walks(folder: &Path, stop: &AtomicBool) -> Result<()> {
     let bar = terminal::progress("Simulating", Some(walks.len()), "walks");
     walks.into_par_iter().try_for_each(|(name, seed, walkers)| {
         ensure!(!stop.load(Ordering::Relaxed), "interrupted");
-        let scene = Scene { seed, ..Scene::new(0, walkers) };
+        let scene = Scene { seed, room: Some(Room::foyer()), ..Scene::new(0, walkers) };
         let mut writer = McapWriter::create(&folder.join(name + ".mcap"), scene.sensor.intrinsics())?;
         let mut frames = scene.frames();
         while let Some(frame) = frames.advance() {
@@ -129,18 +137,18 @@ fn write_config(folder: &Path, repeat: bool) -> Result<Config> {
     Ok(Config::load(&path)?)
 }
 
-fn row(passage: &PassageRecord) -> String {
-    let name = passage.recording.as_deref().and_then(|path| Path::new(path).file_stem()?.to_str()?.split_once(' '));
+fn row(recording: Option<&str>, passage: &Passage) -> String {
+    let name = recording.and_then(|path| Path::new(path).file_stem()?.to_str()?.split_once(' '));
     let verdict = output::word(&passage.verdict);
     let verdict = passage.subject.as_ref().map_or(verdict.clone(), |subject| format!("{verdict}: {subject}"));
-    let alerts: String = passage.alerts.iter().map(|alert| format!(" ({})", output::word(alert))).collect();
-    let door = if passage.admit { "opens".into() } else { format!("shut{alerts}") };
-    let [height, speed, cycle] = [passage.height_m, passage.speed_m_s, passage.cycle_s]
+    let why = passage.withheld.map(|why| format!(" ({})", output::word(&why))).unwrap_or_default();
+    let door = if passage.admit { "opens".into() } else { format!("shut{why}") };
+    let [height, speed, cycle] = [passage.measures.height_m, passage.measures.speed_m_s, passage.measures.cycle_s]
         .map(|value| value.map_or("-".into(), |value| format!("{value:.2}")));
     columns([name.map_or("", |(_, who)| who), &verdict, &door, &height, &speed, &cycle])
 }
 
 /// Rows are printed as they happen, so the widths are fixed.
 fn columns([who, verdict, door, height, speed, cycle]: [&str; 6]) -> String {
-    format!("{who:22} {verdict:18} {door:22} {height:>8} {speed:>10} {cycle:>8}")
+    format!("{who:25} {verdict:18} {door:18} {height:>8} {speed:>10} {cycle:>8}")
 }

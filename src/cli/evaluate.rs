@@ -30,6 +30,9 @@ pub struct Args {
     /// Enrol each person's first N recordings [default: those named enrol*, or else up to 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(Subject::MIN_WALKS as i64..))]
     enrol: Option<u16>,
+    /// Judge as a door that requires a badge: each probe presents its own, and one other subject's
+    #[arg(long)]
+    badge: bool,
     /// Write report.html, results.json and score files for pyeer in this folder
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -50,7 +53,8 @@ fn method_parser() -> impl TypedValueParser<Value = Method> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let config = args.config.as_deref().map(Config::load).transpose().map_err(usage)?.unwrap_or_default();
+    let mut config = args.config.as_deref().map(Config::load).transpose().map_err(usage)?.unwrap_or_default();
+    config.badge.required = args.badge;
     let limits = || args.fail_below.iter().chain(&args.fail_above);
     let protocol = protocol(args).map_err(usage)?;
     for condition in limits().filter_map(|limit| limit.condition.as_ref()) {

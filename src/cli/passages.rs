@@ -3,31 +3,34 @@
 use std::io;
 
 use anyhow::Result;
+use gaitd::admission::Passage;
 use gaitd::config::{Config, Label, parse_time};
 use gaitd::daemon::gallery::Query;
 use gaitd::gallery::{LoggedPassage, PassageCsv, PassageQuery};
+use gaitd::recognition::Verdict;
 use jiff::Timestamp;
 
 use super::door::Door;
 use super::gallery;
-use super::output;
+use super::output::{self, word};
 use super::table::{Table, local_time, or_dash};
 
 const TABLE_ROWS: usize = 50;
+const HEADINGS: [&str; 8] = ["time", "door", "verdict", "subject", "badge", "score", "admitted", "why"];
 
 /// Show or export the log of passages, newest first
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     door: Door,
-    /// Only this person's
+    /// Only this person's, and those at which their badge was presented
     #[arg(long, value_name = "ID")]
     subject: Option<Label>,
     /// Only those at this door of the site
     #[arg(long = "door", value_name = "NAME")]
     at: Option<Label>,
     /// Only those with this verdict
-    #[arg(long, value_parser = LoggedPassage::VERDICTS)]
+    #[arg(long, value_parser = Verdict::WORDS)]
     verdict: Option<String>,
     /// Only those from this date or time on
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
@@ -56,7 +59,7 @@ pub fn run(args: &Args) -> Result<()> {
         each_passage(&config, args, usize::MAX, |passage| output::written(csv.write(&passage)))?;
         return output::written(csv.finish().map(drop));
     }
-    let (mut table, mut rows) = (Table::new(["time", "door", "verdict", "subject", "score", "admitted", "why"]), 0);
+    let (mut table, mut rows) = (Table::new(HEADINGS), 0);
     each_passage(&config, args, TABLE_ROWS, |passage| {
         table.row(row(passage));
         rows += 1;
@@ -68,13 +71,24 @@ pub fn run(args: &Args) -> Result<()> {
     if rows == 0 { output::line("No passages.") } else { output::line(table) }
 }
 
-fn row(passage: LoggedPassage) -> [String; 7] {
+fn row(LoggedPassage { time, door, live, passage, missed_by, .. }: LoggedPassage) -> [String; 8] {
     let score = or_dash(passage.score().map(|score| format!("{score:.2}")));
-    let LoggedPassage { time, door, live, verdict, reason, subject, admit, alerts, .. } = passage;
-    let subject = if subject.is_none() && verdict == "identified" { "(erased)".into() } else { or_dash(subject) };
+    let is_erased = passage.subject.is_none() && passage.verdict == Verdict::Identified;
+    let missed = missed_by.iter().map(|output| format!("missed by {output}"));
+    let why = notes(&passage).into_iter().chain(missed).collect::<Vec<_>>().join(", ");
+    let subject = if is_erased { "(erased)".into() } else { or_dash(passage.subject) };
     let door = if live { door } else { format!("{door} (replay)") };
-    let why = reason.into_iter().chain(alerts).collect::<Vec<_>>().join(", ");
-    [local_time(time), door, verdict, subject, score, if admit { "yes" } else { "no" }.into(), why]
+    let admitted = if passage.admit { "yes" } else { "no" }.into();
+    [local_time(time), door, word(&passage.verdict), subject, or_dash(passage.claimed), score, admitted, why]
+}
+
+/// Why a passage named or admitted no one, and its alerts, each in a word.
+pub fn notes(passage: &Passage) -> Vec<String> {
+    let mut notes: Vec<_> = passage.reason.iter().map(word).chain(passage.withheld.iter().map(word)).collect();
+    notes.extend(passage.alerts.iter().map(word));
+    notes.extend(passage.tightened.then(|| "tightened".into()));
+    notes.dedup();
+    notes
 }
 
 /// Reads a page at a time, so that a long export holds neither the memory nor the store.

@@ -14,7 +14,7 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
 use super::terminal::printable;
-use super::{output, usage};
+use super::{output, passages, usage};
 
 /// Run the daemon: recognise whoever approaches the sensor, until stopped
 ///
@@ -86,14 +86,20 @@ pub fn describe(event: &Event) -> String {
     let what = match &event.kind {
         EventKind::Passage(passage) => {
             let outcome = passage.subject.clone().or(passage.reason.map(|reason| reason.to_string()));
-            let alerts: String = passage.alerts.iter().map(|alert| format!(" [{}]", output::word(alert))).collect();
-            format!("{}: {}{alerts}", output::word(&passage.verdict), outcome.unwrap_or_default())
+            let notes = passages::notes(passage).into_iter().skip(passage.reason.iter().count());
+            let notes: String = notes.map(|note| format!(" [{note}]")).collect();
+            format!("{}: {}{notes}", output::word(&passage.verdict), outcome.unwrap_or_default())
         }
         EventKind::Admit { subject, .. } => subject.clone(),
         EventKind::Alert { reason, .. } => output::word(reason),
+        EventKind::Claim(claim) => {
+            let outcome = claim.reason.map_or("verified".into(), |reason| output::word(&reason));
+            format!("{}: {outcome}", claim.claimed.as_deref().unwrap_or("no subject's badge"))
+        }
         EventKind::Sensor(SensorChange::Lost { detail, .. }) => format!("lost: {detail}"),
         EventKind::Sensor(SensorChange::Back) => "back".into(),
     };
     let time = event.time.to_zoned_datetime(TimeZone::system());
-    printable(&format!("{}  {:7}  {what}", time.strftime("%F %T"), event.kind.name()))
+    let replayed = if event.live { "" } else { " (replay)" };
+    printable(&format!("{}  {:7}  {what}{replayed}", time.strftime("%F %T"), event.kind.name()))
 }

@@ -16,7 +16,6 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub use badge::Badge;
 pub use http::Http;
 pub use pattern::Pattern;
 pub use portal::Portal;
@@ -27,6 +26,7 @@ pub use subject::Subject;
 pub use text::{Label, TextError};
 pub use time::{TimeError, parse_time};
 
+use crate::admission::{BadgeRules, Policy};
 use crate::recognition::Params;
 use crate::source::kinect::KinectSettings;
 use crate::toml_file::{TomlError, TomlFile};
@@ -86,7 +86,7 @@ pub struct Config {
     #[serde(rename = "command")]
     pub commands: Vec<outputs::Command>,
     /// Claims of who a walker is.
-    pub badge: Badge,
+    pub badge: BadgeRules,
     /// The people to enrol.
     #[serde(rename = "subject")]
     pub subjects: Vec<Subject>,
@@ -110,7 +110,7 @@ impl Default for Config {
             mqtt: None,
             webhooks: Vec::new(),
             commands: Vec::new(),
-            badge: Badge::default(),
+            badge: BadgeRules::default(),
             subjects: Vec::new(),
         }
     }
@@ -141,6 +141,11 @@ impl Config {
         self.door.as_ref().map_or_else(computer, ToString::to_string)
     }
 
+    /// What decides, beside who someone is, whether this door opens for them.
+    pub fn policy(&self) -> Policy {
+        Policy { company: self.portal.company, badge: self.badge }
+    }
+
     /// What no single value can tell. A section with rules of its own adds a line here.
     fn check(&self) -> Result<(), String> {
         if self.state_dir.as_os_str().is_empty() {
@@ -150,7 +155,7 @@ impl Config {
         self.kinect.check().map_err(|problem| format!("[kinect]: {problem}"))?;
         self.portal.check()?;
         self.http.check()?;
-        self.badge.check()?;
+        badge::check(self.badge)?;
         if self.badge.required && !self.http.enabled {
             return Err("[badge] is required, but claims come through the API; remove `enabled` under [http]".into());
         }

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
+use crate::admission::CompanyRule;
 use crate::pipeline::Settings;
-use crate::scene::Lane;
+use crate::scene::{Area, DoorPlace, Doorway, Lane};
 use crate::walker::WalkKind;
 
 /// The `[portal]` section.
@@ -14,15 +15,23 @@ pub struct Portal {
     pub walk: WalkKind,
     /// `[portal.lane]`: the edges of the lane, and the range over which gait is measured.
     pub lane: Lane,
+    /// `[portal.door]`: where the door is, unless at the sensor.
+    pub door: Option<DoorPlace>,
+    /// `[[portal.ignore]]`: where people are no one's company.
+    pub ignore: Vec<Area>,
+    /// Whether company that is not cleared keeps the door shut.
+    pub company: CompanyRule,
 }
 
 impl Portal {
     /// What a pipeline needs to watch this portal.
     pub fn settings(&self) -> Settings {
-        Settings { walk: self.walk, lane: self.lane, ..Settings::default() }
+        let doorway = Doorway { door: self.door, ignored: self.ignore.clone() };
+        Settings { walk: self.walk, lane: self.lane, doorway, ..Settings::default() }
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
-        self.lane.check().map_err(|error| format!("[portal.lane] {error}"))
+        self.lane.check().map_err(|error| format!("[portal.lane] {error}"))?;
+        self.settings().doorway.check(&self.lane).map_err(|error| error.to_string())
     }
 }

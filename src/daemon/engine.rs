@@ -10,7 +10,7 @@ use tokio::sync::{broadcast, mpsc};
 use super::feed::{Feed, Step};
 use super::{Action, Core, DaemonError, Event, EventKind, Handle, Input, SensorChange, Throttle};
 use crate::clock::DoorTime;
-use crate::pipeline::Passage;
+use crate::pipeline;
 use crate::source::Frame;
 use crate::source::kinect::Light;
 
@@ -28,7 +28,7 @@ pub(super) enum Job {
 pub(super) struct Outlets {
     pub events: broadcast::Sender<Arc<Event>>,
     pub frames: broadcast::Sender<Arc<Frame>>,
-    pub passages: broadcast::Sender<Arc<Passage>>,
+    pub walks: broadcast::Sender<Arc<pipeline::Event>>,
     pub lights: mpsc::Sender<Light>,
 }
 
@@ -91,7 +91,7 @@ pub(super) fn run_core(mut core: Core, mut jobs: mpsc::Receiver<Job>, outlets: &
                     drop(outlets.events.send(event.clone()));
                     log.event(&event);
                 }
-                Action::Share(passage) => drop(outlets.passages.send(passage)),
+                Action::Share(walk) => drop(outlets.walks.send(walk)),
                 Action::Show(light) => drop(outlets.lights.try_send(light)),
             }
         }

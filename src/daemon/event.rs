@@ -5,8 +5,8 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::outputs::Permit;
-use crate::pipeline::{Concern, Passage};
-use crate::recognition::{Candidate, Reason, Verdict};
+use crate::admission::{Concern, Denial, Passage};
+use crate::recognition::Reason;
 
 /// One event, as every output carries it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -19,6 +19,9 @@ pub struct Event {
     pub door: String,
     /// False from a replay source.
     pub live: bool,
+    /// The recording that is playing, from a replay source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recording: Option<String>,
     /// What happened.
     #[serde(flatten)]
     pub kind: EventKind,
@@ -29,7 +32,7 @@ pub struct Event {
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum EventKind {
     /// One person's approach.
-    Passage(PassageRecord),
+    Passage(Box<Passage>),
     /// The signal that a door acts on. It must never be stored, retained, resumed or delivered once it has expired.
     Admit {
         /// Who may enter.
@@ -42,13 +45,15 @@ pub enum EventKind {
         #[serde(skip)]
         permit: Permit,
     },
-    /// A concern that arose after a verdict.
+    /// A concern that is not part of a passage's record.
     Alert {
         /// What it is.
         reason: Concern,
-        /// The id of the passage that it concerns.
-        passage: Uuid,
+        /// The id of the passage that it concerns, if any.
+        passage: Option<Uuid>,
     },
+    /// A claim has its answer.
+    Claim(ClaimEvent),
     /// The sensor was lost or is back.
     Sensor(SensorChange),
 }
@@ -65,6 +70,7 @@ impl EventKind {
             Self::Passage(_) => "passage",
             Self::Admit { .. } => "admit",
             Self::Alert { .. } => "alert",
+            Self::Claim(_) => "claim",
             Self::Sensor(_) => "sensor",
         }
     }
@@ -85,45 +91,30 @@ pub enum SensorChange {
     Back,
 }
 
-/// A [`Passage`] without its surfaces and features. The fields mean the same.
+/// What came of a claim.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[allow(missing_docs)]
-pub struct PassageRecord {
-    /// The recording, from a replay source.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub recording: Option<String>,
-    pub start_s: f64,
-    pub decided_s: f64,
-    pub verdict: Verdict,
-    pub reason: Option<Reason>,
-    pub subject: Option<String>,
+pub struct ClaimEvent {
+    /// What [`Core::claim`](super::Core::claim) gave for it.
+    #[serde(skip)]
+    pub ticket: u64,
+    /// Whether it was judged against a walk, whose passage may be still to come.
+    #[serde(skip)]
+    pub has_walk: bool,
+    /// Whose badge it was, if they are a subject.
+    pub claimed: Option<String>,
+    /// Whether the walker matched the subject and was cleared to go in.
+    pub verified: bool,
+    /// Whether it signalled the door.
     pub admit: bool,
-    pub alerts: Vec<Concern>,
-    pub candidates: Vec<Candidate>,
-    pub cycles: Option<usize>,
-    pub cycle_s: Option<f32>,
-    pub speed_m_s: Option<f32>,
-    pub height_m: Option<f32>,
+    /// Why not, unless verified.
+    pub reason: Option<Denial>,
+    /// The id of the walker's passage.
+    pub passage: Option<Uuid>,
 }
 
-impl PassageRecord {
-    /// Leaves out the candidates and measures of someone unidentified, unless `stranger_details` are wanted.
-    pub(super) fn of(passage: &Passage, recording: Option<String>, stranger_details: bool) -> Self {
-        let details = (stranger_details || passage.subject.is_some()).then_some(passage);
-        Self {
-            recording,
-            start_s: passage.start_s,
-            decided_s: passage.decided_s,
-            verdict: passage.verdict,
-            reason: passage.reason,
-            subject: passage.subject.clone(),
-            admit: passage.admit,
-            alerts: passage.alerts.clone(),
-            candidates: details.map(|passage| passage.candidates.clone()).unwrap_or_default(),
-            cycles: details.and_then(|passage| passage.cycles),
-            cycle_s: details.and_then(|passage| passage.cycle_s),
-            speed_m_s: details.and_then(|passage| passage.speed_m_s),
-            height_m: details.and_then(|passage| passage.height_m),
-        }
+impl ClaimEvent {
+    /// The subject whose badge this counts against, if a walk has failed it.
+    pub fn failed_badge(&self) -> Option<&str> {
+        self.claimed.as_deref().filter(|_| self.reason == Some(Denial::Walk(Reason::ClaimRejected)))
     }
 }

@@ -13,7 +13,7 @@ use super::outputs::Outputs;
 use super::site::Link;
 use super::{Core, DaemonError, Event, Problem, ProblemKind, Status, lock};
 use crate::config::{Config, SourceKind};
-use crate::pipeline::Passage;
+use crate::pipeline;
 use crate::source::Frame;
 
 /// A core that has not answered for this long is stuck.
@@ -42,7 +42,7 @@ pub(super) struct Shared {
     pub view_problem: Mutex<Option<Problem>>,
     events: broadcast::WeakSender<Arc<Event>>,
     frames: broadcast::WeakSender<Arc<Frame>>,
-    passages: broadcast::WeakSender<Arc<Passage>>,
+    walks: broadcast::WeakSender<Arc<pipeline::Event>>,
     stopping: watch::Sender<bool>,
     pub keeper: Keeper,
     pub clock: RunningClock,
@@ -76,7 +76,7 @@ impl Handle {
             view_problem: Mutex::new(None),
             events: outlets.events.downgrade(),
             frames: outlets.frames.downgrade(),
-            passages: outlets.passages.downgrade(),
+            walks: outlets.walks.downgrade(),
             stopping: watch::Sender::new(false),
             keeper,
             clock: RunningClock::new(),
@@ -98,9 +98,9 @@ impl Handle {
         subscribe(&self.0.frames)
     }
 
-    /// Every passage from now on with its surfaces and features, strangers' included. These must stay in the process.
-    pub fn passages(&self) -> broadcast::Receiver<Arc<Passage>> {
-        subscribe(&self.0.passages)
+    /// Every walk from now on with its surfaces and features, strangers' included. These must stay in the process.
+    pub fn walks(&self) -> broadcast::Receiver<Arc<pipeline::Event>> {
+        subscribe(&self.0.walks)
     }
 
     /// The configuration in force.

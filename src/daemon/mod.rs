@@ -1,7 +1,7 @@
 //! The service: a source feeds the [`Core`], and tasks serve what comes out through a [`Handle`].
 //!
 //! ```text
-//! source thread ──queue──▶ core thread ──events, frames, passages──▶ tasks
+//! source thread ──queue──▶ core thread ──events, frames, walks─────▶ tasks
 //!                   ▲                                                  │
 //!                   └───────────── status, gallery swaps ──────────────┘
 //! ```
@@ -40,9 +40,9 @@ use tokio::sync::{broadcast, mpsc};
 use tokio::task::{JoinError, JoinSet, spawn_blocking};
 use tokio::time::timeout;
 
-pub use self::core::{Action, Answer, Core, Denial};
+pub use self::core::{Action, Core};
 use engine::{Job, Outlets};
-pub use event::{Event, EventKind, PassageRecord, SensorChange};
+pub use event::{ClaimEvent, Event, EventKind, SensorChange};
 use feed::Feed;
 pub use feed::Input;
 pub use handle::Handle;
@@ -59,7 +59,7 @@ use crate::source::kinect::{Fault, Light};
 /// How far a reader of each stream may fall behind before it misses something.
 const EVENT_BACKLOG: usize = 4096;
 const FRAME_BACKLOG: usize = 32;
-const PASSAGE_BACKLOG: usize = 8;
+const WALK_BACKLOG: usize = 16;
 /// How long the source, and then the tasks, get to finish once the daemon is stopping.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -121,7 +121,7 @@ impl Daemon {
         let outlets = Outlets {
             events: broadcast::Sender::new(EVENT_BACKLOG),
             frames: broadcast::Sender::new(FRAME_BACKLOG),
-            passages: broadcast::Sender::new(PASSAGE_BACKLOG),
+            walks: broadcast::Sender::new(WALK_BACKLOG),
             lights: light_sender,
         };
         let subjects = config.clone();
@@ -130,6 +130,7 @@ impl Daemon {
         core.set_roster(roster);
         let handle = Handle::new(keeper.config_at_start(), keeper, job_sender, &outlets)?;
         handle.resume_clock().await?;
+        core.set_lockouts(handle.gallery().read(Store::lockouts).await?);
         let membership = handle.gallery().read(Store::membership).await?;
         let lease = handle.0.link.start(&handle.config(), membership);
         core.admit_until(lease.map(|date| handle.in_door_time(date)));
@@ -144,8 +145,9 @@ impl Daemon {
         let handle = self.handle();
         self.spawn(control::Server::bind(&handle.config().state_dir, &self.lock)?.serve(handle.clone()));
         self.spawn(clock::keep_stored(handle.clone()));
-        self.spawn(gallery::keep_log(handle.clone(), handle.events()));
-        self.spawn(gallery::watch_walks(handle.clone(), handle.passages(), handle.events()));
+        self.spawn(gallery::keep_log(handle.clone(), handle.events(), handle.deliveries()));
+        self.spawn(gallery::keep_lockouts(handle.clone(), handle.events()));
+        self.spawn(gallery::watch_walks(handle.clone(), handle.walks()));
         self.spawn(gallery::keep_up(handle.clone()));
         self.spawn(outputs::serve(handle.clone()));
         self.spawn(site::serve(handle.clone()));

@@ -43,6 +43,9 @@ pub struct Status {
     pub floor: Option<Floor>,
     /// The people who can be recognised.
     pub subjects: usize,
+    /// Whether someone who is not cleared to enter has been at the door for a long time, and still is.
+    #[serde(default)]
+    pub blocked: bool,
     /// Frames processed.
     pub frames: u64,
     /// Frames that came while the queue was full.

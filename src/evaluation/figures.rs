@@ -18,6 +18,7 @@ pub enum Figure {
     EqualErrors,
     Detected,
     Identified,
+    Admitted,
     WrongName,
     StrangerIn,
 }
@@ -27,18 +28,20 @@ pub type Figures = BTreeMap<Figure, Estimate>;
 
 impl Figure {
     /// In the order of a table's columns.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Acquired,
         Self::Rank1,
         Self::TrueAccepts,
         Self::EqualErrors,
         Self::Detected,
         Self::Identified,
+        Self::Admitted,
         Self::WrongName,
         Self::StrangerIn,
     ];
     /// Those that need strangers, and so a gallery of only some of the people.
-    pub const OPEN_SET: [Self; 4] = [Self::Detected, Self::Identified, Self::WrongName, Self::StrangerIn];
+    pub const OPEN_SET: [Self; 5] =
+        [Self::Detected, Self::Identified, Self::Admitted, Self::WrongName, Self::StrangerIn];
 
     /// What tables, JSON and limits call it.
     pub fn name(self) -> &'static str {
@@ -65,6 +68,7 @@ impl Figure {
                 ("dir@fpir1", "Named rightly at the score that 1% of strangers pass, found with hindsight.")
             }
             Self::Identified => ("identified", "Walks of enrolled people that the verdict names rightly."),
+            Self::Admitted => ("admitted", "Those that open the door as well: the walker came to it, and alone."),
             Self::WrongName => ("wrong_name", "Walks of enrolled people that the verdict gives to someone else."),
             Self::StrangerIn => ("stranger_in", "Walks of strangers that the verdict gives to someone enrolled."),
         }
@@ -120,6 +124,7 @@ pub(super) fn open_set(trials: &[&Trial]) -> Figures {
     measured([
         (Figure::Detected, share(trials, |trial| trial.known.then_some(trial.detected))),
         (Figure::Identified, share(trials, |trial| trial.known.then_some(trial.named == Some(trial.person)))),
+        (Figure::Admitted, share(trials, |trial| trial.known.then_some(trial.admitted && !is_misnamed(trial)))),
         (Figure::WrongName, share(trials, |trial| trial.known.then_some(is_misnamed(trial)))),
         (Figure::StrangerIn, share(trials, |trial| (!trial.known).then_some(is_misnamed(trial)))),
     ])
@@ -142,10 +147,11 @@ mod tests {
             others: Vec::new(),
             rank: None,
             named,
+            admitted: named.is_some() && probe > 0,
             detected: probe < 3,
         };
         let trials: Vec<Trial> = outcomes.into_iter().enumerate().map(trial).collect();
         let figures = open_set(&trials.iter().collect::<Vec<_>>());
-        assert_eq!(Figure::OPEN_SET.map(|figure| figures[&figure].value), [0.75, 0.5, 0.25, 0.5]);
+        assert_eq!(Figure::OPEN_SET.map(|figure| figures[&figure].value), [0.75, 0.5, 0.25, 0.25, 0.5]);
     }
 }

@@ -10,7 +10,7 @@ use super::Protocol;
 use crate::config::Config;
 use crate::gallery::{Subject, Unusable, walks_in};
 use crate::picture::Film;
-use crate::pipeline::{Event, Passage, Pipeline, Settings};
+use crate::pipeline::{Event, Identification, Pipeline, Progress, Settings, Visitor};
 use crate::playback::play;
 use crate::recognition::{Method, Reason, Sample};
 use crate::source::Recording;
@@ -30,10 +30,17 @@ pub struct Failure {
 /// One sample for each method.
 type Samples = Vec<Sample>;
 
+/// A probe's walk, and what else about it bears on admission.
+pub(super) struct MeasuredProbe {
+    pub samples: Samples,
+    pub progress: Progress,
+    pub is_accompanied: bool,
+}
+
 pub(super) struct Measured {
     /// Each person's walks. Those with too few to be enrolled have none.
     pub enrolments: Vec<Vec<Samples>>,
-    pub probes: Vec<Result<Samples, Failure>>,
+    pub probes: Vec<Result<MeasuredProbe, Failure>>,
     pub failed_enrolments: Vec<Failure>,
 }
 
@@ -58,11 +65,14 @@ pub(super) fn measure(protocol: &Protocol, config: &Config, methods: &[Method], 
     });
     let probes = protocol.probes.par_iter().with_max_len(1).map(|probe| {
         step();
-        let samples = probe_passage(&probe.path, config, None).and_then(|passage| match passage.reason {
-            Some(reason) if passage.sample.is_none() => Err(Unusable::NoWalk(reason.to_string())),
-            _ => samples(&passage.walk),
+        let measured = probe_walk(&probe.path, config, None).and_then(|(walked, progress)| {
+            let samples = match walked.decision.reason() {
+                Some(reason) if walked.sample.is_none() => Err(Unusable::NoWalk(reason.to_string())),
+                _ => samples(&walked.walk),
+            };
+            Ok(MeasuredProbe { samples: samples?, progress, is_accompanied: walked.accompanied })
         });
-        samples.map_err(|why| failure(&probe.path, why))
+        measured.map_err(|why| failure(&probe.path, why))
     });
     Measured { enrolments: enrolments.collect(), probes: probes.collect(), failed_enrolments }
 }
@@ -71,30 +81,35 @@ pub(super) fn enrolment_walks(path: &Path, config: &Config) -> Result<Vec<Walk>,
     walks_in(path, config, |walk, _| walk.clone())
 }
 
-/// A probe's first acquired passage, or else its last. The `film` watches until that one is acquired.
-pub(super) fn probe_passage(
+/// A probe's first acquired walk, or else its last, and how far the walker got. The `film` watches until that one is acquired.
+pub(super) fn probe_walk(
     path: &Path,
     config: &Config,
     mut film: Option<&mut Film>,
-) -> Result<Box<Passage>, Unusable> {
+) -> Result<(Box<Identification>, Progress), Unusable> {
     let mut pipeline = Pipeline::new(Settings { whole_walks: true, ..config.portal.settings() }, Arc::default());
-    let mut chosen: Option<Box<Passage>> = None;
-    let is_open = |chosen: &Option<Box<Passage>>| chosen.as_ref().is_none_or(|passage| passage.sample.is_none());
+    let (mut chosen, mut progress) = (None, Progress::Gone);
+    let is_open = |chosen: &Option<Box<Identification>>| chosen.as_ref().is_none_or(|walked| walked.sample.is_none());
     let played = Recording::open(path).and_then(|mut recording| {
         play(&mut recording, &mut pipeline, |pipeline, frame, events| {
             if let (Some(film), Some(frame), true) = (&mut film, frame, is_open(&chosen)) {
                 film.watch(pipeline, frame);
             }
             for event in events {
-                if let (Event::Passage(passage), true) = (event, is_open(&chosen)) {
-                    chosen = Some(passage);
+                if let (Event::Judged(walked), true) = (event, is_open(&chosen)) {
+                    chosen = Some(walked);
+                    progress = Progress::Gone;
                 }
+            }
+            if progress != Progress::Arrived {
+                let visitor = chosen.as_ref().and_then(|walked| pipeline.crowd().get(walked.visit));
+                progress = visitor.map_or(progress, Visitor::progress);
             }
             Ok(())
         })
     });
     played.map_err(Unusable::Unreadable)?;
-    chosen.ok_or_else(|| Unusable::NoWalk(pipeline.summary().to_string()))
+    chosen.map(|walked| (walked, progress)).ok_or_else(|| Unusable::NoWalk(pipeline.summary().to_string()))
 }
 
 fn failure(path: &Path, why: Unusable) -> Failure {

@@ -34,6 +34,8 @@ pub struct Evaluation {
     pub probes: usize,
     /// The setting that the verdicts were made under.
     pub max_stranger_rate: f64,
+    /// Whether every walker presented a badge: the enrolled their own, and everyone another subject's.
+    pub badge: bool,
     /// In the order asked for.
     pub methods: Vec<MethodResults>,
     /// Those whose gallery gave too few walks. Their probes count as misses.
@@ -86,7 +88,10 @@ impl Evaluation {
         let results = methods.iter().enumerate().map(|(sample, &method)| {
             step();
             let params = Params { method, ..config.recognition };
-            MethodResults::of(&Bench { protocol: &protocol, measured: &measured, params, sample }, &gallery)
+            MethodResults::of(
+                &Bench { protocol: &protocol, measured: &measured, params, policy: config.policy(), sample },
+                &gallery,
+            )
         });
         let methods = results.collect();
         let not_enrolled = gallery.iter().filter(|&&person| measured.enrolments[person].is_empty());
@@ -96,6 +101,7 @@ impl Evaluation {
             gallery: gallery.len(),
             probes: protocol.probes.len(),
             max_stranger_rate: config.recognition.max_stranger_rate,
+            badge: config.badge.required,
             methods,
             failures_to_enrol: not_enrolled.map(|&person| protocol.people[person].id.clone()).collect(),
             failures_to_acquire: measured.failed_enrolments.iter().chain(failed_probes).cloned().collect(),
@@ -106,7 +112,10 @@ impl Evaluation {
     /// What was tested against what, in a sentence or two.
     pub fn design(&self) -> String {
         let Self { people, gallery, probes, .. } = self;
-        let closed = format!("{probes} probes of {people} people, ranked against a gallery of {gallery}.");
+        let mut closed = format!("{probes} probes of {people} people, ranked against a gallery of {gallery}.");
+        if self.badge {
+            closed += " The door requires a badge: each probe is tried with its own, and with one other subject's.";
+        }
         match self.methods.first().and_then(|results| results.gallery_sizes.last()) {
             Some(GallerySize { size, .. }) => {
                 format!("{closed} Verdicts are with {size} enrolled and the others walking in as strangers.")

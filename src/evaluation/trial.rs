@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::measure::Measured;
+use super::measure::{Measured, MeasuredProbe};
 use super::{Protocol, rates};
-use crate::recognition::{Enrolled, Params, Question, Recogniser};
+use crate::admission::{self, Case, Claim, GalleryState, Identity, Person, Policy, Ruling, Standing, check_claim};
+use crate::pipeline::Tie;
+use crate::recognition::{Decision, Enrolled, Params, Question, Recogniser};
 
 /// The share of strangers that the hindsight threshold lets in.
 const FPIR: f64 = 0.01;
@@ -25,8 +27,10 @@ pub(super) struct Trial {
     /// The scores against other people, best first.
     pub others: Vec<(usize, f32)>,
     pub rank: Option<usize>,
-    /// Whom the verdict identified.
+    /// Whom the verdict identified or, at a door that requires a badge, whose badge the walk passed for.
     pub named: Option<usize>,
+    /// Whether the door opens.
+    pub admitted: bool,
     /// Whether they rank first, above the score that only [`FPIR`] of this gallery's strangers pass.
     pub detected: bool,
 }
@@ -36,6 +40,7 @@ pub(super) struct Bench<'a> {
     pub protocol: &'a Protocol,
     pub measured: &'a Measured,
     pub params: Params,
+    pub policy: Policy,
     /// Which of each walk's samples is this method's.
     pub sample: usize,
 }
@@ -47,15 +52,21 @@ impl Bench<'_> {
         let enrolled = gallery.iter().map(|&person| Enrolled {
             id: id(person).into(),
             samples: self.measured.enrolments[person].iter().map(|walk| walk[self.sample].clone()).collect(),
-            may_enter: true,
         });
         let recogniser = Recogniser::fit(self.params, enrolled.collect());
         let people: HashMap<&str, usize> = gallery.iter().map(|&person| (id(person), person)).collect();
         let question = Question { candidates: gallery.len(), ..Question::default() };
         let trial = |probe: usize| {
             let person = self.protocol.probes[probe].person;
-            let samples = self.measured.probes[probe].as_ref().ok();
-            let decision = samples.map(|samples| recogniser.decide(&samples[self.sample], question));
+            let measured = self.measured.probes[probe].as_ref().ok();
+            let decision = measured.map(|measured| recogniser.decide(&measured.samples[self.sample], question));
+            let named = measured.zip(decision.as_ref()).and_then(|(measured, decision)| {
+                if self.policy.badge.required {
+                    self.badge_passed(probe, gallery, &recogniser, measured, decision)
+                } else {
+                    decision.subject().map(|id| people[id])
+                }
+            });
             let candidates = decision.iter().flat_map(|decision| &decision.candidates);
             let (own, others): (Vec<_>, Vec<_>) =
                 candidates.map(|one| (people[one.subject.as_str()], one.score)).partition(|&(who, _)| who == person);
@@ -64,17 +75,54 @@ impl Bench<'_> {
                 probe,
                 person,
                 known: people.contains_key(id(person)),
-                acquired: samples.is_some(),
+                acquired: measured.is_some(),
                 own,
                 rank: own.map(|own| rates::rank(own, others.iter().map(|&(_, score)| score))),
                 others,
-                named: decision.and_then(|decision| decision.outcome.ok()).map(|found| people[found.id.as_str()]),
+                named,
+                admitted: measured.is_some_and(|measured| self.admits(measured, named.is_some())),
                 detected: false,
             }
         };
         let mut trials: Vec<Trial> = (0..self.protocol.probes.len()).into_par_iter().map(trial).collect();
         mark_detected(&mut trials);
         trials
+    }
+
+    /// Whose badge a probe passes for. It is tried with one other subject's, taken in turn, and then with its own.
+    fn badge_passed(
+        &self,
+        probe: usize,
+        gallery: &[usize],
+        recogniser: &Recogniser,
+        measured: &MeasuredProbe,
+        decision: &Decision,
+    ) -> Option<usize> {
+        let person = self.protocol.probes[probe].person;
+        let others: Vec<_> = gallery.iter().copied().filter(|&other| other != person).collect();
+        let borrowed = probe.checked_rem(others.len()).map(|turn| others[turn]);
+        borrowed.into_iter().chain([person]).find(|&holder| {
+            let (sample, id) = (&measured.samples[self.sample], &self.protocol.people[holder].id);
+            check_claim(recogniser, sample, decision, id, false) == Claim::Verified
+        })
+    }
+
+    /// A set says only who the probe is, so anyone with them counts as a stranger.
+    fn admits(&self, measured: &MeasuredProbe, is_named: bool) -> bool {
+        let claim = if self.policy.badge.required { Claim::Verified } else { Claim::NotRequired };
+        let stranger = Person { identity: Identity::Unknown, claim, progress: measured.progress };
+        let identity = if is_named { Identity::Subject(Standing::Active) } else { Identity::Unknown };
+        let case = Case {
+            walker: Person { identity, ..stranger },
+            company: Vec::from_iter(measured.is_accompanied.then_some((stranger, Tie::Companion))),
+            company_rule: self.policy.company,
+            is_interrupted: false,
+            gallery: GalleryState::Current,
+            is_late: false,
+            waited_s: 0.0,
+            is_last_chance: true,
+        };
+        admission::decide(&case) == Ruling::Admit
     }
 
     /// Every probe against each of these galleries, keeping only the best of the other people's scores.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::measure::{enrolment_walks, probe_passage};
+use super::measure::{enrolment_walks, probe_walk};
 use super::trial::Trial;
 use super::{Evaluation, MethodResults};
 use crate::config::Config;
@@ -79,9 +79,12 @@ impl Evaluation {
         };
         let case = |(mishap, trial): (Mishap, &'a Trial)| {
             let mut film = Film::default();
-            let passage = probe_passage(&self.protocol.probes[trial.probe].path, config, Some(&mut film)).ok();
-            let walker =
-                passage.as_ref().map_or_else(|| film.overview(), |one| film.walker(one.track, one.start_s)).thumbnail();
+            let walked = probe_walk(&self.protocol.probes[trial.probe].path, config, Some(&mut film)).ok();
+            let passage = walked.map(|(walked, _)| walked);
+            let walker = passage
+                .as_ref()
+                .map_or_else(|| film.overview(), |one| film.walker(one.visit.track, one.start_s))
+                .thumbnail();
             let probe = passage.and_then(|passage| Some(("this walk".into(), picture::gev_thumbnail(&passage.walk)?)));
             let compared = [trial.own.map(|_| trial.person), trial.rival()].into_iter().flatten().filter_map(enrolment);
             Case { mishap, trial, walker, volumes: probe.into_iter().chain(compared).collect() }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::enrol::{Plan, Progress, Report, Stock};
-use super::{Error, PackedWalk, Result, Standing, Store, Subject, Uid};
+use super::{Error, PackedWalk, Result, Roster, Store, Subject, Uid};
 use crate::config::Config;
 use crate::recognition::{Enrolled, Method, Params, Recogniser, Sample};
 
@@ -63,22 +63,14 @@ impl Samples {
     }
 
     /// Fits the subjects that [`Self::update`] was last given.
-    pub fn fit(&self, subjects: &[Subject], params: Params, may_enter: impl Fn(&Subject) -> bool) -> Recogniser {
-        let enrolled = |subject: &Subject| Enrolled {
-            id: subject.id.to_string(),
-            samples: self.of(subject),
-            may_enter: may_enter(subject),
-        };
+    pub fn fit(&self, subjects: &[Subject], params: Params) -> Recogniser {
+        let enrolled = |subject: &Subject| Enrolled { id: subject.id.to_string(), samples: self.of(subject) };
         Recogniser::fit(params, recognised(subjects).map(enrolled).collect())
     }
 }
 
 fn recognised(subjects: &[Subject]) -> impl Iterator<Item = &Subject> + Clone {
     subjects.iter().filter(|subject| subject.retired.is_none())
-}
-
-fn is_active_at(now: Timestamp) -> impl Fn(&Subject) -> bool {
-    move |subject| subject.standing(now) == Standing::Active
 }
 
 /// Leaves out any walk that has been taken from its subject since they were read.
@@ -104,8 +96,19 @@ fn measure(walk: &Uid, packed: Result<PackedWalk>, method: Method) -> Result<Opt
     Ok(None)
 }
 
-/// A recogniser for the stored gallery plus the config's subjects. It writes and creates nothing.
-pub fn preview(config: &Config, progress: Progress) -> Result<(Recogniser, Report)> {
+/// Whom a door would recognise and admit.
+#[derive(Default)]
+pub struct Preview {
+    /// Who is recognised.
+    pub recogniser: Recogniser,
+    /// Who may enter.
+    pub roster: Roster,
+    /// The time by which that door would judge an expiry.
+    pub now: Timestamp,
+}
+
+/// The stored gallery plus the config's subjects. It writes and creates nothing.
+pub fn preview(config: &Config, progress: Progress) -> Result<(Preview, Report)> {
     let mut samples = Samples::default();
     let mut now = Timestamp::now();
     let stock = match Store::read_only(config)? {
@@ -119,7 +122,8 @@ pub fn preview(config: &Config, progress: Progress) -> Result<(Recogniser, Repor
     };
     let (subjects, fresh, report) = Plan::overlay(config, stock, progress);
     samples.by_walk.extend(fresh);
-    Ok((samples.fit(&subjects, config.recognition, is_active_at(now)), report))
+    let recogniser = samples.fit(&subjects, config.recognition);
+    Ok((Preview { recogniser, roster: Roster::new(&subjects), now }, report))
 }
 
 impl Store {
@@ -137,6 +141,6 @@ impl Store {
     pub fn recogniser(&self, params: Params) -> Result<Recogniser> {
         let (subjects, mut samples) = (self.subjects()?, Samples::default());
         samples.update(|| self, &subjects, params.method)?;
-        Ok(samples.fit(&subjects, params, is_active_at(self.time()?.for_admission())))
+        Ok(samples.fit(&subjects, params))
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::enrol::{Unfit, usable};
 use super::{Actor, Edit, Error, Origin, PackedWalk, Result, Samples, Store, StoredWalk, Subject, Uid};
 use crate::config::Label;
-use crate::pipeline::Passage;
+use crate::pipeline::{Event, Identification};
 use crate::recognition::{Enrolled, Method, Params, Question, Reason, Recogniser, Sample};
 
 const MAX_WALKS: usize = 20;
@@ -123,8 +123,16 @@ impl LiveEnrolment {
         Ok(enrolment)
     }
 
-    /// Judges a passage. `gallery` is everyone enrolled now.
-    pub fn offer(&mut self, passage: &Passage, gallery: &Recogniser) {
+    /// Takes in what the pipeline has found. `gallery` is everyone enrolled now.
+    pub fn take(&mut self, event: &Event, gallery: &Recogniser) {
+        match event {
+            Event::Judged(walked) => self.offer(walked, gallery),
+            Event::Accompanied(number) => self.withdraw(*number, &Unfit::NotAlone.to_string()),
+            Event::Interrupted | Event::Ended => {}
+        }
+    }
+
+    fn offer(&mut self, passage: &Identification, gallery: &Recogniser) {
         if gallery.params().method != self.method {
             self.stop("the recognition method was changed");
         }
@@ -136,11 +144,6 @@ impl LiveEnrolment {
         if self.attempts.len() >= MAX_ATTEMPTS && self.stage() == LiveStage::Walking {
             self.stop("too many walks were of no use; run `gaitd doctor` to check the mounting");
         }
-    }
-
-    /// Takes back the walk of a passage that has turned out to have had company.
-    pub fn accompanied(&mut self, passage: u64) {
-        self.withdraw(passage, &Unfit::NotAlone.to_string());
     }
 
     /// Ends it, and forgets the walks.
@@ -211,7 +214,7 @@ impl LiveEnrolment {
         if self.earlier.is_some() { 1 } else { Subject::MIN_WALKS }
     }
 
-    fn judge(&mut self, passage: &Passage, gallery: &Recogniser) -> Result<(), String> {
+    fn judge(&mut self, passage: &Identification, gallery: &Recogniser) -> Result<(), String> {
         let sample = usable(passage).map_err(|unfit| unfit.to_string())?;
         if let Some(other) = self.double_of(sample, gallery) {
             let reason = format!("this walk matches \"{other}\", who is enrolled already");
@@ -219,7 +222,7 @@ impl LiveEnrolment {
             return Err(reason);
         }
         let agrees = |walks: Vec<Sample>, max_false_accept_rate| {
-            let walker = Enrolled { id: String::new(), samples: walks, may_enter: false };
+            let walker = Enrolled { id: String::new(), samples: walks };
             let params = Params { max_false_accept_rate, ..gallery.params() };
             Recogniser::fit(params, vec![walker]).verify("", sample).is_ok()
         };

@@ -18,11 +18,11 @@ mod subject;
 pub use enrol::{Cause, Impact, Note, Outcome, Plan, Progress, Report, Severity, Stock, SubjectReport, anticipate};
 pub(crate) use enrol::{Unusable, walks_in};
 pub use error::Error;
-pub use fit::{Samples, preview};
+pub use fit::{Preview, Samples, preview};
 pub use key::{Key, KeySource};
 pub use live::{Attempt, LiveEnrolment, LiveProgress, LiveRequest, LiveStage};
 pub use packed::PackedWalk;
-pub use passage::{LoggedCandidate, LoggedMeasures, LoggedPassage, PassageCsv};
+pub use passage::{Addendum, LoggedPassage, PassageCsv};
 pub use passphrase::{Envelope, Passphrase};
 pub use profile::{Edit, Profile, ProfileWalk};
 pub use record::{Enrolment, Record, Tombstone};
@@ -34,7 +34,9 @@ pub use store::{
     Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, Turn,
     Unsent, Walks,
 };
-pub use subject::{Footage, Origin, Refusal, Restriction, Standing, StoredWalk, Subject, Uid};
+pub use subject::{Footage, Origin, Refusal, Restriction, StoredWalk, Subject, Uid};
+
+pub use crate::admission::Standing;
 
 /// The outcome of a gallery operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

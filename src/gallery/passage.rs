@@ -1,16 +1,17 @@
 //! A passage as the log keeps it, and as spreadsheets get it.
 
-use std::convert::Infallible;
 use std::io::{self, Write};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Label;
+use crate::admission::{Concern, Measures, Passage};
+use crate::shell::output::word;
 
-/// A logged passage. Its fields are those of the daemon's `passage` event; `S` is how it names a subject.
+/// A passage with where and when it happened, as in the daemon's event, and what came of its admit. `S` is how it names
+/// a subject.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct LoggedPassage<S = Label> {
+pub struct LoggedPassage<S = String> {
     /// The event's id.
     pub id: String,
     /// When it was decided.
@@ -19,77 +20,81 @@ pub struct LoggedPassage<S = Label> {
     pub door: String,
     /// False from a replay source.
     pub live: bool,
-    /// `identified`, `unknown`, `ambiguous` or `not_acquired`.
-    pub verdict: String,
-    /// Why, unless identified.
-    pub reason: Option<String>,
-    /// Who it was. `None` beside `identified` is someone since erased.
-    pub subject: Option<S>,
-    /// Whether they were let in.
-    pub admit: bool,
-    /// What was raised, before the verdict or after it.
-    pub alerts: Vec<String>,
-    /// The best matches, best first.
-    #[serde(default = "Vec::new")]
-    pub candidates: Vec<LoggedCandidate<S>>,
-    /// What was measured of the walker.
+    /// The record, with the alerts and the claim that came after it too.
     #[serde(flatten)]
-    pub measures: LoggedMeasures,
+    pub passage: Passage<S>,
+    /// The outputs that took its admit.
+    #[serde(default)]
+    pub taken_by: Vec<String>,
+    /// The outputs that were to get its admit, and did not take it.
+    #[serde(default)]
+    pub missed_by: Vec<String>,
 }
 
-/// One match of a logged passage.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct LoggedCandidate<S = Label> {
-    /// Who was compared.
-    pub subject: S,
-    /// Higher is more alike.
-    pub score: f32,
+/// What can be learnt of a passage after it is logged. The fields are as in a [`LoggedPassage`].
+#[derive(Debug, Clone)]
+#[allow(missing_docs)]
+pub struct Addendum<S = String> {
+    pub alerts: Vec<Concern>,
+    pub claimed: Option<S>,
+    pub taken_by: Vec<String>,
+    pub missed_by: Vec<String>,
 }
 
-/// The body measures of a logged passage.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct LoggedMeasures {
-    /// Whole gait cycles used.
-    pub cycles: Option<u32>,
-    /// Seconds per cycle.
-    pub cycle_s: Option<f32>,
-    /// Walking speed.
-    pub speed_m_s: Option<f32>,
-    /// Standing height.
-    pub height_m: Option<f32>,
+impl<S> Default for Addendum<S> {
+    fn default() -> Self {
+        Self { alerts: Vec::new(), claimed: None, taken_by: Vec::new(), missed_by: Vec::new() }
+    }
+}
+
+impl<S> From<LoggedPassage<S>> for Addendum<S> {
+    fn from(LoggedPassage { passage, taken_by, missed_by, .. }: LoggedPassage<S>) -> Self {
+        Self { alerts: passage.alerts, claimed: passage.claimed, taken_by, missed_by }
+    }
 }
 
 impl<S> LoggedPassage<S> {
-    /// Names the people in another way. Those for whom `rename` has no name drop out, and if the walker is one of
-    /// them, so does all that was measured.
-    pub(super) fn rename<T, E>(self, mut rename: impl FnMut(S) -> Result<Option<T>, E>) -> Result<LoggedPassage<T>, E> {
-        let Self { id, time, door, live, verdict, reason, subject, admit, alerts, candidates, measures } = self;
-        let (subject, candidates, measures) = match subject.map(&mut rename).transpose()? {
-            Some(None) => (None, Vec::new(), LoggedMeasures::default()),
-            subject => (subject.flatten(), candidates, measures),
-        };
-        let named = |LoggedCandidate { subject, score }| {
-            rename(subject).map(|name| name.map(|subject| LoggedCandidate { subject, score })).transpose()
-        };
-        let candidates = candidates.into_iter().filter_map(named).collect::<Result<_, E>>()?;
-        Ok(LoggedPassage { id, time, door, live, verdict, reason, subject, admit, alerts, candidates, measures })
+    /// A passage whose admit, if it has one, has yet to reach any output.
+    pub fn new(id: String, time: Timestamp, door: String, live: bool, passage: Passage<S>) -> Self {
+        Self { id, time, door, live, passage, taken_by: Vec::new(), missed_by: Vec::new() }
     }
 
-    /// What is left of it once its people have been erased.
-    pub fn unnamed(self) -> Self {
-        let Ok(unnamed) = self.rename(|_| Ok::<_, Infallible>(None));
-        unnamed
+    /// As [`Passage::rename`].
+    pub(super) fn rename<T, E>(self, rename: impl FnMut(S) -> Result<Option<T>, E>) -> Result<LoggedPassage<T>, E> {
+        let Self { id, time, door, live, passage, taken_by, missed_by } = self;
+        Ok(LoggedPassage { id, time, door, live, passage: passage.rename(rename)?, taken_by, missed_by })
     }
-}
 
-impl LoggedPassage {
-    /// Every value of `verdict`.
-    pub const VERDICTS: [&str; 4] = ["identified", "unknown", "ambiguous", "not_acquired"];
+    /// As [`Passage::without`].
+    pub fn without(self, is_erased: impl Fn(&S) -> bool) -> Self {
+        Self { passage: self.passage.without(is_erased), ..self }
+    }
 
-    /// The walker's own score, or else the best.
-    pub fn score(&self) -> Option<f32> {
-        let own = self.candidates.iter().find(|candidate| Some(&candidate.subject) == self.subject.as_ref());
-        own.or(self.candidates.first()).map(|candidate| candidate.score)
+    /// Takes in whatever of `addendum` it lacks.
+    pub(super) fn add(&mut self, addendum: Addendum<S>) {
+        fn add_lacking<T: PartialEq>(list: &mut Vec<T>, items: Vec<T>) {
+            for item in items {
+                if !list.contains(&item) {
+                    list.push(item);
+                }
+            }
+        }
+        add_lacking(&mut self.passage.alerts, addendum.alerts);
+        add_lacking(&mut self.taken_by, addendum.taken_by);
+        add_lacking(&mut self.missed_by, addendum.missed_by);
+        self.passage.claimed = self.passage.claimed.take().or(addendum.claimed);
+    }
+
+    /// How much it has of what can be added later. Of two copies, the one with more is the newer.
+    pub fn revision(&self) -> usize {
+        let Passage { alerts, claimed, .. } = &self.passage;
+        alerts.len() + usize::from(claimed.is_some()) + self.taken_by.len() + self.missed_by.len()
+    }
+
+    /// In words, why it opened no door or raised an alert.
+    pub fn explain(&self) -> Option<String> {
+        let missed = self.missed_by.iter().map(|output| format!("the output {output} did not take the admit"));
+        self.passage.explain().into_iter().chain(missed).reduce(|all, cause| all + "; " + &cause)
     }
 }
 
@@ -100,7 +105,8 @@ impl<W: Write> PassageCsv<W> {
     /// Starts the file, with the mark by which spreadsheets know UTF-8.
     pub fn new(mut out: W) -> io::Result<Self> {
         out.write_all("\u{feff}".as_bytes())?;
-        let headings = "time,door,live,verdict,reason,subject,admit,alerts,score,cycles,cycle_s,speed_m_s,height_m,id";
+        let headings = "time,door,live,verdict,reason,subject,admit,alerts,score,cycles,cycle_s,speed_m_s,height_m,id,\
+                        withheld,claimed,tightened,taken_by,missed_by";
         let mut csv = Self::continuing(out);
         csv.0.write_record(headings.split(','))?;
         Ok(csv)
@@ -115,12 +121,17 @@ impl<W: Write> PassageCsv<W> {
     }
 
     /// Adds a row.
-    pub fn write(&mut self, passage: &LoggedPassage) -> io::Result<()> {
-        let LoggedPassage { id, time, door, live, verdict, reason, subject, admit, alerts, measures, .. } = passage;
-        let LoggedMeasures { cycles, cycle_s, speed_m_s, height_m } = measures;
-        let (door, subject) = (inert(door), subject.as_deref().map(inert));
-        let what = (format!("{time:.3}"), door, live, verdict, reason, subject, admit, alerts.join(" "));
-        let row = (what, passage.score(), cycles, cycle_s, speed_m_s, height_m, id);
+    pub fn write(&mut self, logged: &LoggedPassage) -> io::Result<()> {
+        let LoggedPassage { id, time, door, live, passage, taken_by, missed_by } = logged;
+        let Passage { verdict, reason, admit, withheld, tightened, .. } = passage;
+        let Measures { cycles, cycle_s, speed_m_s, height_m } = passage.measures;
+        let [subject, claimed] = [&passage.subject, &passage.claimed].map(|id| id.as_deref().map(inert));
+        let [taken_by, missed_by] =
+            [taken_by, missed_by].map(|names| (!names.is_empty()).then(|| inert(&names.join(" "))));
+        let alerts = passage.alerts.iter().map(word).collect::<Vec<_>>().join(" ");
+        let what = (format!("{time:.3}"), inert(door), live, verdict, reason, subject, admit, alerts);
+        let measured = (passage.score(), cycles, cycle_s, speed_m_s, height_m);
+        let row = (what, measured, id, (withheld, claimed, tightened, taken_by, missed_by));
         self.0.serialize(row).map_err(|error| match error.kind() {
             csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
             _ => error.into(),

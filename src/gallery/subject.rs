@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::admission::Standing;
 use crate::config::Label;
 
 /// A random name for a stored thing, the same in every copy of it.
@@ -91,31 +92,6 @@ pub struct Refusal {
     pub footage: Footage,
     /// Why it gave none.
     pub reason: String,
-}
-
-/// Whether a subject is recognised and admitted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Standing {
-    /// Recognised and admitted.
-    Active,
-    /// Recognised but not admitted, by their config entry or by an operator.
-    Disabled,
-    /// Recognised but no longer admitted.
-    Expired,
-    /// Taken out of their config: not recognised, and due for erasure.
-    Retired,
-}
-
-impl fmt::Display for Standing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Active => "active",
-            Self::Disabled => "disabled",
-            Self::Expired => "expired",
-            Self::Retired => "retired",
-        })
-    }
 }
 
 /// What a config at this door says against someone whom it did not enrol.

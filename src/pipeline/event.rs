@@ -1,94 +1,44 @@
 //! What the pipeline reports.
 
-use serde::{Deserialize, Serialize};
-
-use crate::recognition::{Candidate, Reason, Sample, Verdict};
+use super::VisitId;
+use crate::recognition::{Decision, Sample};
 use crate::walker::Walk;
 
-/// Something that happened before the sensor.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(tag = "event", rename_all = "snake_case")]
+/// Something that happened before the sensor. Whether the door opens is for [`admission`](crate::admission) to say.
+#[derive(Debug, Clone, PartialEq)]
 pub enum Event {
-    /// One person's approach.
-    Passage(Box<Passage>),
-    /// Something after a verdict.
-    Alert(Alert),
+    /// A walk has its verdict.
+    Judged(Box<Identification>),
+    /// The walker with this [`Identification::number`] has turned out to have had company.
+    Accompanied(u64),
+    /// The sensor failed or was knocked, so anything may have happened at the door meanwhile.
+    Interrupted,
+    /// The recording is over.
+    Ended,
 }
 
 impl Event {
-    /// The passage, if it is one.
-    pub fn into_passage(self) -> Option<Passage> {
-        if let Self::Passage(passage) = self { Some(*passage) } else { None }
+    /// The identification, if it is one.
+    pub fn into_identification(self) -> Option<Identification> {
+        if let Self::Judged(identification) = self { Some(*identification) } else { None }
     }
 }
 
-/// A cause for concern. Its `Display` is a sentence for people.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
-pub enum Concern {
-    /// Another person approached beside this one, or within 2 m ahead or behind.
-    #[error("someone else was close by")]
-    MultiplePeople,
-    /// Several walks were rejected in a short time, so the threshold is tighter for a while.
-    #[error("several walks were rejected in a short time")]
-    RepeatedRejections,
-    /// The door requires a badge, and none was read in time.
-    #[error("no badge was read")]
-    NoClaim,
-    /// A subject came with another person's badge.
-    #[error("the badge was someone else's")]
-    WrongClaim,
-    /// The door has not caught up with its site for too long, so it may not know of an erasure.
-    #[error("the door had not caught up with its site for too long")]
-    StaleGallery,
-}
-
-/// A concern that arose once a passage had its verdict.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Alert {
-    /// The [`Passage::number`] that it concerns.
-    pub passage: u64,
-    /// What it is.
-    pub reason: Concern,
-    /// When it arose, in seconds from the first frame.
-    pub time_s: f64,
-}
-
-/// The record of one person's approach.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Passage {
-    /// Counts the pipeline's passages, from 1.
+/// One person's walk, and who recognition says they are. It is as sensitive as a template.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Identification {
+    /// Counts the pipeline's identifications, from 1.
     pub number: u64,
-    /// The id of the walker's track.
-    pub track: u64,
+    /// Whose walk it is, among those in view.
+    pub visit: VisitId,
     /// When the walker was first seen.
     pub start_s: f64,
-    /// The time of the last frame that the verdict used.
-    pub decided_s: f64,
-    /// The outcome.
-    pub verdict: Verdict,
-    /// Why, unless identified.
-    pub reason: Option<Reason>,
-    /// The subject's id, when identified.
-    pub subject: Option<String>,
-    /// True only when identified, with no alert, and the subject may enter.
-    pub admit: bool,
-    /// Concerns that withhold admission.
-    pub alerts: Vec<Concern>,
-    /// The best subjects, best first.
-    pub candidates: Vec<Candidate>,
-    /// Whole gait cycles used.
-    pub cycles: Option<usize>,
-    /// Seconds per cycle.
-    pub cycle_s: Option<f32>,
-    /// The walking speed.
-    pub speed_m_s: Option<f32>,
-    /// The standing height with shoes and hair.
-    pub height_m: Option<f32>,
-    /// The surfaces, for enrolment and pictures. As sensitive as a template, and never serialised.
-    #[serde(skip)]
+    /// Who it is, or why no one.
+    pub decision: Decision,
+    /// Whether anyone walked with them.
+    pub accompanied: bool,
+    /// The surfaces, for enrolment and pictures.
     pub walk: Walk,
     /// The features, if the walk was acquired.
-    #[serde(skip)]
     pub sample: Option<Sample>,
 }

@@ -3,24 +3,27 @@
 //! It sees only past frames and does no I/O, so live capture, replay, enrolment and evaluation all get the same events
 //! from the same frames.
 
+mod crowd;
 mod event;
 mod judge;
-mod retries;
 mod summary;
 mod visit;
+mod visitor;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use event::{Alert, Concern, Event, Passage};
+pub use crowd::{Crowd, Tie};
+pub use event::{Event, Identification};
 use judge::Judge;
 use ndarray::Array2;
 pub use summary::{Summary, Timings};
 use visit::{Look, Visit};
+pub use visitor::{Progress, VisitId, Visitor};
 
 use crate::cpu_time;
 use crate::recognition::{Reason, Recogniser};
-use crate::scene::{Floor, Lane, Scene, View};
+use crate::scene::{Doorway, Floor, Lane, Scene, View};
 use crate::source::Frame;
 use crate::walker::{self, Detector, Motion, Track, Tracker, WalkKind};
 
@@ -31,10 +34,10 @@ pub struct Settings {
     pub walk: WalkKind,
     /// Where they do. It must pass [`Lane::check`].
     pub lane: Lane,
+    /// Where they are going. It must pass [`Doorway::check`].
+    pub doorway: Doorway,
     /// How many candidates a passage lists.
     pub candidates: usize,
-    /// Verifies every walker against this subject, instead of identifying them.
-    pub claim: Option<String>,
     /// Waits for the end of the lane even when the verdict is clear before, as enrolment wants.
     pub whole_walks: bool,
     /// Measures [`Timings`].
@@ -46,8 +49,8 @@ impl Default for Settings {
         Self {
             walk: WalkKind::default(),
             lane: Lane::default(),
+            doorway: Doorway::default(),
             candidates: 3,
-            claim: None,
             whole_walks: false,
             timed: false,
         }
@@ -61,7 +64,9 @@ pub struct Pipeline {
     people: People,
     /// The coarse pixels that people cover.
     held: Vec<bool>,
+    /// The time of the last frame of this stream, and of the last of any.
     last_s: f64,
+    frame_s: f64,
 }
 
 /// Everything after the scene.
@@ -69,6 +74,7 @@ pub struct Pipeline {
 struct People {
     detector: Detector,
     tracker: Tracker,
+    crowd: Crowd,
     visits: Vec<Visit>,
     judge: Judge,
     summary: Summary,
@@ -78,21 +84,25 @@ impl Pipeline {
     /// A pipeline that has seen nothing yet.
     pub fn new(settings: Settings, recogniser: Arc<Recogniser>) -> Self {
         let summary = Summary { walk: settings.walk, ..Summary::default() };
-        let (detector, tracker, visits) = Default::default();
-        let people = People { detector, tracker, visits, judge: Judge::new(settings, recogniser), summary };
-        Self { scene: None, people, held: Vec::new(), last_s: f64::NEG_INFINITY }
+        let (detector, tracker, crowd, visits) = Default::default();
+        let people = People { detector, tracker, crowd, visits, judge: Judge::new(settings, recogniser), summary };
+        Self { scene: None, people, held: Vec::new(), last_s: f64::NEG_INFINITY, frame_s: 0.0 }
     }
 
     /// Takes in the next frame. One from another camera, or from no later than the last, starts a new stream.
     pub fn push(&mut self, frame: &Frame) -> Vec<Event> {
+        let elapsed_s = frame.time_s - self.last_s;
+        self.people.crowd.advance(if elapsed_s.is_finite() { elapsed_s.max(0.0) } else { 0.0 });
         if frame.time_s <= self.last_s || self.scene.as_ref().is_some_and(|scene| scene.camera() != frame.intrinsics) {
             self.people.interrupt();
             self.scene = None;
         }
         self.last_s = frame.time_s;
+        self.frame_s = frame.time_s;
         let (timed, people) = (self.settings().timed, &mut self.people);
         let scene = self.scene.get_or_insert_with(|| Scene::new(frame.intrinsics));
-        if time(timed, &mut people.judge.timings.scene, || scene.look(frame)) {
+        let had_floor = scene.view(frame).is_some();
+        if time(timed, &mut people.judge.timings.scene, || scene.look(frame)) && had_floor {
             if scene.floor().is_some() { people.start_over() } else { people.interrupt() }
         }
         people.summary.frames += 1;
@@ -111,13 +121,21 @@ impl Pipeline {
                 people.judge.look(&mut visit, Look::Last);
             }
         }
-        self.interrupt()
+        people.crowd.end(&people.judge.settings);
+        people.tracker.clear();
+        people.judge.events.push(Event::Ended);
+        self.end_stream()
     }
 
-    /// The sensor has failed: ends the walks in progress with no one admitted, and forgets the room.
+    /// The sensor has failed: ends the walks in progress with no one named, and forgets the room.
     pub fn interrupt(&mut self) -> Vec<Event> {
         self.people.interrupt();
-        (self.scene, self.last_s) = (None, f64::NEG_INFINITY);
+        self.end_stream()
+    }
+
+    fn end_stream(&mut self) -> Vec<Event> {
+        self.scene = None;
+        self.last_s = f64::NEG_INFINITY;
         std::mem::take(&mut self.people.judge.events)
     }
 
@@ -135,14 +153,19 @@ impl Pipeline {
         self.people.judge.settings = settings;
     }
 
-    /// Whether recent rejections call for a tighter threshold at `time_s`.
-    pub fn is_wary(&self, time_s: f64) -> bool {
-        self.people.judge.retries.is_wary(time_s)
+    /// The gallery in use.
+    pub fn recogniser(&self) -> &Arc<Recogniser> {
+        &self.people.judge.recogniser
     }
 
-    /// Counts a walk that was rejected after its verdict, as by a claim. True if that makes the pipeline wary.
-    pub fn count_rejection(&mut self, time_s: f64) -> bool {
-        self.people.judge.retries.reject(time_s)
+    /// Who is where, and with whom.
+    pub fn crowd(&self) -> &Crowd {
+        &self.people.crowd
+    }
+
+    /// The time of the last frame.
+    pub fn frame_s(&self) -> f64 {
+        self.frame_s
     }
 
     /// The settings in use.
@@ -178,27 +201,26 @@ impl Pipeline {
 
     /// What has been seen so far.
     pub fn summary(&self) -> Summary {
-        Summary { passages: self.people.judge.passages, ..self.people.summary }
+        Summary { passages: self.people.judge.judged, ..self.people.summary }
     }
 }
 
 impl People {
     fn watch(&mut self, view: &View, held: &mut Vec<bool>) {
-        let (now_s, Settings { walk, lane, timed, .. }) = (view.frame.time_s, &self.judge.settings);
-        let (walk, lane, timed) = (*walk, *lane, *timed);
+        let (now_s, settings) = (view.frame.time_s, &self.judge.settings);
+        let (lane, timed) = (settings.lane, settings.timed);
         time(timed, &mut self.judge.timings.walker, || {
             self.tracker.update(now_s, self.detector.detect(view, &lane));
-            self.tracker.hold(now_s, &self.detector, walk == WalkKind::InPlace, held);
+            let is_near_door = |track: &Track| visitor::is_within(track, settings, crowd::COMPANY_M);
+            self.tracker.look_for_furniture(now_s, &self.detector, is_near_door);
+            self.tracker.hold(now_s, &self.detector, settings.walk == WalkKind::InPlace, is_near_door, held);
+            self.crowd.follow(self.tracker.tracks(), now_s, settings);
         });
         self.count(now_s);
         self.follow_tracks(view);
         for visit in &mut self.visits {
-            let others = || self.tracker.tracks().iter().filter(|other| visit.is_near(other, now_s));
-            // Someone only just glimpsed may yet turn out to be a follower.
-            let glimpsed = others().any(|other| now_s - other.first_s < 0.5);
-            if others().any(|other| visit.counts(other)) {
-                self.judge.accompany(visit, now_s);
-            }
+            let id = VisitId::of(&visit.track);
+            self.judge.note_company(visit, self.crowd.is_accompanied(id));
             if visit.track.seen_s != now_s {
                 continue;
             }
@@ -206,7 +228,7 @@ impl People {
                 let film = || visit.footage.film(view, &self.detector, &visit.track.sighting, &mut self.judge.darkroom);
                 time(timed, &mut self.judge.timings.walker, film);
             }
-            if let Some(look) = visit.look(&lane).filter(|&look| look != Look::Early || !glimpsed) {
+            if let Some(look) = visit.look(&lane, self.crowd.is_anyone_else_at_door(id)) {
                 self.judge.look(visit, look);
             }
         }
@@ -252,6 +274,7 @@ impl People {
 
     /// The sensor was knocked. People keep their tracks, and are judged on what is seen from now on.
     fn start_over(&mut self) {
+        self.judge.events.push(Event::Interrupted);
         for visit in &mut self.visits {
             visit.footage.take(&mut self.judge.darkroom);
             visit.disturbed = true;
@@ -263,6 +286,8 @@ impl People {
             self.judge.refuse(&mut visit, Reason::Interrupted);
         }
         self.tracker.clear();
+        self.crowd.interrupt();
+        self.judge.events.push(Event::Interrupted);
     }
 }
 

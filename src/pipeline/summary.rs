@@ -33,7 +33,7 @@ pub struct Summary {
     pub longest_advance_m: f32,
     /// Whether anyone walked away from it.
     pub someone_left: bool,
-    /// Passages reported.
+    /// Walks judged, each of which makes one passage.
     pub passages: u64,
 }
 

@@ -5,8 +5,6 @@ use crate::walker::{Footage, Motion, Track, WalkKind};
 
 /// Coming this much nearer is an approach.
 pub const LEAST_ADVANCE_M: f32 = 1.0;
-/// Two people nearer than this along the lane are in each other's company.
-const COMPANY_M: f32 = 2.0;
 /// The first look at an approach is after about a cycle and a half, and later ones a step apart.
 const FIRST_LOOK_M: f32 = 2.0;
 const NEXT_LOOK_M: f32 = 0.7;
@@ -26,6 +24,8 @@ const IN_PLACE_S: f64 = 8.0;
 pub enum Look {
     /// More is to come, so only a conclusive match ends the visit.
     Early,
+    /// The walker has stopped behind someone who needs to know who they are. Any match ends the visit.
+    Halted,
     /// The verdict is due, if the walk can be measured.
     Due,
     /// Nothing more will be seen.
@@ -41,7 +41,7 @@ pub enum Stage {
     /// The verdict was a near miss, and waits for one more step.
     Doubting,
     Judged {
-        passage: u64,
+        number: u64,
     },
 }
 
@@ -56,6 +56,8 @@ pub struct Visit {
     pub accompanied: bool,
     /// Whether a knock has cost the start of the walk.
     pub disturbed: bool,
+    /// Whether they have had their one look at a halt.
+    has_halted: bool,
     kind: WalkKind,
 }
 
@@ -66,7 +68,16 @@ impl Visit {
             WalkKind::InPlace => start_s + 3.0 * LOOK_EVERY_S,
         };
         let (footage, stage) = (Footage::new(kind, view), Stage::Watching { next_look });
-        Self { track: track.clone(), start_s, footage, stage, accompanied: false, disturbed: false, kind }
+        Self {
+            track: track.clone(),
+            start_s,
+            footage,
+            stage,
+            accompanied: false,
+            disturbed: false,
+            has_halted: false,
+            kind,
+        }
     }
 
     pub fn is_watching(&self) -> bool {
@@ -93,8 +104,12 @@ impl Visit {
         self.track.range_m() < lane.near_m + ARRIVAL_M
     }
 
-    /// The look that is due now, if any.
-    pub fn look(&mut self, lane: &Lane) -> Option<Look> {
+    /// The look that is due now, if any. `is_queueing` says whether someone else is at the door.
+    pub fn look(&mut self, lane: &Lane, is_queueing: bool) -> Option<Look> {
+        let has_halted = self.has_approached() && self.is_watching() && self.track.has_halted();
+        if is_queueing && has_halted && !std::mem::replace(&mut self.has_halted, true) {
+            return Some(Look::Halted);
+        }
         let (approached, range_m) = (self.has_approached(), self.track.range_m());
         let next_look = match &mut self.stage {
             Stage::Watching { next_look } => next_look,
@@ -121,21 +136,5 @@ impl Visit {
             return early.then_some(Look::Early);
         }
         Some(Look::Due)
-    }
-
-    /// Whether `other` is close by, and could be following this person in.
-    pub fn is_near(&self, other: &Track, now_s: f64) -> bool {
-        let apart_m = (self.track.position_at(now_s).y - other.position_at(now_s).y).abs();
-        other.id != self.track.id && apart_m <= COMPANY_M
-    }
-
-    /// Whether `other` counts as company: they have come nearer of late, or stand by a walker in place.
-    pub fn counts(&self, other: &Track) -> bool {
-        match self.kind {
-            WalkKind::Approach => {
-                other.advance_m() > 0.35 && other.still_s() < 5.0 && other.motion() != Motion::Leaving
-            }
-            WalkKind::InPlace => other.seen_s - other.first_s > 0.5,
-        }
     }
 }

@@ -86,6 +86,18 @@ impl Evidence {
         weigh(&self.whiten(probe), &self.blocks[subject / LANES])[subject % LANES]
     }
 
+    /// The evidence that two walks are one person's, with `other` standing in for an enrolment.
+    pub fn between(&self, probe: &Features, other: &Features) -> f32 {
+        let mut block = vec![[f32::NAN; LANES]; self.blocks.first().map_or(0, Vec::len)];
+        // Both walks are noisy, which doubles the variance of their difference.
+        for Whitened { term, own, .. } in self.whiten(other) {
+            block[term.offset..].iter_mut().zip(&own).for_each(|(lanes, value)| lanes[0] = value * FRAC_1_SQRT_2);
+        }
+        let mut probe = self.whiten(probe);
+        probe.iter_mut().for_each(|whitened| whitened.own *= FRAC_1_SQRT_2);
+        weigh(&probe, &block)[0]
+    }
+
     fn whiten(&self, probe: &Features) -> Vec<Whitened<'_>> {
         let seen = self.terms.iter().filter_map(|term| Some((term, probe.cue(term.cue)?)));
         seen.map(|(term, values)| {

@@ -16,18 +16,18 @@ const CONCLUSIVE: f32 = 7.0;
 const NEAR_MISS: f32 = 3.0;
 /// After repeated rejections, the error rates are this many times lower.
 const WARINESS: f64 = 10.0;
+/// Two walks with more evidence than this between them are taken for one person's, whether enrolled or not.
+const SAME_WALKER: f32 = 2.0;
 /// A subject whose own walk clears the threshold by less is weakly enrolled.
 const HEADROOM: f32 = 3.0;
 
-/// A subject, as recognition needs them.
+/// A subject, as recognition needs them. One who is barred is recognised too, and so not taken for someone else.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Enrolled {
     /// The subject's id.
     pub id: String,
     /// One for each walk, made for the method in use.
     pub samples: Vec<Sample>,
-    /// Whether they are enabled and not expired. Either way they are recognised, and so not taken for someone else.
-    pub may_enter: bool,
 }
 
 /// What is asked about a walk.
@@ -37,14 +37,13 @@ pub struct Question<'a> {
     pub claim: Option<&'a str>,
     /// How many candidates to list.
     pub candidates: usize,
-    /// Whether recent rejections call for a tighter threshold.
+    /// Whether this walker has been refused so often of late that the threshold is tighter for them.
     pub wary: bool,
 }
 
 #[derive(Debug)]
 struct Subject {
     id: String,
-    may_enter: bool,
     walks: usize,
     /// One of their walks, to find look-alikes with.
     example: Features,
@@ -81,7 +80,6 @@ impl Recogniser {
             walks: subject.samples.len(),
             example: subject.samples.swap_remove(0).features,
             id: subject.id,
-            may_enter: subject.may_enter,
         };
         Self { params, subjects: gallery.into_iter().map(subject).collect(), evidence, calibration, paper }
     }
@@ -120,6 +118,11 @@ impl Recogniser {
         let candidate = |&index: &usize| Candidate { subject: self.subjects[index].id.clone(), score: scores[index] };
         let in_doubt = outcome.is_err() && evidence.iter().any(|&evidence| evidence > threshold - NEAR_MISS);
         Decision { outcome, in_doubt, candidates: order.iter().take(question.candidates).map(candidate).collect() }
+    }
+
+    /// Whether two walks are probably by one person.
+    pub fn is_same_walker(&self, one: &Sample, other: &Sample) -> bool {
+        self.evidence.between(&one.features, &other.features) > SAME_WALKER
     }
 
     /// What the gallery's own walks say about its error rates.
@@ -180,8 +183,7 @@ impl Recogniser {
     fn judge(&self, subject: usize, evidence: &[f32], threshold: f32, lead: f32) -> Result<Match, Reason> {
         let (own, rival) = (evidence[subject], rival(evidence, subject).map_or(f32::MIN, |rival| rival.1));
         if own > threshold && own > rival + lead {
-            let Subject { id, may_enter, .. } = &self.subjects[subject];
-            Ok(Match { id: id.clone(), may_enter: *may_enter, conclusive: own > threshold.max(rival) + CONCLUSIVE })
+            Ok(Match { id: self.subjects[subject].id.clone(), conclusive: own > threshold.max(rival) + CONCLUSIVE })
         } else if own.max(rival) > threshold {
             Err(Reason::CloseCandidates)
         } else {

@@ -18,6 +18,16 @@ pub enum Verdict {
     NotAcquired,
 }
 
+impl Verdict {
+    /// The word for each verdict in events, queries and the store.
+    pub const WORDS: [&str; 4] = ["identified", "unknown", "ambiguous", "not_acquired"];
+
+    /// This verdict's word.
+    pub fn word(self) -> &'static str {
+        Self::WORDS[self as usize]
+    }
+}
+
 /// Why a passage names no one. Its `Display` is a sentence for people.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
@@ -41,16 +51,21 @@ pub enum Reason {
     ClaimRejected,
     #[error("two subjects match about equally well")]
     CloseCandidates,
+    #[error("a badge was read, but no one had walked up to the door")]
+    NoWalk,
+    /// Only in the log of a site, from a door with a later release.
+    #[error("the reason is one that only a later release knows")]
+    #[serde(other)]
+    Other,
 }
 
 impl Reason {
     /// The verdict that goes with the reason.
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::TooFewCycles | Self::LowFrameRate | Self::Occluded | Self::Abandoned | Self::Interrupted => {
-                Verdict::NotAcquired
-            }
-            Self::EmptyGallery | Self::NoMatch | Self::ClaimRejected => Verdict::Unknown,
+            Self::TooFewCycles | Self::LowFrameRate | Self::Occluded => Verdict::NotAcquired,
+            Self::Abandoned | Self::Interrupted | Self::NoWalk => Verdict::NotAcquired,
+            Self::EmptyGallery | Self::NoMatch | Self::ClaimRejected | Self::Other => Verdict::Unknown,
             Self::CloseCandidates => Verdict::Ambiguous,
         }
     }
@@ -68,9 +83,9 @@ impl From<Shortfall> for Reason {
 
 /// A subject, and how alike a walk is to theirs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Candidate {
-    /// The subject's id.
-    pub subject: String,
+pub struct Candidate<S = String> {
+    /// The subject's id, or whatever else the log knows them by.
+    pub subject: S,
     /// Higher is more alike.
     pub score: f32,
 }
@@ -80,8 +95,6 @@ pub struct Candidate {
 pub struct Match {
     /// The subject's id.
     pub id: String,
-    /// Whether they are enabled and not expired.
-    pub may_enter: bool,
     /// Whether the evidence is so far past the threshold that the rest of the walk need not be waited for.
     pub conclusive: bool,
 }
@@ -95,4 +108,21 @@ pub struct Decision {
     pub candidates: Vec<Candidate>,
     /// Whether it names no one, but so narrowly that more of the walk could change that.
     pub in_doubt: bool,
+}
+
+impl Decision {
+    /// The answer for a walk that could not be compared.
+    pub fn refused(reason: Reason) -> Self {
+        Self { outcome: Err(reason), candidates: Vec::new(), in_doubt: false }
+    }
+
+    /// The id of the subject, if it names one.
+    pub fn subject(&self) -> Option<&str> {
+        self.outcome.as_ref().ok().map(|found| found.id.as_str())
+    }
+
+    /// Why it names no one, if so.
+    pub fn reason(&self) -> Option<Reason> {
+        self.outcome.as_ref().err().copied()
+    }
 }

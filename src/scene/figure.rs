@@ -3,11 +3,14 @@
 use nalgebra::Vector3;
 
 use super::background::margin_mm;
-use super::{Floor, Projection};
+use super::shape::bounds;
+use super::{Cropping, Floor, Projection, has_human_shape};
 use crate::source::Frame;
 
 /// Fewer pixels than this have no shape to speak of.
 const LEAST_PIXELS: usize = 60;
+/// Within this depth, the readings are fine enough to tell a body from a box without seeing a head.
+const CLOSE_M: f32 = 3.0;
 
 /// Splits an image into connected surfaces. The buffers are kept from image to image.
 #[derive(Debug, Default)]
@@ -59,12 +62,18 @@ pub struct Figure<'a> {
 }
 
 impl Figure<'_> {
-    /// Whether it has a person's size, and a head over the middle of it.
+    /// Whether it has a person's size, and either a head over the middle of it or, close by, a person's shape.
     pub fn is_person(&self, projection: &Projection) -> bool {
         let (low, high) = bounds(self.points(projection));
         let size = high - low;
-        let sized = (1.0..2.2).contains(&high.y) && size.y > 0.7 && (0.25..1.3).contains(&size.x) && size.z < 1.4;
-        sized && {
+        if !(1.0..2.2).contains(&high.y) || size.y <= 0.7 || size.x >= 1.3 || size.z >= 1.4 {
+            return false;
+        }
+        // Close by, the top of the image may cut off the head.
+        if high.z < CLOSE_M && !self.cropping().body && has_human_shape(self.points(projection), self.cropping()) {
+            return true;
+        }
+        size.x >= 0.25 && {
             let (near, far) = bounds(self.points(projection).filter(|point| point.y > high.y - 0.14));
             // The corner of a cupboard is narrow too, but is at one side, or runs on in depth.
             let (head, off_centre_m) = (far - near, (near.x + far.x - low.x - high.x).abs() / 2.0);
@@ -95,21 +104,29 @@ impl Figure<'_> {
         bounds(self.points(&Projection::new(&self.frame.intrinsics, floor))).0.y
     }
 
+    fn cropping(&self) -> Cropping {
+        let width = self.frame.intrinsics.width;
+        let span = |place: fn(usize, usize) -> usize| {
+            let places = self.pixels.iter().map(|&pixel| place(pixel as usize, width));
+            places.clone().min().unwrap_or(0)..places.max().unwrap_or(0) + 1
+        };
+        Cropping::of(
+            &span(|pixel, width| pixel / width),
+            &span(|pixel, width| pixel % width),
+            self.frame.depth_mm.dim(),
+        )
+    }
+
     fn is_cut_off(&self) -> bool {
         let (width, pixels) = (self.frame.intrinsics.width, self.frame.pixels().len());
         self.pixels.iter().any(|&pixel| !(width..pixels - width).contains(&(pixel as usize)))
     }
 
-    fn points(&self, projection: &Projection) -> impl Iterator<Item = Vector3<f32>> {
+    fn points(&self, projection: &Projection) -> impl Iterator<Item = Vector3<f32>> + Clone {
         let (depth_mm, width) = (self.frame.pixels(), self.frame.intrinsics.width as u32);
         let point = move |&pixel: &u32| {
             projection.point((pixel % width) as usize, (pixel / width) as usize, depth_mm[pixel as usize])
         };
         self.pixels.iter().map(point)
     }
-}
-
-fn bounds(points: impl Iterator<Item = Vector3<f32>>) -> (Vector3<f32>, Vector3<f32>) {
-    let empty = (Vector3::repeat(f32::MAX), Vector3::repeat(f32::MIN));
-    points.fold(empty, |(low, high), point| (low.inf(&point), high.sup(&point)))
 }

@@ -13,7 +13,7 @@ pub struct Lane {
     pub left_m: f32,
     /// The right edge.
     pub right_m: f32,
-    /// The verdict is given at this range, unless the walker has yet to complete a gait cycle or is in doubt.
+    /// A walker who reaches this range heading for the door has arrived, and their verdict is due.
     pub near_m: f32,
     /// Gait is measured from this range on.
     pub far_m: f32,

@@ -4,17 +4,21 @@
 
 mod anchor;
 mod background;
+mod doorway;
 mod figure;
 mod floor;
 mod lane;
 mod projection;
 mod room;
+mod shape;
 mod survey;
 
+pub use doorway::{Area, DoorPlace, Doorway, DoorwayError};
 pub use floor::Floor;
 pub use lane::{Lane, LaneError, REACH_M};
 pub use projection::Projection;
 pub use room::{Scene, View, find_floor};
+pub use shape::{Cropping, has_human_shape};
 
 /// Fills `picked` with every `stride`th reading of `row`.
 #[multiversion::multiversion(targets = "simd")]

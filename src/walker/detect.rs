@@ -6,7 +6,7 @@ use multiversion::multiversion;
 use nalgebra::{Vector2, Vector3};
 
 use super::plan::{Head, Plan};
-use crate::scene::{Lane, View};
+use crate::scene::{Cropping, Lane, View, has_human_shape};
 
 /// Anything higher is the ceiling, or hangs from it.
 const TALLEST_M: f32 = 2.3;
@@ -16,6 +16,8 @@ pub const CHEST: Range<f32> = 0.72..0.85;
 const TRUNK_RADIUS_M: f32 = 0.07;
 /// Nearer than this, one coarse pixel in four is plenty.
 const SPARSE_WITHIN_MM: u16 = 3200;
+/// How far beyond a sighting its own readings may stray, in coarse pixels.
+const OUTLINE_PIXELS: usize = 4;
 const NOBODY: u8 = u8::MAX;
 
 /// One person in one frame.
@@ -54,6 +56,8 @@ impl Point {
 /// Finds people in what the room does not explain. The buffers are kept from frame to frame.
 #[derive(Debug, Default)]
 pub struct Detector {
+    /// Of the coarse image.
+    width: usize,
     foreground: Vec<u8>,
     points: Vec<Point>,
     plan: Plan,
@@ -65,16 +69,37 @@ pub struct Detector {
 impl Detector {
     /// The people in the lane.
     pub fn detect(&mut self, view: &View, lane: &Lane) -> &[Sighting] {
+        self.width = view.coarse.intrinsics.width;
         self.gather(view);
         self.plan.take_heads(&mut self.heads);
         self.labels.clear();
         self.labels.resize(view.coarse.pixels().len(), NOBODY);
         self.sightings.clear();
-        self.label(view.coarse.intrinsics.width);
+        self.label();
         let described =
             (0..self.heads.len()).filter_map(|label| describe(&self.points, label as u8, &self.heads[label]));
         self.sightings.extend(described.filter(|sighting| lane.spans(sighting.position_m.x)));
         &self.sightings
+    }
+
+    /// Whether one of the last frame's sightings is shaped like a person, rather than like furniture.
+    pub(super) fn looks_human(&self, sighting: &Sighting) -> bool {
+        let own = self.points.iter().filter(|point| point.label == sighting.label);
+        let cropping = Cropping::of(&sighting.rows, &sighting.columns, (self.labels.len() / self.width, self.width));
+        has_human_shape(own.map(|point| point.world_m), cropping)
+    }
+
+    /// Marks the coarse pixels of a sighting. For someone who `is_standing` it marks all around them too, or else the room
+    /// would take in their ragged outline, and from there wear them away.
+    pub(super) fn hold(&self, sighting: &Sighting, is_standing: bool, held: &mut [bool]) {
+        if !is_standing {
+            return held.iter_mut().zip(&self.labels).for_each(|(held, &label)| *held |= label == sighting.label);
+        }
+        let widen = |range: &Range<usize>| range.start.saturating_sub(OUTLINE_PIXELS)..range.end + OUTLINE_PIXELS;
+        let (rows, columns) = (widen(&sighting.rows), widen(&sighting.columns));
+        for row in held.chunks_exact_mut(self.width).skip(rows.start).take(rows.len()) {
+            row[columns.start..columns.end.min(self.width)].fill(true);
+        }
     }
 
     /// Whose each coarse pixel is.
@@ -116,7 +141,8 @@ impl Detector {
     }
 
     /// Gives each point to the nearest head within a stride's reach.
-    fn label(&mut self, width: usize) {
+    fn label(&mut self) {
+        let width = self.width;
         for point in &mut self.points {
             let mut nearest = 1.0;
             for (label, head) in self.heads.iter().enumerate() {

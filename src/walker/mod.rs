@@ -4,9 +4,11 @@ mod crop;
 mod detect;
 mod footage;
 mod front;
+mod furniture;
 mod plan;
 mod surface;
 mod track;
+mod trail;
 
 pub use crop::mask;
 pub use detect::{Detector, Sighting};
@@ -14,3 +16,4 @@ pub use footage::{Darkroom, Footage};
 pub(crate) use surface::RowBits;
 pub use surface::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind};
 pub use track::{Motion, Track, Tracker};
+pub use trail::{Course, Trail};

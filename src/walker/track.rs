@@ -3,19 +3,22 @@
 use nalgebra::Vector2;
 use serde::Serialize;
 
-use super::Sighting;
 use super::detect::Detector;
+use super::furniture::FurnitureTest;
 use super::plan::MOST_PEOPLE;
+use super::{Sighting, Trail};
 
 /// How long someone may be out of sight, as behind another, and keep their track.
 const COAST_S: f64 = 2.0;
 /// Slower than this is standing.
 const STANDING_M_S: f32 = 0.2;
+/// Someone who has kept to one spot for this long has halted.
+const HALTED_S: f64 = 0.8;
 /// The time constant of the velocity filter.
 const SMOOTHING_S: f32 = 0.25;
 /// Going back this far ends an approach.
 const RETREAT_M: f32 = 0.8;
-/// How long a figure may keep still before it is taken for furniture: one that has never moved, and one that has.
+/// How long a figure may keep to one spot before it becomes part of the room: one that has never moved, and one that has.
 const PATIENCE_S: [f64; 2] = [20.0, 300.0];
 
 /// What someone is doing.
@@ -47,6 +50,9 @@ pub struct Track {
     pub velocity_m_s: Vector2<f32>,
     /// How often they have turned back.
     pub retreats: u32,
+    /// Where they have just been.
+    pub trail: Trail,
+    furniture: FurnitureTest,
     /// The greatest and least z of the present approach.
     from_m: f32,
     to_m: f32,
@@ -64,6 +70,8 @@ impl Track {
             sighting: sighting.clone(),
             velocity_m_s: Vector2::zeros(),
             retreats: 0,
+            trail: Trail::new(position_m),
+            furniture: FurnitureTest::new(time_s, position_m),
             from_m: position_m.y,
             to_m: position_m.y,
             rest: (position_m, time_s),
@@ -94,6 +102,16 @@ impl Track {
         self.seen_s - self.rest.1
     }
 
+    /// Whether they have stopped walking.
+    pub fn has_halted(&self) -> bool {
+        self.still_s() > HALTED_S && self.motion() == Motion::Standing
+    }
+
+    /// Whether it has turned out to be furniture that was put down or pushed here.
+    pub fn is_furniture(&self) -> bool {
+        self.furniture.is_furniture()
+    }
+
     /// Their distance from the sensor along the floor, when last seen.
     pub fn range_m(&self) -> f32 {
         self.sighting.position_m.norm()
@@ -120,6 +138,8 @@ impl Track {
         let gain = elapsed_s / age_s.min(SMOOTHING_S + elapsed_s).max(1e-3);
         self.velocity_m_s = self.velocity_m_s.lerp(&velocity_m_s, gain).cap_magnitude(4.0);
         (self.seen_s, self.sighting) = (time_s, sighting.clone());
+
+        self.trail.extend(sighting.position_m);
 
         let z_m = sighting.position_m.y;
         self.to_m = self.to_m.min(z_m);
@@ -175,17 +195,34 @@ impl Tracker {
         }
     }
 
+    /// Looks at the shapes of those near the door in the frame that `detector` has just searched, unless they are walking.
+    pub fn look_for_furniture(&mut self, time_s: f64, detector: &Detector, is_near_door: impl Fn(&Track) -> bool) {
+        for track in self.tracks.iter_mut().filter(|track| track.seen_s == time_s) {
+            let is_walking = track.furniture.has_come_as_person() && track.motion() != Motion::Standing;
+            let looks_human = (is_near_door(track) && !is_walking).then(|| detector.looks_human(&track.sighting));
+            track.furniture.note(time_s, track.sighting.position_m, looks_human);
+        }
+    }
+
     /// Marks the coarse pixels of the people in the last frame, which the room must not absorb.
     ///
     /// Someone walking in place goes nowhere, so `patient` gives everyone the longer wait.
-    pub fn hold(&self, time_s: f64, detector: &Detector, patient: bool, held: &mut Vec<bool>) {
+    pub fn hold(
+        &self,
+        time_s: f64,
+        detector: &Detector,
+        patient: bool,
+        is_near_door: impl Fn(&Track) -> bool,
+        held: &mut Vec<bool>,
+    ) {
         held.clear();
         held.resize(detector.labels().len(), false);
         for track in self.tracks.iter().filter(|track| track.seen_s == time_s) {
-            let has_moved = track.rest.1 > track.first_s;
-            if track.still_s() < PATIENCE_S[usize::from(has_moved || patient)] {
-                let own = track.sighting.label;
-                held.iter_mut().zip(detector.labels()).for_each(|(held, &label)| *held |= label == own);
+            let has_moved = track.rest.1 > track.first_s && !track.is_furniture();
+            let patience_s = PATIENCE_S[usize::from(has_moved || patient)];
+            if track.still_s() < patience_s || (track.furniture.may_be_alive() && is_near_door(track)) {
+                let is_standing = track.motion() == Motion::Standing && track.seen_s > track.first_s;
+                detector.hold(&track.sighting, is_standing, held);
             }
         }
     }

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use gaitd::config::Config;
 use gaitd::gallery::Store;
-use gaitd::pipeline::{Event, Pipeline, Settings};
+use gaitd::pipeline::{Pipeline, Settings};
+use gaitd::playback;
 use gaitd::recognition::{Params, Recogniser};
 use gaitd::simulate::{Mount, Person, Route, Scene, Walker};
 use gaitd::source::disparity::TICKS_PER_S;
@@ -86,9 +87,7 @@ fn shortest_lane() {
                 let walker = Walker::new(&Person::new(person), 0, 0).pace(pace).route(Route::approach(from_m));
                 let scene = Scene { mount: Mount::at(height_m), ..Scene::new(person, [walker]) };
                 let mut pipeline = Pipeline::new(Settings::default(), nobody.clone());
-                let mut events: Vec<_> = scene.frames().flat_map(|frame| pipeline.push(&frame)).collect();
-                events.extend(pipeline.finish());
-                matches!(&events[..], [Event::Passage(passage)] if passage.sample.is_some())
+                matches!(&playback::walks(&scene, &mut pipeline)[..], [walked] if walked.sample.is_some())
             };
             format!("{from_m} m: {}", (0..PEOPLE).into_par_iter().filter(is_acquired).count())
         });

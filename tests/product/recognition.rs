@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use gaitd::pipeline::{Concern, Event, Passage, Pipeline, Settings};
+use gaitd::pipeline::{Identification, Pipeline, Settings};
 use gaitd::playback;
-use gaitd::recognition::{Enrolled, Method, Params, Question, Reason, Recogniser, Sample, Verdict};
-use gaitd::simulate::{Company, Furniture, Load, Person, Room, Scene, Top, Walker};
+use gaitd::recognition::{Enrolled, Method, Params, Question, Reason, Recogniser, Sample};
+use gaitd::simulate::{Furniture, Load, Person, Room, Scene, Top, Walker};
 use gaitd::walker::Walk;
 use rayon::prelude::*;
 
@@ -29,8 +29,8 @@ fn film(walker: Walker) -> Walk {
     at_door(&Scene::new(1, [walker]), Recogniser::default()).remove(0).walk
 }
 
-fn at_door(scene: &Scene, recogniser: Recogniser) -> Vec<Passage> {
-    playback::passages(scene, Pipeline::new(Settings::default(), Arc::new(recogniser)))
+fn at_door(scene: &Scene, recogniser: Recogniser) -> Vec<Identification> {
+    playback::walks(scene, &mut Pipeline::new(Settings::default(), Arc::new(recogniser)))
 }
 
 fn sample(person: usize, walk: usize, method: Method) -> Sample {
@@ -38,11 +38,7 @@ fn sample(person: usize, walk: usize, method: Method) -> Sample {
 }
 
 fn enrolled(person: usize, method: Method) -> Enrolled {
-    Enrolled {
-        id: person.to_string(),
-        samples: (0..3).map(|walk| sample(person, walk, method)).collect(),
-        may_enter: true,
-    }
+    Enrolled { id: person.to_string(), samples: (0..3).map(|walk| sample(person, walk, method)).collect() }
 }
 
 fn gallery(people: Range<usize>, method: Method) -> Recogniser {
@@ -93,7 +89,7 @@ fn a_load_a_coat_or_hidden_shins_do_not_veto_the_walker() {
         Scene { room: Some(room), ..Scene::new(1, [usual()]) },
     ] {
         let passage = &at_door(&scene, gallery(0..PEOPLE, Method::Fused))[0];
-        assert_eq!(passage.subject.as_deref(), Some("0"), "{:?} {:?}", passage.reason, passage.candidates);
+        assert_eq!(passage.decision.subject(), Some("0"), "{:?}", passage.decision);
     }
 }
 
@@ -101,7 +97,7 @@ fn a_load_a_coat_or_hidden_shins_do_not_veto_the_walker() {
 fn a_clear_match_comes_early_and_once_and_a_stranger_is_given_the_whole_lane() {
     let range_m = |person| {
         let found = at_door(&Scene::new(1, [walker(person, 0, 6)]), gallery(0..7, Method::Fused));
-        assert_eq!(found.iter().map(|passage| passage.admit).collect::<Vec<_>>(), [person < 7]);
+        assert_eq!(found.iter().map(|walked| walked.decision.outcome.is_ok()).collect::<Vec<_>>(), [person < 7]);
         found[0].walk.surfaces.last().unwrap().range_m
     };
     assert!(range_m(1) > 2.7 && range_m(9) < 2.25);
@@ -112,22 +108,11 @@ fn a_near_miss_is_given_one_more_step_and_still_one_passage() {
     let scene = Scene::new(1, [walker(0, 0, 6)]);
     let twin = Enrolled { id: "twin".into(), ..enrolled(0, Method::Fused) };
     let found = at_door(&scene, Recogniser::fit(Params::default(), vec![enrolled(0, Method::Fused), twin]));
-    assert_eq!(found.iter().map(|passage| passage.verdict).collect::<Vec<_>>(), [Verdict::Ambiguous]);
+    assert_eq!(
+        found.iter().map(|walked| walked.decision.reason()).collect::<Vec<_>>(),
+        [Some(Reason::CloseCandidates)]
+    );
     assert!((1.5..1.6).contains(&found[0].walk.surfaces.last().unwrap().range_m));
-}
-
-#[test]
-fn company_or_a_disabled_subject_is_named_but_not_admitted() {
-    let scene = Scene::new(1, walker(1, 0, 6).with(Company::Abreast, &Person::new(102)));
-    let mut found: Vec<_> =
-        at_door(&scene, gallery(0..7, Method::Fused)).into_iter().map(|p| (p.subject, p.admit)).collect();
-    found.sort();
-    assert_eq!(found, [(Some("1".into()), false), (Some("2".into()), false)]);
-
-    let disabled =
-        Recogniser::fit(Params::default(), vec![Enrolled { may_enter: false, ..enrolled(1, Method::Fused) }]);
-    let passage = &at_door(&Scene::new(1, [walker(1, 0, 6)]), disabled)[0];
-    assert_eq!((passage.verdict, passage.admit), (Verdict::Identified, false));
 }
 
 #[test]
@@ -178,15 +163,20 @@ fn the_threshold_follows_the_rate_and_scores_ignore_the_order_of_subjects() {
 }
 
 #[test]
-fn repeated_rejections_alert_and_turn_a_marginal_match_away() {
-    let stranger = |turn: u64| walker(9, 0, 10 + turn).delay_s(6.0 * turn as f32);
-    let scene = Scene::new(1, (0..3).map(stranger));
-    let events =
-        playback::events(&scene, &mut Pipeline::new(Settings::default(), Arc::new(gallery(0..7, Method::Fused))));
-    assert!(
-        matches!(events[..], [_, _, _, Event::Alert(alert)] if (alert.passage, alert.reason) == (3, Concern::RepeatedRejections))
-    );
+fn two_walks_by_one_stranger_are_known_for_that_and_two_peoples_seldom_are() {
+    for size in [1, 7] {
+        let recogniser = gallery(0..size, Method::Fused);
+        let is_same = |(one, other)| {
+            recogniser.is_same_walker(&sample(one, 0, Method::Fused), &sample(other, SAME_DAY, Method::Fused))
+        };
+        assert!((7..PEOPLE).map(|stranger| (stranger, stranger)).all(is_same), "{size}");
+        let pairs = (0..size).flat_map(|subject| (7..PEOPLE).map(move |stranger| (subject, stranger)));
+        assert!(pairs.filter(|&pair| is_same(pair)).count() <= size / 4, "{size}");
+    }
+}
 
+#[test]
+fn a_tighter_threshold_turns_a_marginal_match_away() {
     // The strictest rate at which some other-day walk still passes leaves it no room for a tighter one.
     let subjects: Vec<_> = (0..7).map(|person| enrolled(person, Method::Fused)).collect();
     let probes: Vec<_> = (0..7).map(|person| sample(person, OTHER_DAY, Method::Fused)).collect();

@@ -54,6 +54,62 @@ fn a_claim_is_verified_and_must_name_a_subject() {
 }
 
 #[test]
+fn a_file_of_claims_gives_each_recording_its_badge() {
+    let sandbox = site();
+    let replay = |claims: &str| {
+        sandbox.write("claims.json", claims);
+        sandbox.gaitd("replay -c gaitd.toml --json --claims claims.json again.mcap stranger.mcap ada/0.mcap".split(' '))
+    };
+    let run = replay("\u{feff}{\"again.mcap\": \"ada\",\r\n\"stranger.mcap\": \"ada\"}").succeeds();
+    assert_eq!(fields(&run, "admit"), [true, false, true]);
+    assert_eq!(fields(&run, "claimed"), ["ada".into(), "ada".into(), Value::Null]);
+    assert_eq!(fields(&run, "reason")[1], "claim_rejected");
+
+    let run = replay(r#"{"again.mcap": "bob"}"#).succeeds().says(&["\"bob\" is not enrolled"]);
+    assert_eq!(fields(&run, "withheld")[0], "wrong_claim");
+    replay(r#"["again.mcap"]"#).exits(2).says(&["claims.json", "write one JSON object", "line 1"]);
+    replay(r#"{"walks/again.mcap": "ada"}"#).exits(2).says(&["claims.json: names none of these recordings"]);
+
+    sandbox.write("gaitd.toml", format!("badge.required = true\n{ADA_ENTRY}"));
+    assert_eq!(fields(&replay("{}").succeeds(), "withheld"), ["no_claim".into(), Value::Null, "no_claim".into()]);
+}
+
+#[test]
+fn the_config_places_the_door_and_the_simulator_stages_the_scene() {
+    let site = site();
+    let stage =
+        format!("simulate . --first-person {ADA} --day 0 --first-walk 5 --seed 1 --companions {STRANGER} --company");
+    site.gaitd(stage.split(' ').chain(["loitering", "--path", "0,5.6 0,1.4", "--from-rest", "0.5", "--stay", "1"]))
+        .succeeds();
+    site.gaitd(["simulate", ".", "--path", "0,5 0;1"]).exits(2).says(&["give 2 to 100 points"]);
+
+    let ignore = "[[portal.ignore]]\nleft_m = 0.2\nright_m = 2\nnear_m = 1\nfar_m = 3\n";
+    for (portal, recording, withheld) in [
+        ("", "person-001/day0-walk5", Some("company")),
+        ("portal.company = 'alert'\n", "person-001/day0-walk5", None),
+        (ignore, "person-001/day0-walk5", None),
+        ("[portal.door]\nright_m = -1.5\n", "again.mcap", Some("not_coming")),
+    ] {
+        site.write("gaitd.toml", format!("{portal}{ADA_ENTRY}"));
+        let passage = &site.gaitd(["replay", "-c", "gaitd.toml", "--json", recording]).succeeds().events("passage")[0];
+        assert_eq!(
+            (passage["withheld"].as_str(), passage["admit"] == true),
+            (withheld, withheld.is_none()),
+            "{portal}"
+        );
+        assert_eq!(passage["live"], false);
+    }
+    for (portal, remedy) in [
+        ("[portal.door]\nahead_m = 2.5\n", "less than the lane's near_m"),
+        ("[portal.door]\nwidth_m = nan\n", "between 0.5 and 6"),
+        (&ignore.replace("0.2", "2.5"), "number 1: right_m must be more than left_m"),
+    ] {
+        site.write("gaitd.toml", portal);
+        site.gaitd(["replay", "-c", "gaitd.toml", "again.mcap"]).exits(2).says(&["gaitd.toml", remedy]);
+    }
+}
+
+#[test]
 fn a_bad_config_is_bad_usage_and_a_closed_pipe_is_no_error() {
     let sandbox = Sandbox::new();
     sandbox.record("walk.mcap", &walk(ADA, 0));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gaitd::gait::motion::Motion;
 use gaitd::gait::{Gait, legs};
-use gaitd::pipeline::{Concern, Event, Passage, Pipeline, Settings};
+use gaitd::pipeline::{Event, Identification, Pipeline, Settings};
 use gaitd::playback;
 use gaitd::recognition::Reason;
 use gaitd::scene::{Floor, Lane, find_floor};
@@ -14,8 +14,12 @@ use gaitd::walker::WalkKind;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-fn passages(events: Vec<Event>) -> Vec<Passage> {
-    events.into_iter().filter_map(Event::into_passage).collect()
+fn passages(events: Vec<Event>) -> Vec<Identification> {
+    events.into_iter().filter_map(Event::into_identification).collect()
+}
+
+fn reasons(walks: &[Identification]) -> Vec<Option<Reason>> {
+    walks.iter().map(|walked| walked.decision.reason()).collect()
 }
 
 fn walker(person: u64) -> Walker {
@@ -26,20 +30,20 @@ fn pipeline() -> Pipeline {
     Pipeline::new(Settings::default(), Arc::default())
 }
 
-fn seen(scene: &Scene) -> Vec<Passage> {
-    passages(playback::events(scene, &mut pipeline()))
+fn seen(scene: &Scene) -> Vec<Identification> {
+    playback::walks(scene, &mut pipeline())
 }
 
 /// Asserts that a lone walker gives one passage, whose measures are near the truth.
 #[track_caller]
 fn assert_measured(scene: &Scene, what: &str) {
     let (found, truth) = (seen(scene), &scene.truth().walkers[0]);
-    let reasons: Vec<_> = found.iter().map(|passage| (passage.reason, passage.alerts.len())).collect();
-    assert_eq!(reasons, [(Some(Reason::EmptyGallery), 0)], "{what}");
+    assert_eq!((reasons(&found), found[0].accompanied), (vec![Some(Reason::EmptyGallery)], false), "{what}");
+    let sample = found[0].sample.as_ref().unwrap();
     let errors = [
-        found[0].height_m.unwrap() - truth.height_m,
-        found[0].cycle_s.unwrap() - truth.cycle_s.unwrap(),
-        found[0].speed_m_s.unwrap() - truth.speed_m_s.unwrap(),
+        sample.height_m.unwrap() - truth.height_m,
+        sample.cycle_s - truth.cycle_s.unwrap(),
+        sample.speed_m_s.unwrap() - truth.speed_m_s.unwrap(),
     ];
     assert!(errors[0].abs() < 0.06 && errors[1].abs() < 0.05 && errors[2].abs() < 0.1, "{what}: {errors:?}");
 }
@@ -96,7 +100,7 @@ fn a_recording_with_its_background_removed_is_measured_too() {
 #[test]
 fn too_few_frames_are_a_reason_and_no_name() {
     let scene = Scene { sensor: Sensor { fps: 6.0, ..Sensor::default() }, ..Scene::new(4, [walker(4)]) };
-    assert_eq!(seen(&scene).iter().map(|passage| passage.reason).collect::<Vec<_>>(), [Some(Reason::LowFrameRate)]);
+    assert_eq!(reasons(&seen(&scene)), [Some(Reason::LowFrameRate)]);
 }
 
 #[test]
@@ -120,8 +124,8 @@ fn a_knock_near_the_door_costs_that_walk_and_the_next_one_is_measured() {
         assert_floor(pipeline.floor(), &after);
         let found = passages(events);
         assert_eq!(found.len(), 2, "{after:?}");
-        assert_eq!((found[0].reason, found[1].reason), (Some(Reason::Interrupted), Some(Reason::EmptyGallery)));
-        assert!((found[1].height_m.unwrap() - scene.truth().walkers[1].height_m).abs() < 0.05);
+        assert_eq!(reasons(&found), [Some(Reason::Interrupted), Some(Reason::EmptyGallery)]);
+        assert!((found[1].sample.as_ref().unwrap().height_m.unwrap() - scene.truth().walkers[1].height_m).abs() < 0.05);
     }
 }
 
@@ -134,7 +138,7 @@ fn furniture_moved_or_a_sensor_turned_is_no_passage_and_is_soon_part_of_the_room
         let scene = Scene { sensor, changes: vec![(1.0, change)], ..Scene::new(7, [walker(7).delay_s(26.0)]) };
         let (mut pipeline, mut frames) = (pipeline(), scene.frames());
         while let Some(frame) = frames.advance().filter(|frame| frame.time_s < 25.9) {
-            assert_eq!(pipeline.push(frame), []);
+            assert_eq!(passages(pipeline.push(frame)), []);
         }
         assert_eq!(pipeline.people().count(), 0);
         assert_measured(&Scene { walkers: vec![walker(7).delay_s(2.0)], ..scene }, "just after the change");
@@ -146,7 +150,7 @@ fn no_furniture_is_taken_for_a_person() {
     for seed in 0..60 {
         let scene = Scene { mount: Mount::random(seed), seconds: Some(0.2), ..Scene::new(seed, []) };
         let mut pipeline = pipeline();
-        playback::events(&scene, &mut pipeline);
+        playback::walks(&scene, &mut pipeline);
         assert_eq!(pipeline.summary().frames_with_people, 0, "room {seed}");
     }
 }
@@ -170,7 +174,7 @@ fn only_an_approach_is_a_passage_and_the_summary_says_why() {
         (Route::Along { from_m: 4.0, to_m: 3.3 }, "an approach is at least"),
     ] {
         let mut pipeline = pipeline();
-        assert_eq!(playback::events(&Scene::new(8, [walker(8).route(route.clone())]), &mut pipeline), []);
+        assert_eq!(playback::walks(&Scene::new(8, [walker(8).route(route.clone())]), &mut pipeline), []);
         assert!(pipeline.summary().to_string().contains(why), "{route:?}: {}", pipeline.summary());
     }
 }
@@ -179,13 +183,14 @@ fn only_an_approach_is_a_passage_and_the_summary_says_why() {
 fn a_walk_in_place_is_one_passage_and_standing_is_none() {
     let seen = |route| {
         let mut pipeline = Pipeline::new(Settings { walk: WalkKind::InPlace, ..Settings::default() }, Arc::default());
-        passages(playback::events(&Scene::new(9, [walker(9).route(route)]), &mut pipeline))
+        playback::walks(&Scene::new(9, [walker(9).route(route)]), &mut pipeline)
     };
     let found = seen(Route::InPlace { at_m: 3.0, seconds: 12.0 });
     let truth = Scene::new(9, [walker(9).route(Route::InPlace { at_m: 3.0, seconds: 12.0 })]).truth();
     assert_eq!(found.len(), 1);
-    assert!((found[0].cycle_s.unwrap() - truth.walkers[0].cycle_s.unwrap()).abs() < 0.03);
-    assert_eq!((found[0].cycles, found[0].speed_m_s), (Some(4), None));
+    let sample = found[0].sample.as_ref().unwrap();
+    assert!((sample.cycle_s - truth.walkers[0].cycle_s.unwrap()).abs() < 0.03);
+    assert_eq!((sample.cycles, sample.speed_m_s), (4, None));
     assert_eq!(seen(Route::Stand { at_m: 3.0, seconds: 5.0 }), []);
 }
 
@@ -200,49 +205,32 @@ fn a_long_pause_is_still_one_passage() {
 fn someone_who_vanishes_far_from_the_door_is_not_judged() {
     let route = Route::Along { from_m: 6.0, to_m: 3.8 };
     let scene = Scene { seconds: Some(5.0), ..Scene::new(11, [walker(11).route(route)]) };
-    assert_eq!(seen(&scene).iter().map(|passage| passage.reason).collect::<Vec<_>>(), [Some(Reason::Abandoned)]);
+    assert_eq!(reasons(&seen(&scene)), [Some(Reason::Abandoned)]);
 }
 
 #[test]
-fn company_keeps_its_own_tracks_and_is_raised_only_when_it_approaches_close_by() {
-    let crowded = vec![Concern::MultiplePeople];
+fn company_keeps_its_own_tracks_and_counts_only_when_it_approaches_close_by() {
     for (company, expected) in [
-        (Company::Abreast, vec![crowded.clone(); 2]),
-        (Company::Tailgating, vec![crowded; 2]),
-        (Company::Passing, vec![vec![]]),
-        (Company::Queue, vec![vec![]; 2]),
+        (Company::Abreast, &[true, true][..]),
+        (Company::Tailgating, &[true, true]),
+        (Company::Passing, &[false]),
+        (Company::Queue, &[false, false]),
+        (Company::Loitering, &[false]),
     ] {
         for seed in 12..15 {
-            let events = playback::events(
-                &Scene::new(seed, walker(seed).with(company, &Person::new(seed + 20))),
-                &mut pipeline(),
-            );
-            assert_eq!(events.len(), expected.len(), "{company:?} {seed}");
-            assert!(passages(events).iter().map(|passage| &passage.alerts).eq(&expected), "{company:?} {seed}");
+            let found = seen(&Scene::new(seed, walker(seed).with(company, &Person::new(seed + 20))));
+            let accompanied: Vec<_> = found.iter().map(|walked| walked.accompanied).collect();
+            assert_eq!(accompanied, expected, "{company:?} {seed}");
         }
     }
-}
-
-#[test]
-fn someone_who_closes_in_after_the_verdict_is_an_alert() {
-    let walkers = [walker(15).offset_m(-0.3).pause(3.7, 3.0), walker(16).offset_m(0.4).delay_s(3.2)];
-    let events = playback::events(&Scene::new(15, walkers), &mut pipeline());
-    let [Event::Passage(first), Event::Alert(alert), Event::Passage(second)] = &events[..] else {
-        panic!("{}", serde_json::to_string(&events).unwrap())
-    };
-    assert_eq!((alert.passage, alert.reason), (first.number, Concern::MultiplePeople));
-    assert_eq!((first.alerts.len(), second.alerts.len()), (0, 1));
 }
 
 #[test]
 fn the_lane_leaves_out_those_beside_it_and_sets_where_the_verdict_comes() {
     let scene = Scene::new(17, walker(17).with(Company::Abreast, &Person::new(18)));
     let lane = Lane { left_m: -1.0, right_m: 0.0, near_m: 3.0, far_m: 5.0 };
-    let found = passages(playback::events(
-        &scene,
-        &mut Pipeline::new(Settings { lane, ..Settings::default() }, Arc::default()),
-    ));
-    assert_eq!(found.iter().map(|passage| passage.alerts.len()).collect::<Vec<_>>(), [0]);
+    let found = playback::walks(&scene, &mut Pipeline::new(Settings { lane, ..Settings::default() }, Arc::default()));
+    assert_eq!(found.iter().map(|walked| walked.accompanied).collect::<Vec<_>>(), [false]);
     let ranges_m = [found[0].walk.surfaces[0].range_m, found[0].walk.surfaces.last().unwrap().range_m];
     assert!((ranges_m[0] - 4.95).abs() < 0.06 && (ranges_m[1] - 2.95).abs() < 0.06, "{ranges_m:?}");
 }
@@ -294,7 +282,7 @@ fn noise_of_any_size_is_no_passage_and_no_panic() {
             time_s += 0.6;
             let mut frame = Frame { time_s, ..Frame::blank(Intrinsics::kinect(width, height)) };
             frame.pixels_mut().fill_with(|| rng.random_range(0..=most_mm));
-            assert_eq!(pipeline.push(&frame), []);
+            assert_eq!(passages(pipeline.push(&frame)), []);
         }
     }
     // And over a real floor, where noise fills the foreground.

@@ -21,8 +21,8 @@ impl Target for Walk {
         let scene = Scene::new(1, [Walker::new(&Person::new(1), 0, 0)]);
         let scene = Scene { sensor: Sensor { width: 320, height: 240, fps: 15.0, ..scene.sensor }, ..scene };
         let nobody = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
-        let pipeline = Pipeline::new(Settings { whole_walks: true, ..Settings::default() }, nobody);
-        let walk = playback::passages(&scene, pipeline).remove(0).walk;
+        let mut pipeline = Pipeline::new(Settings { whole_walks: true, ..Settings::default() }, nobody);
+        let walk = playback::walks(&scene, &mut pipeline).remove(0).walk;
         Sample::of(&walk, Method::Fused).unwrap();
         Self(walk)
     }

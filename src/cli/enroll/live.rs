@@ -7,8 +7,7 @@ use gaitd::config::Config;
 use gaitd::daemon::gallery::{Access, GalleryRequest};
 use gaitd::daemon::{Tap, Tapped};
 use gaitd::gallery::{Actor, LiveEnrolment, LiveProgress, LiveRequest, LiveStage, Store};
-use gaitd::pipeline::{Concern, Event, Pipeline, Settings};
-use gaitd::recognition::Recogniser;
+use gaitd::pipeline::{Pipeline, Settings};
 
 use crate::cli::output;
 
@@ -49,7 +48,7 @@ fn without_daemon(config: &Config, store: &mut Store, request: LiveRequest, narr
             Tapped::End => pipeline.finish(),
             Tapped::Missed(_) | Tapped::Idle => Vec::new(),
         };
-        events.iter().for_each(|event| take(&mut live, event, &gallery));
+        events.iter().for_each(|event| live.take(event, &gallery));
         let ended = matches!(tapped, Tapped::End);
         if live.stage() == LiveStage::Ready && (ended || settled_s >= LiveEnrolment::SETTLING.as_secs_f64()) {
             live.save(store, Actor::Command)?;
@@ -58,14 +57,6 @@ fn without_daemon(config: &Config, store: &mut Store, request: LiveRequest, narr
         }
     }
     Ok(())
-}
-
-fn take(live: &mut LiveEnrolment, event: &Event, gallery: &Recogniser) {
-    match event {
-        Event::Passage(passage) => live.offer(passage, gallery),
-        Event::Alert(alert) if alert.reason == Concern::MultiplePeople => live.accompanied(alert.passage),
-        Event::Alert(_) => {}
-    }
 }
 
 /// Prints what has changed.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use gaitd::config::Config;
-use gaitd::pipeline::{Concern, Event, Pipeline, Settings};
+use gaitd::pipeline::{Event, Pipeline, Settings};
 use gaitd::recognition::{Params, Recogniser};
 use gaitd::source::Frame;
 use tempfile::TempDir;
@@ -79,15 +79,12 @@ impl Passages {
         let company = || "someone else was in the lane".to_owned();
         for event in events {
             let flaw = match event {
-                Event::Passage(_) if draft.verdict.is_some() => Some(company()),
-                Event::Passage(passage) if passage.alerts.contains(&Concern::MultiplePeople) => Some(company()),
-                Event::Passage(passage) => {
-                    passage.reason.filter(|_| passage.sample.is_none()).map(|why| why.to_string())
+                Event::Judged(walked) if draft.verdict.is_some() || walked.accompanied => Some(company()),
+                Event::Judged(walked) => {
+                    walked.decision.reason().filter(|_| walked.sample.is_none()).map(|why| why.to_string())
                 }
-                Event::Alert(alert) if alert.reason == Concern::MultiplePeople && draft.verdict.is_some() => {
-                    Some(company())
-                }
-                Event::Alert(_) => continue,
+                Event::Accompanied(_) if draft.verdict.is_some() => Some(company()),
+                Event::Accompanied(_) | Event::Interrupted | Event::Ended => continue,
             };
             draft.verdict = Some((self.last_s, flaw));
         }

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use gaitd::gait::motion::Motion;
 use gaitd::gait::{Gait, legs};
 use gaitd::picture::{self, Canvas, Film};
-use gaitd::pipeline::{Event, Passage, Pipeline, Summary};
+use gaitd::pipeline::{Event, Identification, Pipeline, Summary};
+use gaitd::recognition::Verdict;
 use gaitd::source::Frame;
 use serde_json::{Value, json};
 
@@ -65,8 +66,8 @@ impl Folder {
     }
 }
 
-fn passages(events: &[Event]) -> impl Iterator<Item = &Passage> {
-    events.iter().filter_map(|event| if let Event::Passage(passage) = event { Some(&**passage) } else { None })
+fn walks(events: &[Event]) -> impl Iterator<Item = &Identification> {
+    events.iter().filter_map(|event| if let Event::Judged(walked) = event { Some(&**walked) } else { None })
 }
 
 pub struct Pictures {
@@ -88,15 +89,16 @@ impl Pictures {
             }
             (None, _) => {}
         }
-        passages(events).try_for_each(|passage| self.passage(passage))
+        walks(events).try_for_each(|walked| self.passage(walked))
     }
 
-    fn passage(&self, passage: &Passage) -> Result<()> {
-        let Passage { number, track, start_s, walk, .. } = passage;
-        let detail = passage.subject.clone().or(passage.reason.map(|reason| reason.to_string())).unwrap_or_default();
-        let title = format!("Passage {number}, {}: {detail}", word(&passage.verdict));
+    fn passage(&self, Identification { number, visit, start_s, decision, walk, .. }: &Identification) -> Result<()> {
+        let title = match &decision.outcome {
+            Ok(found) => format!("Passage {number}, {}: {}", word(&Verdict::Identified), found.id),
+            Err(reason) => format!("Passage {number}, {}: {reason}", word(&reason.verdict())),
+        };
         let save = |name, canvas: &Canvas| self.folder.write(&format!("passage-{number}-{name}.png"), &canvas.png());
-        save("walker", &self.film.walker(*track, *start_s).sheet(&title))?;
+        save("walker", &self.film.walker(visit.track, *start_s).sheet(&title))?;
         save("surfaces", &picture::surfaces(walk, &title))?;
         save("cycles", &picture::cycle_signal(walk, &title))?;
         picture::gev(walk, &title).map_or(Ok(()), |canvas| save("gev", &canvas))
@@ -120,7 +122,7 @@ impl Trace {
             let line = self.frame(pipeline, frame)?;
             self.frames.write_all(format!("{line}\n").as_bytes()).with_context(|| self.folder.failed())?;
         }
-        let lines: String = passages(events).flat_map(leg_angles).map(|line| format!("{line}\n")).collect();
+        let lines: String = walks(events).flat_map(leg_angles).map(|line| format!("{line}\n")).collect();
         self.legs.write_all(lines.as_bytes()).with_context(|| self.folder.failed())
     }
 
@@ -142,15 +144,15 @@ impl Trace {
 }
 
 /// The leg model is fitted to a whole walk, so its angles are known only with the passage.
-fn leg_angles(passage: &Passage) -> Vec<Value> {
-    let Ok(gait) = Gait::of(&passage.walk) else { return Vec::new() };
+fn leg_angles(walked: &Identification) -> Vec<Value> {
+    let Ok(gait) = Gait::of(&walked.walk) else { return Vec::new() };
     let fitted = legs::fit(&Motion::of(&gait));
     let lines = gait.rhythm.beats.iter().map(|beat| {
         let [left, right] = fitted.map(|leg| {
             let (thigh, shin) = leg.angles_rad(beat.phase);
             json!({"thigh_deg": rounded(thigh.to_degrees()), "shin_deg": rounded(shin.to_degrees())})
         });
-        json!({"time_s": gait.surface(beat).time_s, "track": passage.track, "left": left, "right": right})
+        json!({"time_s": gait.surface(beat).time_s, "track": walked.visit.track, "left": left, "right": right})
     });
     lines.collect()
 }

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use gaitd::pipeline::{Event, Passage, Summary};
+use gaitd::admission::{Event, Passage};
+use gaitd::pipeline::Summary;
 
 use crate::cli::output::word;
+use crate::cli::passages::notes;
 use crate::cli::table::Table;
 use crate::cli::terminal::printable;
 
@@ -31,9 +33,11 @@ impl Default for Listing {
 impl Listing {
     pub fn event(&mut self, recording: &str, event: &Event) {
         match event {
-            Event::Passage(passage) => self.passage(recording, passage),
+            Event::Passage(report) => self.passage(recording, &report.passage),
+            Event::Claim(_) => {}
             Event::Alert(alert) => {
-                let note = format!("{}, after passage {}", word(&alert.reason), alert.passage);
+                let after = alert.passage.map(|number| format!(", after passage {number}"));
+                let note = word(&alert.reason) + &after.unwrap_or_default();
                 self.table.row([recording, &format!("{:.1}", alert.time_s), "alert", "", "-", "-", "-", "", &note]);
             }
         }
@@ -47,19 +51,19 @@ impl Listing {
         let verdict = word(&passage.verdict);
         *self.verdicts.entry(verdict.clone()).or_default() += 1;
         self.reasons.extend(passage.reason.map(|reason| (word(&reason), reason.to_string())));
+        self.reasons.extend(passage.withheld.map(|why| (word(&why), why.to_string())));
         let measure = |value: Option<f32>| value.map_or("-".into(), |value| format!("{value:.2}"));
         let candidates = passage.candidates.iter().map(|one| format!("{} {:.1}", one.subject, one.score));
-        let notes = passage.reason.iter().map(word).chain(passage.alerts.iter().map(word));
         self.table.row([
             recording.into(),
-            format!("{:.1}", passage.decided_s),
+            format!("{:.1}", passage.decided_s.unwrap_or_default()),
             passage.subject.as_ref().map_or(verdict.clone(), |subject| format!("{verdict}: {subject}")),
             if passage.admit { "yes" } else { "no" }.into(),
-            measure(passage.height_m),
-            measure(passage.speed_m_s),
-            measure(passage.cycle_s),
+            measure(passage.measures.height_m),
+            measure(passage.measures.speed_m_s),
+            measure(passage.measures.cycle_s),
             candidates.collect::<Vec<_>>().join(", "),
-            notes.collect::<Vec<_>>().join(", "),
+            notes(passage).join(", "),
         ]);
     }
 }

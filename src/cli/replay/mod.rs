@@ -1,5 +1,6 @@
 //! `gaitd replay`
 
+mod badges;
 mod evidence;
 mod listing;
 mod timings;
@@ -10,16 +11,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, anyhow, ensure};
+use gaitd::admission::{Concern, Conditions, Event, Passage, Policy};
 use gaitd::config::Config;
-use gaitd::gallery::{self, Report, Severity};
-use gaitd::pipeline::{Event, Pipeline, Settings, Summary};
+use gaitd::gallery::{self, Preview, Report, Roster, Severity};
+use gaitd::pipeline::{Pipeline, Settings, Summary};
 use gaitd::playback::play;
 use gaitd::recognition::Recogniser;
 use gaitd::source::Recording;
-use gaitd::toml_file::nearest;
 use indicatif::ProgressBar;
+use jiff::Timestamp;
 use serde::Serialize;
 
+use self::badges::Badges;
 use self::evidence::{Pictures, Trace};
 use self::listing::Listing;
 use self::timings::Costs;
@@ -40,9 +43,12 @@ pub struct Args {
     /// How many of the best subjects each passage lists
     #[arg(long, value_name = "N", default_value_t = Settings::default().candidates)]
     candidates: usize,
-    /// Ask whether each walker is this subject, rather than who they are
+    /// Let every walker present this subject's badge, at a door that requires one
     #[arg(long, value_name = "ID", requires = "config")]
     claim: Option<String>,
+    /// Let walkers present the badges in this file: a JSON object from recordings, as given here, to ids
+    #[arg(long, value_name = "FILE", requires = "config", conflicts_with = "claim")]
+    claims: Option<PathBuf>,
     /// Report the processor time per frame of decoding and of each stage
     #[arg(long)]
     timings: bool,
@@ -56,25 +62,23 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let config = args.config.as_deref().map(Config::load).transpose().map_err(usage)?;
-    let (recogniser, enrolment) = match &config {
+    let (Preview { recogniser, roster, now }, enrolment) = match &config {
         Some(config) => gallery::preview(config, &enroll::progress())?,
-        None => (Recogniser::default(), Report::default()),
+        None => (Preview::default(), Report::default()),
     };
     let config = config.unwrap_or_default();
     enrolment.log();
     if enrolment.worst() == Some(Severity::Misconfiguration) {
         return enroll::verdict(&config, &enrolment);
     }
-    if let Some(claim) = &args.claim {
-        check_claim(claim, &recogniser)?;
-    }
-    let (candidates, claim, timed) = (args.candidates, args.claim.clone(), args.timings);
-    let settings = Settings { candidates, claim, timed, ..config.portal.settings() };
+    let badges = Badges::of(args, &recogniser).map_err(usage)?;
+    let settings = Settings { candidates: args.candidates, timed: args.timings, ..config.portal.settings() };
     let total = args.recordings.len();
     let bar = terminal::progress("Replaying", Some(total), if total == 1 { "frames" } else { "recordings" });
     let mut results = Results { listing: (!args.json).then(Listing::default), costs: Costs::default(), failed: 0 };
     let folder_names = evidence::folder_names(&args.recordings);
-    Replay { args, settings, folder_names, recogniser: Arc::new(recogniser), bar }.all(&mut results)?;
+    let (policy, recogniser) = (config.policy(), Arc::new(recogniser));
+    Replay { args, settings, policy, badges, folder_names, recogniser, roster, now, bar }.all(&mut results)?;
 
     results.listing.map_or(Ok(()), output::line)?;
     if args.timings {
@@ -82,14 +86,6 @@ pub fn run(args: &Args) -> Result<()> {
     }
     ensure!(results.failed == 0, "{} of {total} recordings could not be replayed", results.failed);
     enroll::verdict(&config, &enrolment)
-}
-
-fn check_claim(claim: &str, recogniser: &Recogniser) -> Result<()> {
-    match nearest(claim, recogniser.subjects()) {
-        _ if recogniser.subjects().any(|id| id == claim) => Ok(()),
-        Some(id) => Err(usage(anyhow!("--claim: \"{claim}\" is not enrolled; did you mean \"{id}\"?"))),
-        None => Err(usage(anyhow!("--claim: no one is enrolled; list \"{claim}\" as a [[subject]] in the config"))),
-    }
 }
 
 /// What the replay of one recording has to say.
@@ -101,8 +97,13 @@ enum News {
 struct Replay<'a> {
     args: &'a Args,
     settings: Settings,
+    policy: Policy,
+    badges: Badges,
     folder_names: Vec<String>,
     recogniser: Arc<Recogniser>,
+    roster: Roster,
+    /// The time by which expiries are judged.
+    now: Timestamp,
     bar: ProgressBar,
 }
 
@@ -146,22 +147,54 @@ impl Replay<'_> {
             terminal::set_total(bar, recording.expected_frames());
         }
         let mut pipeline = Pipeline::new(self.settings.clone(), Arc::clone(&self.recogniser));
+        let mut door = self.badges.door_for(path, self.policy);
+        let standing = &|id: &str| self.roster.standing(id, self.now);
+        let conditions = Conditions { standing, ..Conditions::IDEAL };
         play(&mut recording, &mut pipeline, |pipeline, frame, events| {
             pictures.as_mut().map_or(Ok(()), |pictures| pictures.watch(pipeline, frame, &events))?;
             trace.as_mut().map_or(Ok(()), |trace| trace.watch(pipeline, frame, &events))?;
             frame_bar.inspect(|bar| bar.inc(1));
-            events.into_iter().map(lighten).try_for_each(&mut report)
+            door.update(pipeline, &events, &conditions).into_iter().try_for_each(&mut report)
         })?;
         Ok((pipeline.summary(), Costs::of(&recording, pipeline.timings())))
     }
 }
 
-/// Lets go of what is not printed, since events may wait long for their turn.
-fn lighten(mut event: Event) -> Event {
-    if let Event::Passage(passage) = &mut event {
-        (passage.walk.surfaces, passage.sample) = (Vec::new(), None);
-    }
-    event
+/// An event as `--json` prints it.
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    event: Replayed<'a>,
+    recording: &'a str,
+    live: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+enum Replayed<'a> {
+    Passage {
+        number: u64,
+        track: u64,
+        #[serde(flatten)]
+        passage: &'a Passage,
+    },
+    Alert {
+        passage: Option<u64>,
+        reason: Concern,
+        time_s: f64,
+    },
+}
+
+fn print_json(event: &Event, recording: &str) -> Result<()> {
+    let event = match event {
+        Event::Passage(report) => {
+            Replayed::Passage { number: report.number, track: report.track, passage: &report.passage }
+        }
+        Event::Alert(alert) => Replayed::Alert { passage: alert.passage, reason: alert.reason, time_s: alert.time_s },
+        // The passage says what came of it.
+        Event::Claim(_) => return Ok(()),
+    };
+    output::json(&Line { event, recording, live: false })
 }
 
 struct Results {
@@ -173,16 +206,10 @@ struct Results {
 
 impl Results {
     fn take(&mut self, path: &Path, news: News) -> Result<()> {
-        #[derive(Serialize)]
-        struct Replayed<'a> {
-            #[serde(flatten)]
-            event: Event,
-            recording: &'a str,
-        }
         let recording = &*path.to_string_lossy();
         match (news, &mut self.listing) {
             (News::Event(event), Some(listing)) => listing.event(recording, &event),
-            (News::Event(event), None) => output::json(&Replayed { event, recording })?,
+            (News::Event(event), None) => print_json(&event, recording)?,
             (News::Ended(Ok((summary, costs))), listing) => {
                 self.costs += costs;
                 match listing {

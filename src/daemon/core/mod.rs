@@ -1,20 +1,17 @@
 //! The daemon's decisions. Inputs and the time go in and actions come out, with no I/O.
 
-mod badge;
-
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use uuid::Uuid;
 
-pub use badge::{Answer, Denial};
-
 use super::outputs::Permits;
-use super::{Event, EventKind, Input, PassageRecord, SensorChange, SensorState, Status};
+use super::{ClaimEvent, Event, EventKind, Input, SensorChange, SensorState, Status};
+use crate::admission::{self, Answer, Conditions, Controller, GalleryState, Lockouts, Report};
 use crate::config::{Config, SourceKind};
 use crate::gallery::Roster;
-use crate::pipeline::{self, Concern, Passage, Pipeline, Settings};
+use crate::pipeline::{self, Pipeline, Settings};
 use crate::recognition::Recogniser;
 use crate::source::Frame;
 use crate::source::kinect::{Fault, Light};
@@ -23,7 +20,7 @@ use crate::source::kinect::{Fault, Light};
 const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
 /// A longer gap in a live stream is a fault, even if the watchdog never saw it: anything may have happened meanwhile.
 const LONGEST_GAP_S: f64 = 0.5;
-/// Alerts come within seconds of their passage, so only this many passages' ids are kept.
+/// Alerts and claims come within seconds of their passage, so only this many passages' ids are kept.
 const RECENT_PASSAGES: usize = 64;
 
 /// What the core wants done.
@@ -32,7 +29,7 @@ pub enum Action {
     /// Send this to every output.
     Publish(Arc<Event>),
     /// Offer this, surfaces and all, to whatever in this process is waiting for walks.
-    Share(Arc<Passage>),
+    Share(Arc<pipeline::Event>),
     /// Light the Kinect's LED.
     Show(Light),
 }
@@ -40,14 +37,14 @@ pub enum Action {
 /// The state of one door.
 pub struct Core {
     pipeline: Pipeline,
-    recogniser: Arc<Recogniser>,
+    controller: Controller,
     roster: Roster,
     /// From this moment the gallery is too old to admit anyone by. `None` if it is already.
     admits_until: Option<Timestamp>,
     permits: Permits,
     /// A time limit up to this has passed, whatever the time of the events.
     expired_through: Timestamp,
-    desk: badge::Desk,
+    lockouts: Lockouts,
     stranger_details: bool,
     status: Status,
     recording: Option<String>,
@@ -62,13 +59,13 @@ impl Core {
     /// A door that has seen nothing yet.
     pub fn new(config: &Config, recogniser: Arc<Recogniser>, now: Timestamp) -> Self {
         let mut core = Self {
-            pipeline: Pipeline::new(config.portal.settings(), recogniser.clone()),
-            recogniser,
+            pipeline: Pipeline::new(config.portal.settings(), recogniser),
+            controller: Controller::default(),
             roster: Roster::default(),
             admits_until: Some(Timestamp::MAX),
             permits: Permits::default(),
             expired_through: Timestamp::MIN,
-            desk: badge::Desk::default(),
+            lockouts: Lockouts::default(),
             stranger_details: false,
             status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
             recording: None,
@@ -86,13 +83,12 @@ impl Core {
         self.pipeline.set_settings(Settings { whole_walks, ..config.portal.settings() });
         self.stranger_details = config.log.stranger_details;
         self.status.door = config.door_name();
-        self.desk.rules = config.badge;
+        self.controller.policy = config.policy();
     }
 
     /// Uses another gallery from the next frame on.
     pub fn set_recogniser(&mut self, recogniser: Arc<Recogniser>) {
-        self.pipeline.set_recogniser(recogniser.clone());
-        self.recogniser = recogniser;
+        self.pipeline.set_recogniser(recogniser);
     }
 
     /// Names and admits only those on this roster, whatever the recogniser says. At first there is no one on it.
@@ -122,27 +118,23 @@ impl Core {
 
     /// Whether there is anyone who is recognised, and neither barred nor expired.
     pub(super) fn admits_anyone(&self, now: Timestamp) -> bool {
-        self.recogniser.subjects().any(|id| self.roster.admits(id, now))
+        self.pipeline.recogniser().subjects().any(|id| self.roster.admits(id, now))
     }
 
-    /// Withholds a passage's admission if the gallery is too old, and says whether it is.
-    fn bar_if_stale(&self, passage: &mut Passage, now: Timestamp) -> bool {
-        let is_stale = self.admits_until.is_none_or(|limit| limit <= now);
-        if is_stale && passage.subject.is_some() && !passage.alerts.contains(&Concern::StaleGallery) {
-            passage.alerts.push(Concern::StaleGallery);
-        }
-        passage.admit &= !is_stale;
-        is_stale
+    /// Takes up the failures of badges from before a restart.
+    pub fn set_lockouts(&mut self, lockouts: Lockouts) {
+        self.lockouts = lockouts;
+    }
+
+    /// Claims that whoever is at the door, or is the next to arrive, is `subject`. The answer is the [`ClaimEvent`] with
+    /// the ticket that this returns.
+    pub fn claim(&mut self, subject: &str, now: Timestamp) -> u64 {
+        self.controller.claim(subject, self.lockouts.is_locked_out(subject, now))
     }
 
     /// Whether to wait for the end of each walk, as enrolment wants.
     pub(super) fn want_whole_walks(&mut self, whole_walks: bool) {
         self.pipeline.set_settings(Settings { whole_walks, ..self.pipeline.settings().clone() });
-    }
-
-    /// The pipeline's number for a recent passage event.
-    pub(super) fn passage_number(&self, event: Uuid) -> Option<u64> {
-        self.recent.iter().find(|(.., id)| *id == event).map(|&(number, ..)| number)
     }
 
     /// The id of the latest passage event of someone in view.
@@ -157,13 +149,13 @@ impl Core {
 
     /// All of the status that the core knows. [`Handle::status`](super::Handle::status) adds the rest.
     pub(super) fn status(&self) -> Status {
-        Status { floor: self.pipeline.floor(), subjects: self.recogniser.subjects().len(), ..self.status.clone() }
+        let subjects = self.pipeline.recogniser().subjects().len();
+        Status { floor: self.pipeline.floor(), subjects, blocked: self.controller.is_blocked(), ..self.status.clone() }
     }
 
     /// Takes in what the source has said. `now` is read once the work is done, to stamp and time what comes of it.
     pub fn handle(&mut self, input: Input, now: impl FnOnce() -> Timestamp) -> Vec<Action> {
-        let (is_ended, is_cut) =
-            (matches!(input, Input::RecordingEnded), matches!(input, Input::Lost(_) | Input::Interrupted));
+        let is_lost = matches!(input, Input::Lost(_));
         let (found, change, arrived) = match input {
             Input::Frame(frame, arrived) => (self.watch(&frame), self.count_frame(&frame), Some(arrived)),
             Input::Lost(fault) => (self.pipeline.interrupt(), self.lose_sensor(fault), None),
@@ -174,30 +166,24 @@ impl Core {
                 return Vec::new();
             }
             Input::RecordingStarted(path) => {
-                self.pipeline = Pipeline::new(self.pipeline.settings().clone(), self.recogniser.clone());
-                self.recent.clear();
                 self.recording = Some(path.display().to_string());
                 return Vec::new();
             }
         };
         let (mut actions, now) = (Vec::new(), now());
-        for event in found {
-            match event {
-                pipeline::Event::Passage(mut passage) => {
-                    self.roster.review(&mut passage, now.max(self.expired_through));
-                    actions.push(Action::Share(Arc::new(Passage::clone(&passage))));
-                    actions.extend(self.receive(*passage, arrived, now));
+        // A live admit that comes late would open the door to whoever is there by then.
+        let expires = arrived.map_or(now, |arrived| arrived.min(now) + ADMIT_FOR);
+        for decided in self.decide(&found, is_lost, now, expires) {
+            match decided {
+                admission::Event::Passage(report) => self.report(report, now, expires, &mut actions),
+                admission::Event::Alert(alert) => {
+                    let passage = self.passage_id(alert.passage);
+                    actions.push(Action::Publish(self.stamp(EventKind::Alert { reason: alert.reason, passage }, now)));
                 }
-                pipeline::Event::Alert(alert) => actions.extend(self.raise(alert.passage, alert.reason, now)),
+                admission::Event::Claim(answer) => actions.push(self.answer(answer, now)),
             }
         }
-        if is_cut {
-            self.desk.lose_sight();
-        }
-        actions.extend(self.attend_desk(now));
-        if is_ended {
-            actions.extend(self.stop_holding(now));
-        }
+        actions.extend(found.into_iter().map(|event| Action::Share(Arc::new(event))));
         actions.extend(change.map(|change| Action::Publish(self.stamp(EventKind::Sensor(change), now))));
         actions
     }
@@ -206,55 +192,90 @@ impl Core {
         let gap_s = frame.time_s - std::mem::replace(&mut self.last_frame_s, frame.time_s);
         let mut found = Vec::new();
         if self.status.live && gap_s > LONGEST_GAP_S {
-            self.desk.lose_sight();
             found = self.pipeline.interrupt();
         }
         found.extend(self.pipeline.push(frame));
         found
     }
 
-    /// Publishes a passage, and gives its id. No one is admitted anywhere else.
-    fn report(
+    /// Tells the controller what the pipeline has `found`, and all else that bears on admission.
+    fn decide(
         &mut self,
-        passage: &mut Passage,
-        arrived: Option<Timestamp>,
+        found: &[pipeline::Event],
+        is_lost: bool,
         now: Timestamp,
-        actions: &mut Vec<Action>,
-    ) -> Uuid {
-        self.roster.review(passage, now.max(self.expired_through));
-        self.bar_if_stale(passage, now);
-        // A live verdict that comes late would open the door to whoever is there by then.
-        let expires = arrived.map(|arrived| arrived.min(now) + ADMIT_FOR).filter(|&expires| now < expires);
-        passage.admit &= !self.status.live || expires.is_some();
+        expires: Timestamp,
+    ) -> Vec<admission::Event> {
+        let gallery = match self.admits_until {
+            _ if self.roster.is_in_doubt => GalleryState::InDoubt,
+            Some(limit) if now < limit => GalleryState::Current,
+            _ => GalleryState::Stale,
+        };
+        let standing = &|id: &str| self.roster.standing(id, now.max(self.expired_through));
+        let conditions = Conditions { standing, gallery, is_late: self.status.live && expires <= now };
+        let mut decided = self.controller.update(&self.pipeline, found, &conditions);
+        if is_lost {
+            decided.extend(self.controller.lose_sensor(&conditions));
+        }
+        decided
+    }
 
-        let record = PassageRecord::of(passage, self.recording.clone(), self.stranger_details);
-        let event = self.stamp(EventKind::Passage(record), now);
+    /// Publishes a passage and, at a live door that it opens, the admit.
+    fn report(&mut self, report: Report, now: Timestamp, expires: Timestamp, actions: &mut Vec<Action>) {
+        let Report { number, track, mut passage } = report;
+        if !self.stranger_details {
+            passage.hide_stranger();
+        }
+        let admitted = passage.subject.clone().filter(|_| passage.admit);
+        let event = self.stamp(EventKind::Passage(passage), now);
         let id = event.id;
         self.status.passages += 1;
-        self.recent.push_front((passage.number, passage.track, id));
+        self.recent.push_front((number, track, id));
         self.recent.truncate(RECENT_PASSAGES);
         actions.push(Action::Publish(event));
 
         if self.status.live {
-            let admitted = passage.subject.clone().zip(expires).filter(|_| passage.admit);
-            let admit = admitted.map(|(subject, expires)| {
+            let light = if admitted.is_some() { Light::Green } else { Light::Red };
+            if let Some(subject) = admitted {
                 let permit = self.permits.issue(&subject, now, expires);
-                EventKind::Admit { subject, expires, passage: id, permit }
-            });
-            actions.extend(admit.map(|admit| Action::Publish(self.stamp(admit, now))));
-            actions.push(Action::Show(if passage.admit { Light::Green } else { Light::Red }));
+                actions
+                    .push(Action::Publish(self.stamp(EventKind::Admit { subject, expires, passage: id, permit }, now)));
+            }
+            actions.push(Action::Show(light));
         }
-        id
     }
 
-    fn alert(&self, number: u64, reason: Concern, now: Timestamp) -> Option<Action> {
-        let &(.., passage) = self.recent.iter().find(|(concerned, ..)| *concerned == number)?;
-        Some(Action::Publish(self.stamp(EventKind::Alert { reason, passage }, now)))
+    fn answer(&mut self, Answer { ticket, claimed, outcome, admit, walk }: Answer, now: Timestamp) -> Action {
+        let claim = ClaimEvent {
+            ticket,
+            has_walk: walk.is_some(),
+            claimed,
+            verified: outcome.is_ok(),
+            admit: admit && self.status.live,
+            reason: outcome.err(),
+            passage: self.passage_id(walk),
+        };
+        if let Some(subject) = claim.failed_badge() {
+            self.lockouts.fail(subject, now);
+        }
+        Action::Publish(self.stamp(EventKind::Claim(claim), now))
+    }
+
+    /// The id of the recent passage event of the walk with this number.
+    fn passage_id(&self, walk: Option<u64>) -> Option<Uuid> {
+        self.recent.iter().find(|&&(number, ..)| Some(number) == walk).map(|&(.., id)| id)
     }
 
     /// Every event is made here.
     fn stamp(&self, kind: EventKind, now: Timestamp) -> Arc<Event> {
-        Arc::new(Event { id: Uuid::now_v7(), time: now, door: self.status.door.clone(), live: self.status.live, kind })
+        Arc::new(Event {
+            id: Uuid::now_v7(),
+            time: now,
+            door: self.status.door.clone(),
+            live: self.status.live,
+            recording: self.recording.clone(),
+            kind,
+        })
     }
 
     fn count_frame(&mut self, frame: &Frame) -> Option<SensorChange> {
@@ -283,7 +304,5 @@ impl Core {
     }
 }
 
-#[cfg(test)]
-mod badge_tests;
 #[cfg(test)]
 mod tests;

@@ -1,23 +1,24 @@
 use std::sync::LazyLock;
 
 use super::*;
+use crate::admission::{Passage, Withheld};
 use crate::gallery::{Origin, Subject};
 use crate::recognition::{Enrolled, Params, Reason, Verdict};
 use crate::simulate::{Person, Scene, Walker};
 
-pub const ADA: u64 = 1;
-pub const STRANGER: u64 = 2;
+const ADA: u64 = 1;
+const STRANGER: u64 = 2;
 
-pub fn walk(person: u64, walk: u64) -> Scene {
+fn walk(person: u64, walk: u64) -> Scene {
     Scene::new(1, [Walker::new(&Person::new(person), 0, walk)])
 }
 
-pub fn run(core: &mut Core, scene: &Scene, lag_s: i64) -> Vec<Action> {
+fn run(core: &mut Core, scene: &Scene, lag_s: i64) -> Vec<Action> {
     let now = || Timestamp::UNIX_EPOCH + SignedDuration::from_secs(lag_s);
     scene.frames().flat_map(|frame| core.handle(Input::Frame(Arc::new(frame), Timestamp::UNIX_EPOCH), now)).collect()
 }
 
-pub fn events(actions: Vec<Action>) -> Vec<Event> {
+fn events(actions: Vec<Action>) -> Vec<Event> {
     actions
         .into_iter()
         .filter_map(|action| if let Action::Publish(event) = action { Some(Arc::unwrap_or_clone(event)) } else { None })
@@ -25,44 +26,47 @@ pub fn events(actions: Vec<Action>) -> Vec<Event> {
 }
 
 /// A door at which Ada is enrolled.
-pub fn door(edit: impl FnOnce(&mut Config)) -> Core {
+fn door(edit: impl FnOnce(&mut Config)) -> Core {
     static RECOGNISER: LazyLock<Arc<Recogniser>> = LazyLock::new(|| {
         let empty = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
         let mut core = Core::new(&Config::default(), empty, Timestamp::UNIX_EPOCH);
         let actions = (0..4).flat_map(|number| run(&mut core, &walk(ADA, number), 0));
-        let samples =
-            actions.filter_map(|action| if let Action::Share(walk) = action { walk.sample.clone() } else { None });
-        let ada = Enrolled { id: "ada".into(), samples: samples.collect(), may_enter: true };
+        let shared = actions.filter_map(|action| if let Action::Share(event) = action { Some(event) } else { None });
+        let samples = shared.filter_map(|event| Arc::unwrap_or_clone(event).into_identification()?.sample);
+        let ada = Enrolled { id: "ada".into(), samples: samples.collect() };
         Arc::new(Recogniser::fit(Params::default(), vec![ada]))
     });
     let mut config = Config::default();
     edit(&mut config);
     let mut core = Core::new(&config, RECOGNISER.clone(), Timestamp::UNIX_EPOCH);
-    core.set_roster(Roster::new(&[ada()], None));
+    core.set_roster(Roster::new(&[ada()]));
     core
 }
 
-pub fn ada() -> Subject {
+fn ada() -> Subject {
     Subject::new("ada".parse().unwrap(), Origin::Config { path: String::new() })
 }
 
 #[test]
 fn the_roster_overrules_a_recogniser_that_is_out_of_date() {
-    let passage = |subject: Subject, pending| {
+    let passage = |roster: Roster| {
         let mut core = door(|config| config.log.stranger_details = true);
-        core.set_roster(Roster::new(&[subject], pending));
+        core.set_roster(roster);
         only_passage(run(&mut core, &walk(ADA, 0), 1))
     };
-    let expired = passage(Subject { expires: Timestamp::from_second(1).ok(), ..ada() }, None);
-    assert_eq!((expired.subject.as_deref(), expired.admit), (Some("ada"), false));
-    let removed = passage(ada(), Some(&Config::default()));
+    let expired = passage(Roster::new(&[Subject { expires: Timestamp::from_second(1).ok(), ..ada() }]));
+    assert_eq!((expired.subject.as_deref(), expired.withheld), (Some("ada"), Some(Withheld::Expired)));
+    let mut in_doubt = Roster::new(&[ada()]);
+    in_doubt.is_in_doubt = true;
+    assert_eq!(passage(in_doubt).withheld, Some(Withheld::StoreFault));
+    let removed = passage(Roster::default());
     assert_eq!((removed.verdict, removed.subject, removed.candidates), (Verdict::Unknown, None, Vec::new()));
 }
 
 #[track_caller]
-fn only_passage(actions: Vec<Action>) -> PassageRecord {
+fn only_passage(actions: Vec<Action>) -> Passage {
     match &events(actions)[..] {
-        [Event { kind: EventKind::Passage(passage), .. }] => passage.clone(),
+        [Event { kind: EventKind::Passage(passage), .. }] => Passage::clone(passage),
         other => panic!("expected one passage, found {other:?}"),
     }
 }
@@ -81,7 +85,7 @@ fn a_live_match_is_followed_by_an_admit_that_expires() {
 #[test]
 fn a_late_verdict_admits_no_one() {
     let passage = only_passage(run(&mut door(|_| {}), &walk(ADA, 0), 3));
-    assert_eq!((passage.verdict, passage.admit), (Verdict::Identified, false));
+    assert_eq!((passage.verdict, passage.withheld), (Verdict::Identified, Some(Withheld::TooLate)));
 }
 
 #[test]
@@ -96,8 +100,7 @@ fn a_strangers_details_are_left_out_unless_asked_for() {
         let mut core = door(|config| config.log.stranger_details = wanted);
         let passage = only_passage(run(&mut core, &walk(STRANGER, 0), 0));
         assert_eq!(passage.verdict, Verdict::Unknown);
-        let measures = [passage.cycle_s, passage.speed_m_s, passage.height_m].map(|measure| measure.is_some());
-        assert_eq!((measures, passage.cycles.is_some(), !passage.candidates.is_empty()), ([wanted; 3], wanted, wanted));
+        assert_eq!((passage.measures != Default::default(), !passage.candidates.is_empty()), (wanted, wanted));
     }
 }
 

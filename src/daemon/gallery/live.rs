@@ -7,9 +7,9 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::watch;
 
 use super::{Gallery, Result, lock};
-use crate::daemon::{Event, EventKind, Handle};
+use crate::daemon::Handle;
 use crate::gallery::{self, Actor, Error, LiveEnrolment, LiveProgress, LiveRequest, LiveStage, Subject};
-use crate::pipeline::{Concern, Passage};
+use crate::pipeline::Event;
 
 /// An enrolment that someone walked away from must not take in whoever comes by an hour later.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
@@ -75,41 +75,26 @@ impl Gallery {
         })
         .await
     }
-
-    async fn note_company(&self, event: &Event) -> Result<()> {
-        let EventKind::Alert { reason: Concern::MultiplePeople, passage } = event.kind else { return Ok(()) };
-        let number = self.0.with_core(move |core| core.passage_number(passage)).await?;
-        self.if_live(move |_, live| number.into_iter().for_each(|number| live.accompanied(number))).await
-    }
 }
 
-/// Offers each passage to the live enrolment, if there is one.
-pub(in crate::daemon) async fn watch_walks(
-    handle: Handle,
-    mut passages: Receiver<Arc<Passage>>,
-    mut events: Receiver<Arc<Event>>,
-) {
+/// Offers each walk to the live enrolment, if there is one.
+pub(in crate::daemon) async fn watch_walks(handle: Handle, mut walks: Receiver<Arc<Event>>) {
     let gallery = handle.gallery();
     let mut progress = gallery.enrolment();
     let mut deadline = None;
     loop {
         // These fail only as the daemon stops.
         let _ = tokio::select! {
-            // A passage must be taken in before the alert that concerns it.
             biased;
             Ok(()) = progress.changed() => {
                 deadline = progress.borrow().is_some().then(|| tokio::time::Instant::now() + ABANDONED_AFTER);
                 Ok(())
             }
             () = handle.stopped() => break,
-            passage = passages.recv() => match passage {
-                Ok(passage) if deadline.is_some() => {
-                    gallery.if_live(move |gallery, live| live.offer(&passage, &gallery.recogniser())).await
+            event = walks.recv() => match event {
+                Ok(event) if deadline.is_some() => {
+                    gallery.if_live(move |gallery, live| live.take(&event, &gallery.recogniser())).await
                 }
-                _ => Ok(()),
-            },
-            event = events.recv() => match event {
-                Ok(event) if deadline.is_some() => gallery.note_company(&event).await,
                 _ => Ok(()),
             },
             () = async { tokio::time::sleep_until(deadline.expect("checked before this is polled")).await },

@@ -4,21 +4,68 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
 use super::Result;
-use crate::daemon::{Event, EventKind, Handle, Throttle};
-use crate::gallery::{self, LoggedPassage, Store};
+use crate::admission::{Concern, Denial, Passage};
+use crate::daemon::outputs::AdmitDelivery;
+use crate::daemon::{ClaimEvent, Event, EventKind, Handle, Throttle};
+use crate::gallery::{self, Addendum, LoggedPassage, Store};
+use crate::recognition::Reason;
 
 /// How often old passages are pruned and a failed write is tried again.
 const TIDY_EVERY: Duration = Duration::from_secs(60);
 /// Events held while the store cannot be written. Past this, the oldest are lost.
 const MAX_UNWRITTEN: usize = 10_000;
 
-/// Runs until the events end. The door carries on whatever becomes of the log.
-pub(in crate::daemon) async fn keep_log(handle: Handle, mut events: Receiver<Arc<Event>>) {
+/// One thing to write.
+#[derive(Clone)]
+enum Entry {
+    Passage(Box<LoggedPassage>),
+    /// For the passage with this id.
+    Addendum(String, Addendum),
+}
+
+impl Entry {
+    fn of(event: &Event) -> Option<Self> {
+        let logged = |passage| {
+            let (id, door) = (event.id.to_string(), event.door.clone());
+            Self::Passage(Box::new(LoggedPassage::new(id, event.time, door, event.live, passage)))
+        };
+        match &event.kind {
+            EventKind::Passage(passage) => Some(logged(Passage::clone(passage))),
+            &EventKind::Alert { reason, passage } => {
+                Some(Self::Addendum(passage?.to_string(), Addendum { alerts: vec![reason], ..Addendum::default() }))
+            }
+            EventKind::Claim(ClaimEvent { has_walk: true, claimed, passage, .. }) => {
+                let addendum = Addendum { claimed: claimed.clone(), ..Addendum::default() };
+                Some(Self::Addendum((*passage)?.to_string(), addendum))
+            }
+            EventKind::Claim(ClaimEvent { reason: Some(Denial::Repeated), .. }) => None,
+            EventKind::Claim(ClaimEvent { claimed, reason, .. }) => {
+                let alerts = Vec::from_iter((*reason == Some(Denial::LockedOut)).then_some(Concern::LockedOut));
+                Some(logged(Passage { claimed: claimed.clone(), alerts, ..Passage::new(Err(Reason::NoWalk)) }))
+            }
+            EventKind::Admit { .. } | EventKind::Sensor(_) => None,
+        }
+    }
+}
+
+impl From<AdmitDelivery> for Entry {
+    fn from(AdmitDelivery { passage, output, taken }: AdmitDelivery) -> Self {
+        let mut addendum = Addendum::default();
+        if taken { &mut addendum.taken_by } else { &mut addendum.missed_by }.push(output);
+        Self::Addendum(passage.to_string(), addendum)
+    }
+}
+
+/// Runs until the events and the deliveries end. The door carries on whatever becomes of the log.
+pub(in crate::daemon) async fn keep_log(
+    handle: Handle,
+    mut events: Receiver<Arc<Event>>,
+    mut deliveries: Receiver<AdmitDelivery>,
+) {
     let (mut unwritten, mut faults) = (VecDeque::new(), Throttle::default());
     let mut complain = |fault: &dyn std::fmt::Display| {
         if let Some(remark) = faults.allow(Instant::now()) {
@@ -27,13 +74,20 @@ pub(in crate::daemon) async fn keep_log(handle: Handle, mut events: Receiver<Arc
     };
     let mut tidying = tokio::time::interval(TIDY_EVERY);
     tidying.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-    let mut open = true;
-    while open {
+    let (mut has_events, mut has_deliveries) = (true, true);
+    while has_events || has_deliveries {
         tokio::select! {
-            event = events.recv() => match event {
-                Ok(event) => unwritten.push_back(event),
+            // A passage must be taken in before what came of its admit.
+            biased;
+            event = events.recv(), if has_events => match event {
+                Ok(event) => unwritten.extend(Entry::of(&event)),
                 Err(RecvError::Lagged(missed)) => complain(&format!("writing is too slow, and missed {missed} events")),
-                Err(RecvError::Closed) => open = false,
+                Err(RecvError::Closed) => has_events = false,
+            },
+            delivery = deliveries.recv(), if has_deliveries => match delivery {
+                Ok(delivery) => unwritten.push_back(delivery.into()),
+                Err(RecvError::Lagged(missed)) => complain(&format!("writing is too slow, and missed {missed} deliveries")),
+                Err(RecvError::Closed) => has_deliveries = false,
             },
             _ = tidying.tick() => prune(&handle).await.unwrap_or_else(|error| complain(&error)),
         }
@@ -51,26 +105,27 @@ async fn prune(handle: &Handle) -> Result<()> {
     Ok(())
 }
 
-async fn flush(handle: &Handle, unwritten: &mut VecDeque<Arc<Event>>) -> Result<()> {
-    let is_kept = handle.config().log.retention_days > 0;
-    unwritten.retain(|event| is_kept && matches!(event.kind, EventKind::Passage(_) | EventKind::Alert { .. }));
+async fn flush(handle: &Handle, unwritten: &mut VecDeque<Entry>) -> Result<()> {
+    if handle.config().log.retention_days == 0 {
+        unwritten.clear();
+    }
     if !unwritten.is_empty() {
         let batch = Vec::from(unwritten.clone());
-        handle.gallery().write(move |store| write(store, &batch)).await?;
+        handle.gallery().write(move |store| write(store, batch)).await?;
         unwritten.clear();
     }
     Ok(())
 }
 
-/// Writing the same events twice does no harm, so a batch that fails part of the way can be tried again.
-fn write(store: &mut Store, events: &[Arc<Event>]) -> gallery::Result<()> {
-    store.log(events.iter().filter(|event| matches!(event.kind, EventKind::Passage(_))).map(|event| {
-        serde_json::from_value::<LoggedPassage>(json!(**event)).expect("the log's fields are among the event's")
-    }))?;
-    for event in events {
-        if let EventKind::Alert { reason, passage } = &event.kind {
-            store.log_alert(&passage.to_string(), json!(reason).as_str().unwrap_or_default())?;
+/// Writing the same entries twice does no harm, so a batch that fails part of the way can be tried again.
+fn write(store: &mut Store, entries: Vec<Entry>) -> gallery::Result<()> {
+    let (mut passages, mut addenda) = (Vec::new(), Vec::new());
+    for entry in entries {
+        match entry {
+            Entry::Passage(passage) => passages.push(*passage),
+            Entry::Addendum(id, addendum) => addenda.push((id, addendum)),
         }
     }
-    Ok(())
+    store.log(passages)?;
+    addenda.into_iter().try_for_each(|(id, addendum)| store.amend_log(&id, addendum))
 }

@@ -4,6 +4,7 @@
 
 mod apply;
 mod live;
+mod lockouts;
 mod log;
 mod publish;
 mod remote;
@@ -17,6 +18,7 @@ use tokio::task::spawn_blocking;
 
 pub(super) use apply::IfDestructive;
 pub(super) use live::watch_walks;
+pub(super) use lockouts::keep_lockouts;
 pub(super) use log::keep_log;
 pub use remote::{Access, Applying, GalleryRequest, LockedStore, Order, Query, receive_file, send_file};
 pub(super) use serve::serve;

@@ -71,8 +71,9 @@ impl Writer {
     fn roster(&self) -> Roster {
         let mut subjects: Vec<_> = self.subjects.iter().filter(|s| self.known.contains(&s.uid)).cloned().collect();
         self.pending.iter().for_each(|config| anticipate(&mut subjects, config));
-        subjects.iter_mut().for_each(|subject| subject.suspended |= self.is_in_doubt);
-        Roster::new(&subjects, None)
+        let mut roster = Roster::new(&subjects);
+        roster.is_in_doubt = self.is_in_doubt;
+        roster
     }
 
     /// The recogniser and the roster that must reach the door together.
@@ -115,8 +116,7 @@ impl Fitter {
         let is_stale = self.samples.update(|| lock(writer), &subjects, params.method)? > 0 || fitted != wanted;
         self.fitted = wanted;
         Ok(is_stale.then(|| Fit {
-            // The roster says who may enter, so that disabling someone takes no fit.
-            recogniser: Arc::new(self.samples.fit(&subjects, params, |_| true)),
+            recogniser: Arc::new(self.samples.fit(&subjects, params)),
             known: recognised().map(|subject| subject.uid.clone()).collect(),
         }))
     }

@@ -13,6 +13,7 @@ pub(super) use view::watch_view;
 
 use super::site::SiteStatus;
 use super::{Handle, SensorState, Status, lock};
+use crate::admission::Concern;
 use crate::clock::DateDoubt;
 use crate::config::outputs::EventName;
 
@@ -45,6 +46,8 @@ pub enum ProblemKind {
     NoOneAdmitted,
     /// The door started with its date behind, so it admits no one with a time limit.
     DateUnknown,
+    /// Someone who is not cleared to enter has long been at the door.
+    LongWait,
     /// The date is behind, and the door goes by a better time.
     DateBehind,
     /// The date has jumped ahead, and retention waits.
@@ -84,6 +87,7 @@ impl ProblemKind {
             Self::DateUnknown | Self::DateBehind | Self::DateAhead => {
                 "set the date, or if it is right run `gaitd clock --confirm`"
             }
+            Self::LongWait => "see who is at the door; if people belong there, add a [[portal.ignore]]",
             Self::ReloadFailed => "mend the configuration, and reload again",
             Self::SiteBadRows => "see who can write to the database",
             Self::FramesDropped => "move other work off this computer",
@@ -162,6 +166,9 @@ fn of_sensor(status: &Status) -> Vec<Problem> {
     let mut problems = Vec::new();
     if let Some(fault) = &status.fault {
         problems.push(Problem::new(ProblemKind::SensorLost, fault));
+    }
+    if status.blocked {
+        problems.push(Problem::new(ProblemKind::LongWait, Concern::LongWait));
     }
     if status.dropped_frames as f64 > MOST_DROPPED_SHARE * status.frames as f64 {
         let detail = format!("{} frames were dropped and {} used", status.dropped_frames, status.frames);

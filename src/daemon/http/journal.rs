@@ -57,7 +57,8 @@ impl Journal {
 impl Pages {
     fn add(&mut self, event: Arc<Event>, keeps_passages: bool) {
         let is_kept = match event.kind {
-            EventKind::Admit { .. } => false,
+            // A claim names someone, and could not be erased from here.
+            EventKind::Admit { .. } | EventKind::Claim(_) => false,
             EventKind::Passage(_) => keeps_passages,
             _ => true,
         };

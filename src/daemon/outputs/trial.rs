@@ -107,7 +107,7 @@ impl Trial {
                 let expires = time + ADMIT_FOR;
                 let permit = Permit::new(time, expires);
                 let kind = EventKind::Admit { subject: "test".into(), expires, passage: Uuid::nil(), permit };
-                let mut message = Message::of(&Event { id, time, door, live: true, kind });
+                let mut message = Message::of(&Event { id, time, door, live: true, recording: None, kind });
                 message.event["test"] = true.into();
                 transport.deliver(&message).await.map(|()| "sent an admit".into())
             }

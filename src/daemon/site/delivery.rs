@@ -38,7 +38,8 @@ struct RecordRow {
 struct PassageRow {
     id: String,
     time_ms: i64,
-    alerts: i32,
+    /// It goes in the column `alerts`.
+    revision: i32,
     sealed: Vec<u8>,
     subject: Option<String>,
     walker: Option<Vec<u8>>,
@@ -116,14 +117,15 @@ impl RecordRow {
 
 impl PassageRow {
     fn new(key: &SiteKey, passage: LoggedPassage<Uid>) -> Option<Self> {
-        let (id, subject) = (passage.id.clone(), passage.subject.as_ref().map(Uid::to_string));
-        let (time_ms, alerts) = (passage.time.as_millisecond(), passage.alerts.len() as i32);
+        let (id, subject) = (passage.id.clone(), passage.passage.subject.as_ref().map(Uid::to_string));
+        let (time_ms, revision) = (passage.time.as_millisecond(), passage.revision() as i32);
         let walker = subject.is_some().then(|| key.seal(Place::Walker(&id), &passage));
-        let sealed = key.seal(Place::Passage(&id), &if subject.is_some() { passage.unnamed() } else { passage });
+        let sealed =
+            key.seal(Place::Passage(&id), &if subject.is_some() { passage.without(|_| true) } else { passage });
         fits(walker.as_ref().unwrap_or(&sealed), MAX_PASSAGE_BYTES).then_some(Self {
             id,
             time_ms,
-            alerts,
+            revision,
             sealed,
             subject,
             walker,
@@ -270,7 +272,7 @@ impl Writing<'_> {
             WHERE excluded.alerts > old.alerts";
         let (tag, retention_ms) = (key.tag(door), retention.as_secs() * 1000);
         let (ids, times) = (column(rows, |row| &row.id), column(rows, |row| row.time_ms));
-        let (alerts, sealed) = (column(rows, |row| row.alerts), column(rows, |row| &row.sealed));
+        let (alerts, sealed) = (column(rows, |row| row.revision), column(rows, |row| &row.sealed));
         let (subjects, walkers) = (column(rows, |row| &row.subject), column(rows, |row| &row.walker));
         connection
             .execute(upsert, &[&self.latest, &tag, &retention_ms, &ids, &times, &alerts, &sealed, &subjects, &walkers])

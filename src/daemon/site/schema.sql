@@ -41,7 +41,7 @@ CREATE TABLE IF NOT EXISTS gaitd_passages (
     door text NOT NULL CHECK (length(door) <= 64),
     time_ms bigint NOT NULL,
     expires_ms bigint NOT NULL,
-    -- How many it has. A copy with more replaces one with fewer.
+    -- How many it has, and other things that can be added later. A copy with more replaces one with fewer.
     alerts integer NOT NULL,
     sealed bytea NOT NULL CHECK (length(sealed) <= 16384),
     -- Who it was and what was measured are apart, so that an erasure can clear them without the key.

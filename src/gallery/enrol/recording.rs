@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use crate::config::Config;
 use crate::gallery::Footage;
-use crate::pipeline::{Concern, Event, Passage, Pipeline, Settings};
+use crate::pipeline::{Event, Identification, Pipeline, Settings};
 use crate::recognition::{Reason, Recogniser, Sample};
 use crate::source::{Fault, Recording, SourceError};
 use crate::walker::Walk;
@@ -25,7 +25,7 @@ pub(crate) enum Unusable {
     Unreadable(SourceError),
 }
 
-/// Why a passage cannot be enrolled.
+/// Why a walk cannot be enrolled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub(in crate::gallery) enum Unfit {
     #[error("someone else was walking close by; walk alone")]
@@ -34,12 +34,12 @@ pub(in crate::gallery) enum Unfit {
     NotAcquired(Reason),
 }
 
-/// The sample of a passage that may be enrolled.
-pub(in crate::gallery) fn usable(passage: &Passage) -> Result<&Sample, Unfit> {
-    if passage.alerts.contains(&Concern::MultiplePeople) {
+/// The sample of a walk that may be enrolled.
+pub(in crate::gallery) fn usable(walked: &Identification) -> Result<&Sample, Unfit> {
+    if walked.accompanied {
         return Err(Unfit::NotAlone);
     }
-    passage.sample.as_ref().ok_or(Unfit::NotAcquired(passage.reason.unwrap_or(Reason::TooFewCycles)))
+    walked.sample.as_ref().ok_or(Unfit::NotAcquired(walked.decision.reason().unwrap_or(Reason::TooFewCycles)))
 }
 
 /// What `keep` makes of each lone walker's usable passage. Each walk is let go as soon as it has been seen.
@@ -53,14 +53,14 @@ pub(crate) fn walks_in<W>(path: &Path, config: &Config, keep: fn(&Walk, Sample) 
     let mut pipeline = Pipeline::new(settings, Arc::new(Recogniser::fit(config.recognition, Vec::new())));
     let mut passages = Vec::new();
     let mut take = |event| match event {
-        Event::Passage(passage) => {
-            passages.push((passage.number, usable(&passage).map(|sample| keep(&passage.walk, sample.clone()))));
+        Event::Judged(walked) => {
+            passages.push((walked.number, usable(&walked).map(|sample| keep(&walked.walk, sample.clone()))));
         }
-        Event::Alert(alert) if alert.reason == Concern::MultiplePeople => {
-            let accompanied = passages.iter_mut().filter(|(number, _)| *number == alert.passage);
+        Event::Accompanied(accompanied) => {
+            let accompanied = passages.iter_mut().filter(|(number, _)| *number == accompanied);
             accompanied.for_each(|(_, walk)| *walk = Err(Unfit::NotAlone));
         }
-        Event::Alert(_) => {}
+        Event::Interrupted | Event::Ended => {}
     };
     while let Some(frame) = recording.next_frame().map_err(Unusable::Unreadable)? {
         pipeline.push(frame).into_iter().for_each(&mut take);

@@ -153,7 +153,7 @@ mod tests {
             store.restore(Actor::Command, &words(), &backup[..]).unwrap();
         assert_eq!([ids(&restored), ids(&kept), ids(&erased)], ["cy", "bob", "ada dee"]);
         assert_eq!(store.subjects().unwrap(), before);
-        assert_eq!((passages, &store.passages(&PassageQuery::default()).unwrap()[0].subject), (1, &None));
+        assert_eq!((passages, &store.passages(&PassageQuery::default()).unwrap()[0].passage.subject), (1, &None));
         assert_eq!(store.check().unwrap(), [""; 0]);
     }
 

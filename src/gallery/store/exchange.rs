@@ -126,14 +126,14 @@ impl Store {
         })
     }
 
-    /// Adds the site's passages to the log. One that is there already gains any alerts that it lacks.
+    /// Adds the site's passages to the log. One that is there already gains whatever has been added to it.
     pub fn receive_passages(&mut self, passages: Vec<LoggedPassage<Uid>>) -> Result<()> {
         self.change(Actor::Site, |change| {
             let (here, mut serials) = (change.door()?.ok_or_else(Error::no_site)?, HashMap::new());
             for theirs in passages {
                 let theirs = theirs.rename(|uid| remembered(&mut serials, uid, |uid| change.serial_of(uid)))?;
                 if !change.insert_passage(&theirs, Some(&here))? && !change.mend_passage(&theirs)? {
-                    change.add_alerts(&theirs.id, &theirs.alerts)?;
+                    change.amend_passage(&theirs.id.clone(), theirs.into())?;
                 }
             }
             Ok(())

@@ -9,13 +9,16 @@ use rusqlite::{OptionalExtension, params};
 use super::exchange::Urgency;
 use super::{Actor, Change, Store, bytes, text};
 use crate::config::Label;
-use crate::gallery::{LoggedPassage, Result};
+use crate::gallery::{Addendum, LoggedPassage, Result};
 
 /// A subject's row number: see invariant 6.
 pub(super) type Serial = i64;
 
 /// Rows deleted in one transaction, so that pruning a large log does not hold up other changes.
 const PRUNE_BATCH: usize = 5000;
+
+/// What [`Store::select_passages`] reads, and the columns that order the log.
+pub(super) const SELECT: &str = "SELECT id, sealed, time_ms, rowid FROM passages";
 
 fn context(id: &str) -> String {
     format!("passage/{id}")
@@ -34,11 +37,15 @@ impl Store {
         })
     }
 
-    /// Adds to a logged passage an alert that came after its verdict.
-    pub fn log_alert(&mut self, passage: &str, alert: &str) -> Result<()> {
+    /// Adds to the logged passage with this id what came after it.
+    pub fn amend_log(&mut self, id: &str, addendum: Addendum) -> Result<()> {
         self.change(Actor::Daemon, |change| {
-            change.add_alerts(passage, &[alert.to_owned()])?;
-            change.queue(Urgency::Passage, passage)
+            let Addendum { alerts, claimed, taken_by, missed_by } = addendum;
+            let claimed = claimed.map(|claimed| change.serial(&claimed)).transpose()?.flatten();
+            if change.amend_passage(id, Addendum { alerts, claimed, taken_by, missed_by })? {
+                change.queue(Urgency::Passage, id)?;
+            }
+            Ok(())
         })
     }
 
@@ -74,6 +81,10 @@ impl Store {
         Ok(select.query_row([self.secrets.tag(id)], |row| row.get(0)).optional()?)
     }
 
+    pub(super) fn id_of(&self, serial: Serial) -> Result<Option<String>> {
+        Ok(self.select_subjects("WHERE serial = ?", [serial])?.pop().map(|subject| subject.id.to_string()))
+    }
+
     /// The first `limit` of those that are not damaged.
     pub(super) fn select_passages(
         &self,
@@ -81,7 +92,7 @@ impl Store {
         params: impl rusqlite::Params,
         limit: usize,
     ) -> Result<Vec<LoggedPassage<Serial>>> {
-        let mut select = self.db.prepare_cached(&format!("SELECT id, sealed FROM passages {filter}"))?;
+        let mut select = self.db.prepare_cached(&format!("{SELECT} {filter}"))?;
         let rows = select.query_and_then(params, |row| self.open_record(&context(&text(row, 0)), bytes(row, 1)))?;
         rows.filter_map(Result::transpose).take(limit).collect()
     }
@@ -89,58 +100,66 @@ impl Store {
 
 impl Change<'_> {
     /// Whether the passage was new. One from elsewhere is filed as another door's unless it names the door `here`.
-    pub(super) fn insert_passage(&self, passage: &LoggedPassage<Serial>, here: Option<&Label>) -> Result<bool> {
-        let LoggedPassage { id, time, door, verdict, subject, .. } = passage;
+    pub(super) fn insert_passage(&self, logged: &LoggedPassage<Serial>, here: Option<&Label>) -> Result<bool> {
+        let LoggedPassage { id, time, door, passage, .. } = logged;
         let door = here.filter(|&here| **here != *door).map(|_| self.door_tag(door));
-        let row = params![id, time.as_millisecond(), verdict, subject, self.key.seal_json(&context(id), passage), door];
-        Ok(self.db.prepare_cached("INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)? == 1)
+        let (time_ms, sealed) = (time.as_millisecond(), self.key.seal_json(&context(id), logged));
+        let row = params![id, time_ms, passage.verdict.word(), passage.subject, sealed, door, other_claimed(logged)];
+        Ok(self.db.prepare_cached("INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row)? == 1)
     }
 
-    /// Gives a passage, if it is logged, those of these alerts that it lacks.
-    pub(super) fn add_alerts(&self, id: &str, alerts: &[String]) -> Result<()> {
-        if alerts.is_empty() {
-            return Ok(());
+    /// Gives a passage, if it is logged, what it lacks of `addendum`. Says whether there was any.
+    pub(super) fn amend_passage(&self, id: &str, addendum: Addendum<Serial>) -> Result<bool> {
+        let Some(mut logged) = self.passage(id)? else { return Ok(false) };
+        let revision = logged.revision();
+        logged.add(addendum);
+        let is_changed = logged.revision() > revision;
+        if is_changed {
+            self.update_passage(&logged)?;
         }
-        let Some(mut passage) = self.passage(id)? else { return Ok(()) };
-        let lacking: Vec<_> = alerts.iter().filter(|alert| !passage.alerts.contains(alert)).cloned().collect();
-        if lacking.is_empty() {
-            return Ok(());
-        }
-        passage.alerts.extend(lacking);
-        self.update_passage(&passage)
+        Ok(is_changed)
     }
 
     /// Puts a backup's copy of a passage in place of one that is damaged, or that lacks the name which it has. Says
     /// whether it did.
     pub(super) fn mend_passage(&self, theirs: &LoggedPassage<Serial>) -> Result<bool> {
         let ours = self.passage(&theirs.id)?;
-        if ours.as_ref().is_some_and(|ours| ours.subject.is_some() || theirs.subject.is_none()) {
+        if ours.as_ref().is_some_and(|ours| ours.passage.subject.is_some() || theirs.passage.subject.is_none()) {
             return Ok(false);
         }
-        self.update_passage(theirs)?;
-        ours.map_or(Ok(()), |ours| self.add_alerts(&ours.id, &ours.alerts)).map(|()| true)
+        let mut mended = theirs.clone();
+        mended.add(ours.map(Addendum::from).unwrap_or_default());
+        self.update_passage(&mended).map(|()| true)
     }
 
-    fn update_passage(&self, passage: &LoggedPassage<Serial>) -> Result<()> {
-        let row = params![passage.subject, self.key.seal_json(&context(&passage.id), passage), passage.id];
-        self.db.prepare_cached("UPDATE passages SET subject = ?, sealed = ? WHERE id = ?")?.execute(row)?;
+    fn update_passage(&self, logged: &LoggedPassage<Serial>) -> Result<()> {
+        let sealed = self.key.seal_json(&context(&logged.id), logged);
+        let row = params![logged.passage.subject, other_claimed(logged), sealed, logged.id];
+        self.db
+            .prepare_cached("UPDATE passages SET subject = ?, claimed = ?, sealed = ? WHERE id = ?")?
+            .execute(row)?;
         Ok(())
     }
 
-    /// Takes a subject's name and measures off their passages, and counts those.
+    /// Takes a subject's name and measures off their passages, and off those where their badge was presented. Counts them.
     pub(super) fn unname_passages(&self, serial: Serial) -> Result<usize> {
-        let mut select = self.db.prepare("SELECT rowid, id FROM passages WHERE subject = ?")?;
+        let mut select = self.db.prepare("SELECT rowid, id FROM passages WHERE subject = ?1 OR claimed = ?1")?;
         let theirs: Vec<(i64, String)> =
             select.query_map([serial], |row| Ok((row.get(0)?, text(row, 1))))?.collect::<Result<_, _>>()?;
         for (rowid, id) in &theirs {
             match self.passage(id)? {
-                Some(passage) => self.update_passage(&passage.unnamed())?,
+                Some(logged) => self.update_passage(&logged.without(|&named| named == serial))?,
                 // Damage must not stand in the way of an erasure.
                 None => drop(self.db.execute("DELETE FROM passages WHERE rowid = ?", [rowid])?),
             }
         }
         Ok(theirs.len())
     }
+}
+
+/// The value of the `claimed` column: whose badge was presented, unless the passage is theirs anyway.
+fn other_claimed(LoggedPassage { passage, .. }: &LoggedPassage<Serial>) -> Option<Serial> {
+    passage.claimed.filter(|&claimed| Some(claimed) != passage.subject)
 }
 
 pub(super) fn remembered<K: Eq + std::hash::Hash, V: Clone>(
@@ -157,25 +176,20 @@ pub(super) fn remembered<K: Eq + std::hash::Hash, V: Clone>(
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
+    use crate::admission::{Concern, Measures, Passage};
     use crate::gallery::store::tests::{enrol, site};
-    use crate::gallery::{LoggedCandidate, LoggedMeasures, PassageCsv, PassageQuery};
+    use crate::gallery::{PassageCsv, PassageQuery};
+    use crate::recognition::{Candidate, Reason};
 
     /// The `n`th passage of a log with three to the second.
     pub fn passage(n: i64, subject: Option<&str>) -> LoggedPassage {
-        let candidate = |id: &str| LoggedCandidate { subject: id.parse().unwrap(), score: -1.5 };
-        LoggedPassage {
-            id: n.to_string(),
-            time: Timestamp::from_second(n / 3).unwrap(),
-            door: "front".into(),
-            live: true,
-            verdict: LoggedPassage::VERDICTS[usize::from(subject.is_none())].into(),
-            reason: None,
-            subject: subject.map(|id| id.parse().unwrap()),
+        let passage = Passage {
             admit: subject.is_some(),
-            alerts: Vec::new(),
-            candidates: ["ada", "bob"].map(candidate).into(),
-            measures: LoggedMeasures { height_m: Some(1.75), ..Default::default() },
-        }
+            candidates: ["ada", "bob"].map(|id| Candidate { subject: id.into(), score: -1.5 }).into(),
+            measures: Measures { height_m: Some(1.75), ..Default::default() },
+            ..Passage::new(subject.map(String::from).ok_or(Reason::NoMatch))
+        };
+        LoggedPassage::new(n.to_string(), Timestamp::from_second(n / 3).unwrap(), "front".into(), true, passage)
     }
 
     #[test]
@@ -184,13 +198,14 @@ pub(super) mod tests {
         let mut store = Store::open(&config).unwrap();
         let _ = ["bob", "ada"].map(|id| enrol(&mut store, id).unwrap());
         store.log([passage(0, Some("ada")), passage(1, Some("bob"))]).unwrap();
-        assert_eq!(store.erase(Actor::Command, "ada").unwrap().passages, 1);
+        store.amend_log("1", Addendum { claimed: Some("ada".into()), ..Addendum::default() }).unwrap();
+        assert_eq!(store.erase(Actor::Command, "ada").unwrap().passages, 2);
         store.log([passage(2, Some("ada"))]).unwrap();
         store.change(Actor::Command, |change| change.readmit("ada")).unwrap();
         enrol(&mut store, "ada").unwrap();
         let log = store.passages(&PassageQuery::default()).unwrap();
         assert!(!serde_json::to_string(&log).unwrap().contains("ada"));
-        assert_eq!(log.iter().map(|p| p.measures.height_m).collect::<Vec<_>>(), [None, Some(1.75), None]);
+        assert_eq!(log.iter().map(|p| p.passage.measures.height_m).collect::<Vec<_>>(), [None, Some(1.75), None]);
     }
 
     #[test]
@@ -199,10 +214,10 @@ pub(super) mod tests {
         let mut store = Store::open(&config).unwrap();
         store.log((0..6003).map(|n| passage(n, None))).unwrap();
         while store.prune(Timestamp::from_second(2000).unwrap()).unwrap() {}
-        store.log_alert("6002", "multiple_people").unwrap();
+        store.amend_log("6002", Addendum { alerts: vec![Concern::MultiplePeople], ..Addendum::default() }).unwrap();
         let log = store.passages(&PassageQuery::default()).unwrap();
         assert_eq!(
-            log.iter().map(|p| (&*p.id, p.alerts.len())).collect::<Vec<_>>(),
+            log.iter().map(|p| (&*p.id, p.passage.alerts.len())).collect::<Vec<_>>(),
             [("6002", 1), ("6001", 0), ("6000", 0)]
         );
     }
@@ -212,8 +227,7 @@ pub(super) mod tests {
         let mut csv = PassageCsv::new(Vec::new()).unwrap();
         csv.write(&LoggedPassage { door: "a;=1".into(), ..passage(0, Some("=1+\"2\",x")) }).unwrap();
         let text = String::from_utf8(csv.finish().unwrap()).unwrap();
-        let row =
-            r#""1970-01-01T00:00:00.000Z","a;=1","true","identified","","'=1+""2"",x","true","",-1.5,"","","",1.75,0"#;
+        let row = r#""1970-01-01T00:00:00.000Z","a;=1","true","identified","","'=1+""2"",x","true","",-1.5,"","","",1.75,0,"","","false","","""#;
         assert_eq!(text.lines().nth(1), Some(row));
     }
 }

@@ -19,6 +19,7 @@ mod damage;
 mod door_state;
 mod exchange;
 mod journal;
+mod lockouts;
 mod log;
 mod membership;
 mod merge;

@@ -39,6 +39,9 @@ fn rename(event: &mut Value, other: impl Fn(&Value) -> Result<Option<Value>>) ->
             event["candidates"] = Value::Array(Vec::new());
         }
     }
+    if let Some(claimed) = event.get_mut("claimed").filter(|claimed| !claimed.is_null()) {
+        *claimed = other(claimed)?.unwrap_or_default();
+    }
     if let Some(candidates) = event.get_mut("candidates").and_then(Value::as_array_mut) {
         for candidate in &mut *candidates {
             candidate["subject"] = other(&candidate["subject"])?.unwrap_or_default();
@@ -76,10 +79,7 @@ impl Store {
         let next = "SELECT place, time_ms, sealed FROM outbox WHERE output = ? AND place > ? ORDER BY place LIMIT 1";
         let row = self.db.prepare_cached(next)?.query_row(params![output, after], |row| row.try_into()).optional()?;
         let Some((place, time_ms, sealed)): Option<(i64, i64, Vec<u8>)> = row else { return Ok(None) };
-        let id_of = |serial: &Value| {
-            let subject = self.select_subjects("WHERE serial = ?", [serial.as_i64()])?.pop();
-            Ok(subject.map(|subject| Value::from(&*subject.id)))
-        };
+        let id_of = |serial: &Value| Ok(self.id_of(serial.as_i64().unwrap_or_default())?.map(Value::from));
         let event = unseal(&self.key, &context(output, time_ms), &sealed);
         match event.and_then(|mut event| rename(&mut event, id_of).map(|()| event)) {
             Err(Error::Damaged(_)) => Ok(Some((place, None))),

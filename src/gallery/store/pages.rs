@@ -8,17 +8,18 @@ use rusqlite::{OptionalExtension, params_from_iter};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::log::{Serial, remembered};
+use super::log::{SELECT, remembered};
 use crate::config::Label;
 use crate::gallery::{Error, LoggedPassage, Result};
+use crate::recognition::Verdict;
 
-const VERDICTS: [&str; 4] = LoggedPassage::VERDICTS;
+const VERDICTS: [&str; 4] = Verdict::WORDS;
 
 /// Which passages to read. They come newest first, or oldest first when `after` is given.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PassageQuery {
-    /// Only this subject's.
+    /// Only this subject's, and those at which their badge was presented.
     pub subject: Option<Label>,
     /// Only those at this door of the site.
     pub door: Option<Label>,
@@ -76,32 +77,22 @@ impl Store {
         query.check()?;
         let (filter, values) = self.filter(query)?;
         let mut ids = HashMap::new();
-        let mut id_of = |serial| {
-            let find = |serial: &Serial| Ok(self.select_subjects("WHERE serial = ?", [serial])?.pop().map(|s| s.id));
-            remembered(&mut ids, serial, find)
-        };
+        let mut id_of = |serial| remembered(&mut ids, serial, |&serial| self.id_of(serial));
         let page = self.select_passages(&filter, params_from_iter(values), query.limit)?;
         page.into_iter().map(|passage| passage.rename(&mut id_of)).collect()
     }
 
-    /// SQL for the page, which is always one range of one index.
+    /// SQL for the page, which is one range of one index or, for a subject, of two.
     fn filter(&self, query: &PassageQuery) -> Result<(String, Vec<Value>)> {
         let (mut terms, mut values) = (String::new(), Vec::<Value>::new());
-        match (&query.subject, query.verdict.as_deref()) {
-            (Some(id), verdict) => {
-                let serial = self.serial(id)?.ok_or_else(|| Error::NoSuchSubject(id.to_string()))?;
-                terms += "subject = ? AND ";
-                values.push(verdict.is_none_or(|verdict| verdict == VERDICTS[0]).then_some(serial).into());
-            }
-            (None, Some(verdict)) => {
-                terms += "verdict = ? AND ";
-                values.push(verdict.to_owned().into());
-            }
-            (None, None) => {}
+        // A subject's own passages are far fewer than a door's or a verdict's, and the sign keeps SQLite to their index.
+        let sign = if query.subject.is_some() { "+" } else { "" };
+        if let Some(verdict) = &query.verdict {
+            terms += &format!("{sign}verdict = ? AND ");
+            values.push(verdict.clone().into());
         }
         if let Some(door) = self.door_wanted(query)? {
-            // A subject's own passages are far fewer than a door's, and the sign keeps SQLite to their index.
-            terms += if query.subject.is_some() { "+door IS ? AND " } else { "door IS ? AND " };
+            terms += &format!("{sign}door IS ? AND ");
             values.push(door.into());
         }
         let mut from = (query.since.map_or(i64::MIN, Timestamp::as_millisecond), 0);
@@ -113,9 +104,18 @@ impl Store {
             to = to.min(self.place(id)?);
         }
         values.extend([from.0, from.1, to.0, to.1].map(Value::from));
-        let order = if query.after.is_some() { "ASC" } else { "DESC" };
-        let range = "(time_ms, rowid) > (?, ?) AND (time_ms, rowid) < (?, ?)";
-        Ok((format!("WHERE {terms}{range} ORDER BY time_ms {order}, rowid {order}"), values))
+        terms += "(time_ms, rowid) > (?, ?) AND (time_ms, rowid) < (?, ?)";
+        let direction = if query.after.is_some() { "ASC" } else { "DESC" };
+        let order = format!("ORDER BY time_ms {direction}, rowid {direction}");
+        let Some(id) = &query.subject else { return Ok((format!("WHERE {terms} {order}"), values)) };
+
+        values.insert(0, self.serial(id)?.ok_or_else(|| Error::NoSuchSubject(id.to_string()))?.into());
+        // A store that is only being read has not been migrated.
+        if !self.db.column_exists(None, "passages", "claimed")? {
+            return Ok((format!("WHERE subject = ? AND {terms} {order}"), values));
+        }
+        let both = format!("WHERE subject = ? AND {terms} UNION ALL {SELECT} WHERE claimed = ? AND {terms} {order}");
+        Ok((both, [values.clone(), values].concat()))
     }
 
     /// The value of the `door` column to look for, if any.
@@ -144,8 +144,9 @@ pub(super) mod tests {
     /// How SQLite goes about a query.
     pub fn plan(store: &Store, query: &PassageQuery) -> String {
         let (filter, values) = store.filter(query).unwrap();
-        let explain = format!("EXPLAIN QUERY PLAN SELECT id, sealed FROM passages {filter}");
-        store.db.query_one(&explain, params_from_iter(values), |row| row.get(3)).unwrap()
+        let mut explain = store.db.prepare(&format!("EXPLAIN QUERY PLAN {SELECT} {filter}")).unwrap();
+        let steps = explain.query_map(params_from_iter(values), |row| row.get::<_, String>(3)).unwrap();
+        steps.map(Result::unwrap).collect::<Vec<_>>().join("; ")
     }
 
     fn queries() -> impl Iterator<Item = PassageQuery> {
@@ -166,12 +167,13 @@ pub(super) mod tests {
         let (_folder, config) = site();
         let mut store = Store::open(&config).unwrap();
         let _ = ["ada", "bob"].map(|id| enrol(&mut store, id).unwrap());
-        let all: Vec<_> = (0..60).map(|n| passage(n, ["ada", "bob", "ada"].get(n as usize % 4).copied())).collect();
+        let mut all: Vec<_> = (0..60).map(|n| passage(n, ["ada", "bob", "ada"].get(n as usize % 4).copied())).collect();
+        all.iter_mut().step_by(3).for_each(|logged| logged.passage.claimed = Some("ada".into()));
         store.log(all.iter().chain(&all[..5]).cloned()).unwrap();
         for query in queries() {
             let wanted = |&(n, p): &(usize, &LoggedPassage)| {
-                (query.subject.is_none() || p.subject == query.subject)
-                    && query.verdict.as_ref().is_none_or(|verdict| *verdict == p.verdict)
+                (query.subject.is_none() || [&p.passage.subject, &p.passage.claimed].contains(&&Some("ada".into())))
+                    && query.verdict.as_ref().is_none_or(|verdict| verdict == p.passage.verdict.word())
                     && query.since.is_none_or(|since| p.time >= since)
                     && query.until.is_none_or(|until| p.time < until)
                     && (query.after.is_none() || n > 13)
@@ -186,6 +188,7 @@ pub(super) mod tests {
 
             let plan = plan(&store, &query);
             assert!(plan.contains("USING INDEX") && plan.contains("time_ms>? AND time_ms<?"), "{plan}");
+            assert!(!plan.contains("SCAN") && !plan.contains("TEMP"), "{plan}");
         }
     }
 }

@@ -3,3 +3,7 @@ CREATE TABLE door_state (
     name TEXT PRIMARY KEY,
     sealed BLOB NOT NULL
 ) STRICT;
+
+-- The serial number of the subject whose badge was presented, unless the passage is theirs.
+ALTER TABLE passages ADD COLUMN claimed INTEGER;
+CREATE INDEX passages_by_claimed ON passages (claimed, time_ms) WHERE claimed IS NOT NULL;

@@ -12,8 +12,9 @@ mod speed;
 use std::fs;
 use std::ops::Deref;
 
+use gaitd::admission::{Measures, Passage};
 use gaitd::config::Config;
-use gaitd::gallery::{LoggedMeasures, LoggedPassage, Store};
+use gaitd::gallery::{LoggedPassage, Store};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -112,18 +113,10 @@ impl Door {
     /// Logs made-up passages, and gives their ids. The daemon must be stopped.
     fn log_passages(&self, count: usize, subject: &str, time: Timestamp) -> Vec<String> {
         let ids: Vec<_> = (0..count).map(|_| uuid::Uuid::now_v7().to_string()).collect();
-        let passage = |id: &String| LoggedPassage {
-            id: id.clone(),
-            time,
-            door: self.name.clone(),
-            live: true,
-            verdict: "identified".into(),
-            reason: None,
-            subject: subject.parse().ok(),
-            admit: true,
-            alerts: Vec::new(),
-            candidates: Vec::new(),
-            measures: LoggedMeasures { height_m: Some(1.75), ..Default::default() },
+        let passage = |id: &String| {
+            let measures = Measures { height_m: Some(1.75), ..Default::default() };
+            let passage = Passage { admit: true, measures, ..Passage::new(Ok(subject.to_owned())) };
+            LoggedPassage::new(id.clone(), time, self.name.clone(), true, passage)
         };
         self.store().log(ids.iter().map(passage)).unwrap();
         ids

@@ -1,5 +1,7 @@
 //! Cut cables, a database that crashes or forgets, and doors that have heard nothing for too long.
 
+use gaitd::admission::Concern;
+use gaitd::gallery::Addendum;
 use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
@@ -111,7 +113,10 @@ fn the_pooled_log_has_late_alerts_and_follows_retention() {
     assert!(reader.events(start).backlog().is_empty(), "a door's events are its own");
 
     front.stop();
-    front.store().log_alert(&new[0], "multiple_people").unwrap();
+    front
+        .store()
+        .amend_log(&new[0], Addendum { alerts: vec![Concern::MultiplePeople], ..Addendum::default() })
+        .unwrap();
     front.site += "[log]\nretention_days = 2\n";
     front.configure();
     front.admin("enroll --yes").succeeds();

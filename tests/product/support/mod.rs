@@ -8,6 +8,7 @@ pub mod door;
 pub mod gallery;
 pub mod rig;
 mod run;
+pub mod stage;
 pub mod tls;
 
 use std::ffi::OsStr;

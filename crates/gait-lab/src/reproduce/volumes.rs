@@ -138,8 +138,8 @@ pub fn kinect(people: usize) -> Result<Findings, Fault> {
         for walk in walks {
             let walker = Walker::new(&Person::new(person as u64 + 1), 1, walk).pace(pace);
             let scene = Scene { seed: 100 * person as u64 + walk, ..Scene::new(0, [walker]) };
-            let pipeline = Pipeline::new(Settings { whole_walks: true, ..Settings::default() }, nobody.clone());
-            let passage = playback::passages(&scene, pipeline).pop().ok_or(Fault::NoWalker)?;
+            let mut pipeline = Pipeline::new(Settings { whole_walks: true, ..Settings::default() }, nobody.clone());
+            let passage = playback::walks(&scene, &mut pipeline).pop().ok_or(Fault::NoWalker)?;
             for cycle in Gait::of(&passage.walk).map_err(|_| Fault::TooFewCycles)?.cycles() {
                 volumes.push(lower_body_vector(&energy::volume(cycle.clone())));
                 images.push(lower_body_vector(&energy::image(cycle)));

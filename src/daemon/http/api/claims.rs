@@ -1,18 +1,22 @@
 //! Verifying who a walker says they are.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
 use serde::{Deserialize, Serialize};
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
 use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::{Result, State};
+use crate::admission::Denial;
 use crate::config::Label;
-use crate::daemon::{Answer, DaemonError, Denial};
+use crate::daemon::{ClaimEvent, DaemonError, Event, EventKind};
 
-/// The core ends a claim's wait itself, with the next frame. This is for when no frames come.
-const OVERDUE: Duration = Duration::from_secs(1);
+/// The core ends a claim's wait itself, for the walker and then for their company. This is for when no frames come.
+const OVERDUE: Duration = Duration::from_secs(8);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,19 +38,28 @@ pub struct Verification {
 /// Answers once a walk has been judged against the claim, or none can be.
 pub async fn make(site: State, Json(Claim { subject }): Json<Claim>) -> Result<Json<Verification>> {
     let (claimed, made) = (subject.clone(), site.handle.time().now);
-    let answer = site.handle.with_core(move |core| core.claim(claimed, made)).await?;
+    let events = site.handle.events();
+    let ticket = site.handle.with_core(move |core| core.claim(&claimed, made)).await?;
     let patience = Duration::from_secs(site.handle.config().badge.before_s.into()) + OVERDUE;
-    let answer = timeout(patience, answer).await.unwrap_or(Ok(Denial::NoWalk.into()));
-    let Answer { outcome, admit, passage } = answer.map_err(|_| DaemonError::Stopped)?;
-    let reason = outcome.err();
-    site.counters.claimed(reason);
+    let answer = timeout(patience, answer_to(ticket, events)).await.ok().transpose()?;
+    let reason = answer.as_ref().map_or(Some(Denial::NoWalk), |answer| answer.reason);
     Ok(Json(Verification {
         subject,
-        verified: outcome.is_ok(),
-        admit,
+        verified: reason.is_none(),
+        admit: answer.as_ref().is_some_and(|answer| answer.admit),
         live: site.handle.is_live(),
         reason,
         explanation: reason.map(|reason| reason.to_string()),
-        passage,
+        passage: answer.and_then(|answer| answer.passage),
     }))
+}
+
+async fn answer_to(ticket: u64, mut events: Receiver<Arc<Event>>) -> Result<ClaimEvent, DaemonError> {
+    loop {
+        match events.recv().await.as_deref() {
+            Ok(Event { kind: EventKind::Claim(claim), .. }) if claim.ticket == ticket => return Ok(claim.clone()),
+            Ok(_) | Err(RecvError::Lagged(_)) => {}
+            Err(RecvError::Closed) => return Err(DaemonError::Stopped),
+        }
+    }
 }

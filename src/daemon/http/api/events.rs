@@ -17,12 +17,13 @@ use tokio::sync::mpsc::Sender;
 use tokio::time::timeout;
 use uuid::Uuid;
 
-use super::passages::{BATCH, explain};
+use super::passages::BATCH;
 use super::{Problem, Result, Site, State, produce};
 use crate::daemon::http::access::Caller;
 use crate::daemon::http::journal::Subscription;
-use crate::daemon::{DaemonError, Event};
-use crate::gallery::{LoggedPassage, PassageQuery};
+use crate::daemon::{DaemonError, Event, EventKind};
+use crate::gallery::PassageQuery;
+use crate::recognition::Reason;
 
 /// A quiet stream sends a comment this often, by which either end notices that the other has gone.
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -104,7 +105,8 @@ impl Client {
             let query = PassageQuery { after, here: true, since: Some(since), limit: BATCH, ..PassageQuery::default() };
             let page = self.site.page(query).await.ok()?;
             after = page.last().map(|passage| passage.id.clone());
-            for passage in page {
+            // A claim that met no walk is in the log, but was no passage event.
+            for passage in page.into_iter().filter(|logged| logged.passage.reason != Some(Reason::NoWalk)) {
                 let Some(id) = passage.id.parse().ok().filter(|&id: &Uuid| seen < id && id <= latest) else { continue };
                 while let Some(event) = recent.pop_front_if(|event| event.id <= id) {
                     if event.id != id {
@@ -113,7 +115,7 @@ impl Client {
                 }
                 let mut event = as_json(&passage)?;
                 event["event"] = "passage".into();
-                self.send_json(id, "passage", event).await?;
+                self.send_json(id, "passage", self.explained(event, passage.explain())).await?;
             }
         }
         for event in recent {
@@ -128,13 +130,21 @@ impl Client {
         if event.kind.is_void() {
             return Some(());
         }
-        self.send_json(event.id, event.kind.name(), as_json(event)?).await
+        let json = match &event.kind {
+            EventKind::Passage(passage) => self.explained(as_json(event)?, passage.explain()),
+            _ => as_json(event)?,
+        };
+        self.send_json(event.id, event.kind.name(), json).await
     }
 
-    async fn send_json(&self, id: Uuid, name: &str, mut event: Value) -> Option<()> {
-        if self.explain && name == "passage" {
-            event["explanation"] = explain(&LoggedPassage::deserialize(&event).ok()?).into();
+    fn explained(&self, mut passage: Value, explanation: Option<String>) -> Value {
+        if self.explain {
+            passage["explanation"] = explanation.into();
         }
+        passage
+    }
+
+    async fn send_json(&self, id: Uuid, name: &str, event: Value) -> Option<()> {
         self.send(sse::Event::default().id(id.to_string()).event(name).data(event.to_string())).await
     }
 

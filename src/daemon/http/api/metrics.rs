@@ -14,8 +14,8 @@ use prometheus_client::registry::Registry;
 use super::{MAX_STREAMS, State};
 use crate::daemon::outputs::OutputStatus;
 use crate::daemon::site::SiteStatus;
-use crate::daemon::{Denial, EventKind, ProblemKind, SensorState, Status};
-use crate::gallery::LoggedPassage;
+use crate::daemon::{EventKind, ProblemKind, SensorState, Status};
+use crate::recognition::Verdict;
 use crate::shell::output::word;
 
 /// A counter for each value of one label.
@@ -27,6 +27,7 @@ type Labels = [(&'static str, String); 1];
 pub struct Counters {
     passages: Tally,
     refusals: Tally,
+    withheld: Tally,
     alerts: Tally,
     admits: Counter,
     claims: Tally,
@@ -43,16 +44,16 @@ impl Counters {
             EventKind::Passage(passage) => {
                 count(&self.passages, "verdict", word(&passage.verdict));
                 passage.reason.iter().for_each(|reason| count(&self.refusals, "reason", word(reason)));
+                passage.withheld.iter().for_each(|reason| count(&self.withheld, "reason", word(reason)));
                 passage.alerts.iter().for_each(|reason| count(&self.alerts, "reason", word(reason)));
             }
             EventKind::Alert { reason, .. } => count(&self.alerts, "reason", word(reason)),
             EventKind::Admit { .. } => _ = self.admits.inc(),
+            EventKind::Claim(claim) => {
+                count(&self.claims, "outcome", claim.reason.map_or_else(|| "verified".into(), |denial| word(&denial)));
+            }
             EventKind::Sensor(_) => {}
         }
-    }
-
-    pub fn claimed(&self, denial: Option<Denial>) {
-        count(&self.claims, "outcome", denial.map_or_else(|| "verified".into(), |denial| word(&denial)));
     }
 
     pub fn responded(&self, status: StatusCode) {
@@ -61,13 +62,14 @@ impl Counters {
 
     fn register(&self, registry: &mut Registry) {
         // A series that starts at zero lets `increase()` see its first event.
-        for verdict in LoggedPassage::VERDICTS {
+        for verdict in Verdict::WORDS {
             drop(self.passages.get_or_create(&[("verdict", verdict.into())]));
         }
         registry.register("admits", "Signals to open the door", self.admits.clone());
         for (name, help, tally) in [
             ("passages", "Passages, by verdict", &self.passages),
             ("unidentified", "Passages that named no one, by reason", &self.refusals),
+            ("withheld", "Passages that named someone and did not admit them, by reason", &self.withheld),
             ("alerts", "Alerts, before a verdict or after it", &self.alerts),
             ("claims", "Badge claims, by outcome", &self.claims),
             ("http_responses", "HTTP responses, by status", &self.responses),

@@ -7,14 +7,10 @@ use axum::body::Body;
 use axum::extract::Query;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
-use serde::de::DeserializeOwned;
-use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 use super::{Problem, Result, Site, State, produce};
 use crate::gallery::{LoggedPassage, PassageCsv, PassageQuery};
-use crate::pipeline::Concern;
-use crate::recognition::Reason;
 
 /// Other reads wait while a page is read, so a long job takes small ones.
 pub const BATCH: usize = 250;
@@ -28,19 +24,8 @@ pub struct Explained {
 
 impl From<LoggedPassage> for Explained {
     fn from(passage: LoggedPassage) -> Self {
-        Self { explanation: explain(&passage), passage }
+        Self { explanation: passage.explain(), passage }
     }
-}
-
-/// In words, why a passage admitted no one or raised an alert.
-pub fn explain(passage: &LoggedPassage) -> Option<String> {
-    fn sentence<T: DeserializeOwned + ToString>(word: &str) -> String {
-        T::deserialize(StrDeserializer::<Error>::new(word)).map_or_else(|_| word.to_owned(), |known| known.to_string())
-    }
-    let alerts = passage.alerts.iter().map(|alert| sentence::<Concern>(alert));
-    let causes = passage.reason.as_deref().map(sentence::<Reason>).into_iter().chain(alerts);
-    let causes = causes.reduce(|all, cause| all + "; " + &cause);
-    causes.or_else(|| (!passage.admit).then(|| "they were disabled or expired, or the verdict came too late".into()))
 }
 
 impl Site {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Role, Site, State};
-use crate::config::Badge;
+use crate::admission::BadgeRules;
 use crate::daemon::Status;
 use crate::daemon::http::access::Caller;
 use crate::recognition::Params;
@@ -23,7 +23,7 @@ pub struct Overview {
     walk: WalkKind,
     lane: Lane,
     recognition: Params,
-    badge: Badge,
+    badge: BadgeRules,
     retention_days: u32,
 }
 
