@@ -138,6 +138,7 @@ fn check_of(kind: ProblemKind) -> &'static str {
         StoreFault => "store",
         NoOneAdmitted => "gallery",
         DateUnknown | DateBehind | DateAhead => "date",
+        LongWait => "door",
         ReloadFailed => "reload",
         FramesDropped => "load",
         MotorFault => "motor",
