@@ -78,7 +78,7 @@ fn examine(config: &Config) -> Result<Findings> {
             Err(error) => findings.advice.push(format!("what a reload would do is not known: {error}")),
         }
     }
-    findings.config.extend(findings.reload.iter().flat_map(faults_of));
+    findings.config.extend(findings.reload.iter().flat_map(|impact| &impact.foreign).map(foreign));
     let unplayable = config.source.recordings.iter().filter(|pattern| pattern.find().is_empty());
     findings.config.extend(unplayable.map(|pattern| format!("[source]: {pattern} matches no recording")));
     findings.advice.extend(profiles.iter().filter_map(advice));
@@ -87,11 +87,8 @@ fn examine(config: &Config) -> Result<Findings> {
     Ok(findings)
 }
 
-fn faults_of(impact: &Impact) -> Vec<String> {
-    let foreign =
-        |id| format!("subject \"{id}\" was not enrolled by this config, so only `enabled = false` and `expires` count");
-    let unconfirmed = |objection| format!("it {objection}; if that is meant, use `gaitd reload --yes`");
-    impact.foreign.iter().map(foreign).chain(impact.objection.iter().map(unconfirmed)).collect()
+fn foreign(id: &Label) -> String {
+    format!("subject \"{id}\" was not enrolled by this config, so only `enabled = false` and `expires` count")
 }
 
 /// What a reload would do, a line for each kind of change.
@@ -103,6 +100,7 @@ fn effects(impact: &Impact) -> Vec<String> {
     if impact.shortens_retention_from.is_some() {
         lines.push(format!("would delete {} passages", impact.deletes_passages));
     }
+    lines.extend(impact.objection.iter().map(|objection| format!("needs --yes, as it {objection}")));
     if lines.is_empty() {
         lines.push("would change no one's standing".into());
     }

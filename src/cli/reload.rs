@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use gaitd::daemon::control::Request;
+use gaitd::daemon::gallery::GalleryRequest;
 use gaitd::gallery::Report;
 
 use super::door::Door;
@@ -13,11 +14,15 @@ use super::status::ask;
 pub struct Args {
     #[command(flatten)]
     door: Door,
+    /// Apply it even if it is empty, retires most of its subjects, or cuts the log's retention
+    #[arg(long)]
+    yes: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let request = if args.yes { Request::Gallery(GalleryRequest::ConfirmedReload) } else { Request::Reload };
     // The daemon is asked even if the file is wrong, so that its log and its health say so.
-    let answer = ask::<Report>(&args.door.config_or_running()?, &Request::Reload);
+    let answer = ask::<Report>(&args.door.config_or_running()?, &request);
     let config = args.door.config().context("nothing was reloaded")?;
     let report = answer.context("nothing was reloaded")?;
     // Under systemd this goes to the journal.

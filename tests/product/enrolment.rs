@@ -82,7 +82,7 @@ fn a_config_changes_and_retires_only_its_own() {
     site.gaitd(["enroll", "--config", "other.toml"]).succeeds();
     site.write("gaitd.toml", entry(BOB) + "enabled = false");
     site.admin("enroll").exits(2).says(&["belongs to", "other.toml"]);
-    assert_eq!(site.gallery(), ["ada-example retired 3", "bob-example active 3"]);
+    assert_eq!(site.gallery(), ["ada-example retired 3", "bob-example disabled 3"]);
     site.admin("subject list").prints(&["Due for `gaitd subject erase`"]);
     assert!(site.probe(ADA)["subject"].is_null());
 

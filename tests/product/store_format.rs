@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use gaitd::config::Config;
-use gaitd::gallery::Store;
 use gaitd::walker::{Cell, Walk};
 
 use crate::support::Sandbox;
+use crate::support::gallery::{PEOPLE, entry};
+use crate::support::visits::ONCE;
 
 fn site_with(version: u32, files: &[(&str, &str)]) -> Sandbox {
     let site = Sandbox::new();
@@ -18,10 +18,6 @@ fn site_with(version: u32, files: &[(&str, &str)]) -> Sandbox {
     }
     site.write("gaitd.toml", "");
     site
-}
-
-fn open(site: &Sandbox) -> Store {
-    Store::open(&Config::load(&site.path("gaitd.toml")).unwrap()).unwrap()
 }
 
 /// Figures that between them depend on every field of a walk.
@@ -53,7 +49,7 @@ fn assert_whole(site: &Sandbox) {
     site.admin("audit --subject cyd-example").prints(&["enrolled", "erased"]);
     site.admin("check").succeeds();
 
-    let store = open(site);
+    let store = site.store();
     assert!(store.is_erased("cyd-example").unwrap());
     let ada = store.subject("ada-example").unwrap();
     assert_eq!(ada.refusals.len(), 1);
@@ -69,7 +65,7 @@ fn assert_whole(site: &Sandbox) {
 fn a_version_1_store_opens() {
     let site = site_with(1, &[("store.db", "state/store.db"), ("store.key", "state/store.key")]);
     assert_whole(&site);
-    assert_eq!(open(&site).next_outgoing("hook", 0).unwrap().unwrap().1.unwrap()["subject"], "ada-example");
+    assert_eq!(site.store().next_outgoing("hook", 0).unwrap().unwrap().1.unwrap()["subject"], "ada-example");
 }
 
 #[test]
@@ -88,7 +84,7 @@ fn assert_whole_at_a_site(site: &Sandbox) {
         assert_eq!(site.admin(&format!("passages --json --door {door}")).succeeds().json()["subject"], subject);
     }
     site.admin("check").succeeds();
-    assert!(open(site).is_erased("cyd-example").unwrap());
+    assert!(site.store().is_erased("cyd-example").unwrap());
 }
 
 #[test]
@@ -97,7 +93,7 @@ fn a_version_2_store_opens_and_its_backup_undoes_nothing() {
         site_with(2, &[("store.db", "state/store.db"), ("store.key", "state/store.key"), ("store.backup", "backup")]);
     assert_whole_at_a_site(&site);
     site.admin("site key").succeeds();
-    assert_eq!(open(&site).unsent(9, 9).unwrap().records.len(), 1);
+    assert_eq!(site.store().unsent(9, 9).unwrap().records.len(), 1);
 
     // Only the stored history can tell that this enable has seen the backup's disable.
     site.admin("subject enable bob-example").succeeds();
@@ -113,4 +109,80 @@ fn a_version_2_backup_restores_without_the_sites_key() {
     site.admin("restore backup --passphrase-file words").succeeds();
     assert_whole_at_a_site(&site);
     site.admin("site key").exits(1);
+}
+
+#[test]
+fn an_upgrade_keeps_the_earlier_store_until_someone_is_erased_or_the_key_is_rotated() {
+    for (version, command) in [(1, "subject erase ada-example --yes"), (2, "key rotate")] {
+        let site = site_with(version, &[("store.db", "state/store.db"), ("store.key", "state/store.key")]);
+        let (before, copy) = (site.gallery(), format!("store.db.format-{version}"));
+        site.admin("subject enable bob-example").succeeds().says(&[&copy]);
+
+        let earlier = site_with(version, &[("store.key", "state/store.key")]);
+        fs::copy(site.path("state").join(&copy), earlier.path("state/store.db")).unwrap();
+        let database = rusqlite::Connection::open(earlier.path("state/store.db")).unwrap();
+        assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(version));
+        assert_eq!(earlier.gallery(), before);
+        earlier.admin("check").succeeds();
+
+        site.admin(command).succeeds();
+        assert!(!site.path("state").join(&copy).exists(), "{command}");
+    }
+}
+
+fn assert_whole_as_of_version_3(site: &Sandbox) {
+    assert_eq!(site.gallery(), ["ada-example active 2", "bob-example disabled 2"]);
+    site.admin("subject show ada-example --json").prints(&["Ada Exämple", "2999-01-01T00:00:00Z"]);
+    let log = site.admin("passages --json").succeeds().objects();
+    let log: Vec<_> = log.iter().map(|passage| format!("{} {}", passage["subject"], passage["admit"])).collect();
+    assert_eq!(log, ["null true", r#""bob-example" true"#, r#""ada-example" true"#]);
+    assert!(site.store().is_erased("cyd-example").unwrap());
+    site.admin("check").succeeds();
+}
+
+#[test]
+fn a_version_3_store_opens_with_the_revocation_that_only_its_journal_has() {
+    let site = site_with(
+        3,
+        &[
+            ("store.db", "state/store.db"),
+            ("store.key", "state/store.key"),
+            ("store.revocations", "state/store.revocations"),
+        ],
+    );
+    assert!(site.admin("check").exits(1).stdout.contains("lacks revocations"));
+    assert_whole_as_of_version_3(&site);
+}
+
+#[test]
+fn a_version_3_backup_restores() {
+    let site = site_with(3, &[("store.backup", "backup")]);
+    site.write("words", "seven wet stairs");
+    site.admin("restore backup --passphrase-file words").succeeds();
+    assert_whole_as_of_version_3(&site);
+}
+
+/// Does nothing unless `GAITD_TEST_NEW_FIXTURE` names a folder to write to.
+#[test]
+#[ignore = "makes the fixture of a format that is about to be released"]
+fn make_a_fixture_of_the_present_format() {
+    let Some(folder) = std::env::var_os("GAITD_TEST_NEW_FIXTURE").map(std::path::PathBuf::from) else { return };
+    let site = Sandbox::with_people(&PEOPLE);
+    PEOPLE.iter().for_each(|id| fs::remove_file(site.path(format!("{id}/2.mcap"))).unwrap());
+    site.film_visits(&PEOPLE);
+    let ada = entry(PEOPLE[0]) + "name = 'Ada Exämple'\nexpires = 2999-01-01T00:00:00Z\n";
+    site.list(&format!("door = 'front'\n{ONCE}{ada}"), &PEOPLE[1..]);
+    site.write("words", "seven wet stairs");
+    site.admin("run").succeeds();
+    site.admin("subject erase cyd-example --yes").succeeds();
+    let behind = fs::read(site.path("state/store.db")).unwrap();
+    site.admin("subject disable bob-example").succeeds();
+    site.admin("backup state/store.backup --passphrase-file words").succeeds();
+    assert_whole_as_of_version_3(&site);
+
+    site.write("state/store.db", behind);
+    fs::create_dir_all(&folder).unwrap();
+    for file in ["store.db", "store.key", "store.revocations", "store.backup"] {
+        fs::copy(site.path("state").join(file), folder.join(file)).unwrap();
+    }
 }

@@ -184,6 +184,7 @@ fn the_log_keeps_passages_for_its_retention_and_nothing_of_strangers() {
     site.admin("passages --until 2001-01-01").succeeds().prints(&["No passages"]);
 
     site.list(&format!("{settings}[log]\nretention_days = 0\n"), &[ADA]);
+    site.admin("enroll --yes").succeeds();
     site.admin("run").succeeds();
     site.admin("passages").succeeds().prints(&["No passages"]);
 }

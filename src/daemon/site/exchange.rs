@@ -14,7 +14,7 @@ use super::link::Link;
 use super::run::Run;
 use super::{Result, SiteError};
 use crate::config::Site;
-use crate::daemon::Handle;
+use crate::daemon::{DaemonError, Handle};
 use crate::gallery::{self, Actor, Age, Change, Membership, Parcel, Position, SiteKey, Store, Turn, Uid, Walks};
 
 /// A round fetches no more subjects once their walks come to this.
@@ -31,6 +31,8 @@ pub struct Exchange<'a> {
     report: Report,
     /// How far the door has got. The store's copy lags, since it is written only once a later report is committed.
     position: Position,
+    /// Whether that has been checked against the database in this round, which may have numbered its rows afresh.
+    is_placed: bool,
     /// Every record up to this number is merged, or else among the `unfetched`.
     seen: i64,
     /// Whether records have come since the last report, which the other doors wait to see confirmed.
@@ -62,6 +64,7 @@ impl<'a> Exchange<'a> {
             database,
             report: Report { number: position.report, ..Report::first(membership, site) },
             position,
+            is_placed: false,
             seen: position.records,
             has_taken: false,
             unfetched: VecDeque::new(),
@@ -73,10 +76,36 @@ impl<'a> Exchange<'a> {
 
     /// Does one round, and says whether there is more to do at once.
     pub async fn round(&mut self) -> Result<bool> {
+        let outcome = self.try_round().await;
+        if matches!(outcome, Err(SiteError::Daemon(DaemonError::Gallery(_)))) {
+            self.keep_bars().await?;
+        }
+        outcome
+    }
+
+    /// A store that cannot take the site's records in must still keep out those whom they bar.
+    async fn keep_bars(&self) -> Result<()> {
+        let latest = self.database.head().await?.latest;
+        let mut seen = if self.is_placed { self.position.records } else { 0 };
+        let mut has_more = seen < latest;
+        while has_more {
+            let page = self.database.records(seen, latest).await?;
+            if !page.items.is_empty() {
+                self.handle.gallery().amend(move |store| store.keep_bars_of(&page.items)).await?;
+            }
+            seen = page.through;
+            has_more = page.is_full;
+        }
+        Ok(())
+    }
+
+    async fn try_round(&mut self) -> Result<bool> {
         let began = (Age::new(Timestamp::now()), Instant::now());
         let head = self.database.head().await?;
         self.handle.hear_time(head.time);
+        self.is_placed = false;
         let found = self.find_place(&head).await?;
+        self.is_placed = true;
         self.take_records(&head).await?;
         self.fetch_walks().await?;
         let has_gallery = self.unfetched.is_empty();

@@ -180,7 +180,7 @@ impl Change<'_> {
         Ok(dropped)
     }
 
-    fn delete_damaged(&self, table: &str, context: &str) -> Result<usize> {
+    pub(super) fn delete_damaged(&self, table: &str, context: &str) -> Result<usize> {
         let mut deleted = 0;
         self.each_sealed(table, context, |rowid, _, plain| {
             if plain.is_none() {

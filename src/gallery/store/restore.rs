@@ -59,6 +59,8 @@ impl Change<'_> {
             self.unqueue_what_was_sent(backup)?;
         }
         restoration.damaged = lock(&backup.shared.damaged).len();
+        // These are measured again from their walks.
+        self.delete_damaged("samples", schema::SAMPLE_CONTEXT)?;
         self.audit("restored a backup", None)?;
         Ok(restoration)
     }

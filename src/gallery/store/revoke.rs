@@ -184,8 +184,10 @@ impl Change<'_> {
 
     /// A bar on someone whom the store lacks waits in the journal until they come.
     fn impose(&self, revocation: &Revocation) -> Result<()> {
-        self.note(revocation.clone());
-        let Some(before) = self.enrolment(&revocation.uid)? else { return Ok(()) };
+        let Some(before) = self.enrolment(&revocation.uid)? else {
+            self.note(revocation.clone());
+            return Ok(());
+        };
         let mut after = before.clone();
         after.impose(revocation.bar.clone());
         if after == before {

@@ -14,16 +14,18 @@ pub const MIGRATIONS: &[&str] = &[include_str!("v1.sql"), include_str!("v2.sql")
 /// Each table with a `sealed` column, and the SQL for the context that binds the column to its row. Rotation and
 /// `check` cover whatever is listed here.
 pub const SEALED: &[(&str, &str)] = &[
-    ("secrets", "'secrets'"),
     ("subjects", "'subject/' || uid"),
     ("walks", "'walk/' || subject || '/' || uid"),
     ("histories", "'history/' || uid"),
     ("membership", "'membership'"),
     ("door_state", "'door_state/' || name"),
-    ("samples", "'sample/' || walk || '/' || recipe"),
+    ("samples", SAMPLE_CONTEXT),
     ("passages", PASSAGE_CONTEXT),
     ("outbox", "'outbox/' || time_ms || '/' || output"),
+    // Last, since during a rotation it is what tells a damaged row from a key that is out of date.
+    ("secrets", "'secrets'"),
 ];
+pub const SAMPLE_CONTEXT: &str = "'sample/' || walk || '/' || recipe";
 pub const PASSAGE_CONTEXT: &str = "'passage/' || id";
 
 /// Lays out an empty file.

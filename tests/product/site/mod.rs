@@ -4,8 +4,10 @@ mod backlog;
 mod conflicts;
 mod dates;
 mod joining;
+mod model;
 mod outages;
 pub mod postgres;
+mod revocations;
 mod secrecy;
 mod speed;
 
@@ -92,7 +94,7 @@ impl Door {
         }
         self.entries = entries.iter().map(|(id, _)| entry(id)).collect();
         self.configure();
-        self.admin("enroll")
+        self.admin("enroll --yes")
     }
 
     /// Takes two walks live. The daemon must be stopped.

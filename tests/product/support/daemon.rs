@@ -95,6 +95,11 @@ impl Running {
         }
     }
 
+    /// How many events of this kind have been read so far.
+    pub fn count_events(&self, kind: &str) -> usize {
+        self.stdout.matches(&format!("\"event\":\"{kind}\"")).count()
+    }
+
     /// Sends SIGTERM and waits for the end.
     pub fn stop(self) -> Run {
         signal(self.pid(), Signal::TERM);

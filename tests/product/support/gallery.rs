@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
+use gaitd::config::Config;
 use gaitd::gallery::{Actor, Change, Origin, Store, StoredWalk, Subject};
 use gaitd::simulate::{Scene, Sensor};
 use serde_json::Value;
@@ -88,6 +89,11 @@ impl Sandbox {
     pub fn probe(&self, id: &str) -> Value {
         self.film("probe.mcap", id, WALKS - 1);
         self.admin("replay --json probe.mcap").succeeds().events("passage").remove(0)
+    }
+
+    /// The store of `gaitd.toml`, whose daemon must be stopped.
+    pub fn store(&self) -> Store {
+        Store::open(&Config::load(&self.path("gaitd.toml")).unwrap()).unwrap()
     }
 
     /// The state folder's files.

@@ -4,12 +4,14 @@ pub mod frames;
 
 pub mod api;
 pub mod daemon;
+pub mod disk;
 pub mod door;
 pub mod gallery;
 pub mod rig;
 mod run;
 pub mod stage;
 pub mod tls;
+pub mod visits;
 
 use std::ffi::OsStr;
 use std::fs;
