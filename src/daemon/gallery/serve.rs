@@ -34,7 +34,7 @@ pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, r
             }
             GalleryRequest::Order(order) => connection.send(&gallery.change(|store| order.run(store)).await?)?,
             GalleryRequest::ConfirmedReload => {
-                connection.send(&gallery.0.reload_with(IfDestructive::Apply, |_, _| {}).await?)?
+                connection.send(&gallery.0.reload_with(IfDestructive::Apply, |_, _| {}).await?)?;
             }
             GalleryRequest::Apply { path, is_confirmed } => {
                 let if_destructive = if is_confirmed { IfDestructive::Apply } else { IfDestructive::Refuse };

@@ -58,7 +58,7 @@ impl Store {
         let mut scratch = self.scratch()?;
         envelope.open(input, |chunk| scratch.file.write_all(chunk).map_err(Error::io(&scratch.path)))?;
         let mut backup = self.open_scratch(&scratch, envelope.key)?;
-        backup.change(actor, |backup| backup.mend_subjects())?;
+        backup.change(actor, |backup| backup.mend_subjects().map(drop))?;
         backup.forget_damage();
 
         self.learn_id_keys(actor, &backup.secrets.id_keys)?;

@@ -54,7 +54,7 @@ impl Store {
         // SQLite refuses to change a row that its index disagrees with.
         self.db.execute_batch("REINDEX")?;
         let deleted = self.change(actor, |change| {
-            change.mend()?;
+            mend(change)?;
             change.membership()?.iter().try_for_each(|membership| change.set_membership(membership))?;
             let mut counts =
                 vec![("subjects", change.delete_damaged_subjects()?), ("walks", change.drop_damaged_walks()?)];
@@ -77,25 +77,25 @@ impl Store {
     }
 }
 
-impl Change<'_> {
-    /// Puts right whatever is stored twice and is sound in one place: a subject and their history, and a revocation in
-    /// the database and in the journal. It loses nothing, and writes nothing to a sound store.
-    pub(super) fn mend(&self) -> Result<()> {
-        self.mend_tombstones()?;
-        for enrolment in self.mend_subjects()?.iter().filter(|enrolment| !enrolment.bars().is_empty()) {
-            if self.history(&enrolment.uid)?.is_none() {
-                // The bars of a subject of format 1 have no lasting names until their history is stored.
-                self.keep_history(enrolment)?;
-            } else {
-                self.revocations_in(enrolment).into_iter().for_each(|revocation| self.note(revocation));
-            }
+/// Puts right whatever is stored twice and is sound in one place: a subject and their history, and a revocation in
+/// the database and in the journal. It loses nothing, and writes nothing to a sound store.
+pub(super) fn mend(change: &Change<'_>) -> Result<()> {
+    change.mend_tombstones()?;
+    for enrolment in change.mend_subjects()?.iter().filter(|enrolment| !enrolment.bars().is_empty()) {
+        if change.history(&enrolment.uid)?.is_none() {
+            // The bars of a subject of format 1 have no lasting names until their history is stored.
+            change.keep_history(enrolment)?;
+        } else {
+            change.revocations_in(enrolment).into_iter().for_each(|revocation| change.note(revocation));
         }
-        for tombstone in self.tombstones("", [])? {
-            self.note(Revocation::from(&tombstone));
-        }
-        Ok(())
     }
+    for tombstone in change.tombstones("", [])? {
+        change.note(Revocation::from(&tombstone));
+    }
+    Ok(())
+}
 
+impl Change<'_> {
     /// A tombstone is not sealed, so only the journal can tell that one has been altered.
     fn mend_tombstones(&self) -> Result<()> {
         let mut entered: Vec<_> = self.journal().all().filter_map(Revocation::tombstone).collect();

@@ -53,6 +53,7 @@ pub use restore::Restoration;
 
 use self::damage::{bytes, text};
 use self::journal::Journal;
+use super::record::Revocation;
 use super::{Error, Key, KeySource, PackedWalk, Result, Subject, Uid};
 use crate::config::Label;
 
@@ -185,7 +186,7 @@ impl Store {
         let tags: Vec<_> = self.secrets.id_keys.iter().map(|key| key.tag(id)).collect();
         let journal = self.journal();
         let erasures = journal.pending().filter(|revocation| tags.contains(&revocation.tag));
-        Ok(erasures.filter_map(|revocation| revocation.tombstone()).last().is_some_and(|latest| !latest.lifted))
+        Ok(erasures.filter_map(Revocation::tombstone).last().is_some_and(|latest| !latest.lifted))
     }
 
     /// A store that is only being read has not been migrated, and lacks the tables of later formats.

@@ -10,6 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::change::APPLIED;
 use super::create::{create, mark_key, refuse_if_gone};
+use super::damage::mend;
 use super::{Actor, Journal, Secrets, Shared, Store, schema};
 use crate::config::Config;
 use crate::gallery::key::remove_if_present;
@@ -46,7 +47,7 @@ impl Store {
         }
         // Before anything that is dated. If the store cannot be written, the next change finds that too.
         drop(store.note_time());
-        let mended = store.change(Actor::Daemon, |change| change.mend()).and_then(|()| store.pay_scrub());
+        let mended = store.change(Actor::Daemon, mend).and_then(|()| store.pay_scrub());
         store.write_fault = mended.err().map(|error| error.to_string());
         store.forget_damage();
         store.journal().save();

@@ -95,7 +95,7 @@ impl Change<'_> {
             Some(mut rival) => {
                 self.journal().of(&uid).for_each(|revocation| theirs.impose(revocation.bar.clone()));
                 if !rival.shares_footage_with(&theirs) {
-                    self.bar_like(rival, &theirs)?;
+                    self.bar_like(&rival, &theirs)?;
                     restoration.conflicting.push(subject.id.clone());
                     return Ok(uid);
                 }
@@ -119,13 +119,13 @@ impl Change<'_> {
     }
 
     /// Disables an enrolment if another of its id is barred or will be, since the two may be one person.
-    fn bar_like(&self, before: Enrolment, other: &Enrolment) -> Result<()> {
+    fn bar_like(&self, before: &Enrolment, other: &Enrolment) -> Result<()> {
         let mut after = before.clone();
         if !other.bars().is_empty() {
             // Named after its cause, so that to restore the backup again does not undo an enable.
             after.suspend(other.uid.clone());
         }
-        if after == before { Ok(()) } else { self.file_news(after, &Walks::new()) }
+        if after == *before { Ok(()) } else { self.file_news(after, &Walks::new()) }
     }
 
     /// Merges a record, with any of the backup's walks of `theirs` that it needs and that are missing or damaged here.

@@ -158,15 +158,26 @@ impl World {
         self.door.folder.admitted_by(self.door.daemon.as_mut().unwrap())
     }
 
+    /// An act that lets someone in goes to someone whom it concerns, or else the door would soon have barred everyone.
+    fn choose_person(&mut self, step: Step) -> usize {
+        let is_concerned = |person: &Person| match step {
+            Step::Enable => person.is_disabled,
+            Step::Readmit => person.is_erased,
+            Step::ListAsUsual => person.listing != Listing::Usual,
+            _ => false,
+        };
+        self.people.iter().position(is_concerned).unwrap_or_else(|| self.rng.random_range(0..PEOPLE.len()))
+    }
+
     fn take(&mut self, step: Step, person: usize) {
         let id = PEOPLE[person];
         let is_known = |run: Run| !run.stderr.contains("no subject has the id");
         match step {
             Step::Disable => {
-                self.people[person].is_disabled |= is_known(self.attempt(&format!("subject disable {id}")))
+                self.people[person].is_disabled |= is_known(self.attempt(&format!("subject disable {id}")));
             }
             Step::Erase => {
-                self.people[person].is_erased |= is_known(self.attempt(&format!("subject erase {id} --yes")))
+                self.people[person].is_erased |= is_known(self.attempt(&format!("subject erase {id} --yes")));
             }
             Step::Enable => {
                 self.people[person].is_disabled &= self.attempt(&format!("subject enable {id}")).status != Some(0);
@@ -335,7 +346,7 @@ fn the_barred_stay_out_and_the_log_stays_whole_whatever_happens() {
         let Some(mut world) = World::new(seed) else { return };
         for number in 0..steps {
             let (step, _) = *STEPS.choose_weighted(&mut world.rng, |&(_, weight)| weight).unwrap();
-            let person = world.rng.random_range(0..PEOPLE.len());
+            let person = world.choose_person(step);
             eprint!("seed {seed}, step {number}: {step:?} {}", PEOPLE[person]);
             world.take(step, person);
             eprintln!(", {} admitted", world.assert_barred_stay_out());
