@@ -31,8 +31,8 @@ pub use site::{Age, Membership, Parcel, Place, Position, SiteKey};
 #[cfg(test)]
 pub(crate) use store::tests as testing;
 pub use store::{
-    Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, Turn,
-    Unsent, Walks,
+    Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, StoreFault,
+    Turn, Unsent, Walks,
 };
 pub use subject::{Footage, Origin, Refusal, Restriction, StoredWalk, Subject, Uid};
 

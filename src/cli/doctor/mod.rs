@@ -135,7 +135,7 @@ fn check_of(kind: ProblemKind) -> &'static str {
         SensorLost | SensorBlind | NoFloor | LaneHidden | LowFrameRate => "sensor",
         Stale | SiteUnreachable | SiteBadRows => "site",
         AdmitOutputFailing | OutputFailing => "output",
-        StoreFault => "store",
+        StoreFault | StoreDamaged => "store",
         NoOneAdmitted => "gallery",
         DateUnknown | DateBehind | DateAhead => "date",
         LongWait => "door",

@@ -38,7 +38,7 @@ pub(super) struct Keeper {
     progress: watch::Sender<Option<LiveProgress>>,
     recogniser: watch::Sender<Arc<Recogniser>>,
     fitter: Mutex<Fitter>,
-    faults: Mutex<Vec<String>>,
+    faults: Mutex<Vec<gallery::StoreFault>>,
     config_at_start: Arc<Config>,
     // Dropped before the writer, which as the last connection then tidies the store's files.
     reader: Mutex<Store>,

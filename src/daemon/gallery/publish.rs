@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{Gallery, lock};
 use crate::config::Config;
-use crate::gallery::{Result, Roster, Samples, Store, Subject, Uid, anticipate};
+use crate::gallery::{Result, Roster, Samples, Store, StoreFault, Subject, Uid, anticipate};
 use crate::recognition::{Params, Recogniser};
 
 /// The store, and what the door has been told of it.
@@ -63,9 +63,9 @@ impl Writer {
         self.unread.is_some() || self.is_in_doubt != self.store.doubt().is_some()
     }
 
-    pub fn faults(&self) -> Vec<String> {
+    pub fn faults(&self) -> Vec<StoreFault> {
         let own = [&self.unread, &self.unstored, &self.held_retention].into_iter().flatten().cloned();
-        self.store.faults().into_iter().chain(own).collect()
+        self.store.faults().into_iter().chain(own.map(StoreFault::Failing)).collect()
     }
 
     fn roster(&self) -> Roster {

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use super::{Gallery, lock};
 use crate::daemon::Handle;
+use crate::gallery::StoreFault;
 
 /// How soon the daemon notices that a full disk has room again.
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 
 impl Gallery {
-    /// What is wrong now, each with its remedy. It names no one, and never waits for the store.
-    pub fn faults(&self) -> Vec<String> {
+    /// What is wrong now. It names no one, and never waits for the store.
+    pub fn faults(&self) -> Vec<StoreFault> {
         lock(&self.keeper().faults).clone()
     }
 

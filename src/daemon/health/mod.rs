@@ -16,6 +16,7 @@ use super::{Handle, SensorState, Status, lock};
 use crate::admission::Concern;
 use crate::clock::DateDoubt;
 use crate::config::outputs::EventName;
+use crate::gallery::StoreFault;
 
 /// Dropping more than this share of the frames begins to cost walks.
 const MOST_DROPPED_SHARE: f64 = 0.01;
@@ -40,7 +41,7 @@ pub enum ProblemKind {
     LowFrameRate,
     /// An output that carries admits is failing.
     AdmitOutputFailing,
-    /// The store cannot be written, or is damaged.
+    /// The store cannot be written, or may lack a revocation.
     StoreFault,
     /// No one is enrolled, or everyone is barred.
     NoOneAdmitted,
@@ -54,6 +55,8 @@ pub enum ProblemKind {
     DateAhead,
     /// The configuration file is not what is in force.
     ReloadFailed,
+    /// The store has rows that do not open.
+    StoreDamaged,
     /// The site's database cannot be reached.
     SiteUnreachable,
     /// The site's database has had forged or damaged rows.
@@ -83,6 +86,7 @@ impl ProblemKind {
             Self::LowFrameRate => "give the sensor a USB port of its own, and move other work off this computer",
             Self::AdmitOutputFailing | Self::OutputFailing => "mend it, and try it with `gaitd outputs test`",
             Self::StoreFault => "make room on the state folder's disk, and run `gaitd check`",
+            Self::StoreDamaged => "run `gaitd check`, and then `gaitd restore` or `gaitd repair`",
             Self::NoOneAdmitted => "enrol or enable someone; `gaitd subject list` shows how each stands",
             Self::DateUnknown | Self::DateBehind | Self::DateAhead => {
                 "set the date, or if it is right run `gaitd clock --confirm`"
@@ -138,7 +142,7 @@ impl Handle {
         }
         problems.extend(status.site.iter().flat_map(of_site));
         problems.extend(self.of_outputs(status));
-        problems.extend(self.gallery().faults().iter().map(|fault| Problem::new(ProblemKind::StoreFault, fault)));
+        problems.extend(self.gallery().faults().iter().map(of_store));
         problems.extend(self.time().doubt.map(Problem::of_date));
         if let Some(error) = &status.reload_error {
             problems.push(Problem::new(ProblemKind::ReloadFailed, format!("the last reload failed: {error}")));
@@ -192,4 +196,12 @@ fn of_site(site: &SiteStatus) -> Vec<Problem> {
         problems.push(Problem::new(ProblemKind::SiteBadRows, detail));
     }
     problems
+}
+
+fn of_store(fault: &StoreFault) -> Problem {
+    let kind = match fault {
+        StoreFault::Failing(_) => ProblemKind::StoreFault,
+        StoreFault::DamagedRows(_) => ProblemKind::StoreDamaged,
+    };
+    Problem::new(kind, fault)
 }

@@ -50,6 +50,7 @@ pub use exchange::{Received, Turn, Unsent, Walks};
 pub use outbox::{OutboxCounts, Outgoing};
 pub use pages::PassageQuery;
 pub use restore::Restoration;
+pub use upkeep::StoreFault;
 
 use self::damage::{bytes, text};
 use self::journal::Journal;

@@ -6,17 +6,26 @@ use crate::gallery::Result;
 /// Sealing gives new bytes each time, so to store this is a true test of the disk.
 const PROBE: &str = "probe";
 
+/// Something that is wrong with an open store. It names no one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StoreFault {
+    /// The store cannot be relied on to keep or to know a change.
+    #[error("{0}")]
+    Failing(String),
+    /// So many rows do not open. Everything else works.
+    #[error("damaged rows of the store are set aside ({0} so far)")]
+    DamagedRows(usize),
+}
+
 impl Store {
-    /// What is wrong now, each with its remedy. It names no one, and reads no file.
-    pub fn faults(&self) -> Vec<String> {
+    /// What is wrong now. This reads no file.
+    pub fn faults(&self) -> Vec<StoreFault> {
         let mut faults = Vec::from_iter(self.doubt());
         faults.extend(self.write_fault.as_ref().map(|cause| format!("nothing can be stored: {cause}")));
         faults.extend(self.journal_faults());
         let damaged = lock(&self.shared.damaged).len();
-        if damaged > 0 {
-            faults.push(format!("damaged rows of the store are set aside ({damaged} so far); run `gaitd check`"));
-        }
-        faults
+        let damaged = (damaged > 0).then_some(StoreFault::DamagedRows(damaged));
+        faults.into_iter().map(StoreFault::Failing).chain(damaged).collect()
     }
 
     pub(super) fn journal_faults(&self) -> Vec<String> {
