@@ -1,13 +1,15 @@
 //! The running daemon's [`Clock`], from which all its parts take the time.
 
 use std::mem::{discriminant, replace};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
+use tokio::sync::watch;
 
 use super::{DaemonError, Handle, Problem, lock};
 use crate::clock::{Clock, DoorTime};
+use crate::config::Config;
 
 /// How soon a change of the date is logged and stored.
 const CHECK_EVERY: Duration = Duration::from_secs(1);
@@ -15,24 +17,42 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 const STORE_EVERY: Duration = Duration::from_secs(60);
 
 /// A clock, and when it was last brought up to date.
-pub(super) struct RunningClock(Mutex<(Clock, Instant)>);
+#[derive(Clone)]
+pub(super) struct RunningClock {
+    state: Arc<Mutex<(Clock, Instant)>>,
+    config: watch::Receiver<Arc<Config>>,
+}
 
 impl RunningClock {
     /// It knows nothing until it is [resumed](Handle::resume_clock).
-    pub fn new() -> Self {
-        Self(Mutex::new((Clock::new(Timestamp::now()), Instant::now())))
+    pub fn new(config: watch::Receiver<Arc<Config>>) -> Self {
+        Self { state: Arc::new(Mutex::new((Clock::new(Timestamp::now()), Instant::now()))), config }
+    }
+
+    pub fn time(&self) -> DoorTime {
+        self.with(|clock, date| clock.time(date))
+    }
+
+    /// Acts on the clock, brought up to the computer's date.
+    fn with<T>(&self, act: impl FnOnce(&mut Clock, Timestamp) -> T) -> T {
+        let retention = self.config.borrow().log.retention();
+        let (clock, updated) = &mut *lock(&self.state);
+        let (date, instant) = (Timestamp::now(), Instant::now());
+        let elapsed = SignedDuration::try_from(instant - replace(updated, instant)).unwrap_or_default();
+        clock.advance(date, elapsed, retention);
+        act(clock, date)
     }
 }
 
 impl Handle {
     /// The door's time. Whatever acts on the date takes it from here, and not from the system.
     pub fn time(&self) -> DoorTime {
-        self.with_clock(|clock, date| clock.time(date))
+        self.0.clock.time()
     }
 
     /// Takes an operator's word that the computer's date is right.
     pub async fn confirm_date(&self) -> Result<(), DaemonError> {
-        self.with_clock(Clock::confirm);
+        self.0.clock.with(Clock::confirm);
         tracing::info!("an operator has confirmed the date");
         self.store_clock().await
     }
@@ -40,33 +60,24 @@ impl Handle {
     /// Carries on from the stored clock, as the daemon starts.
     pub(super) async fn resume_clock(&self) -> Result<(), DaemonError> {
         let stored = self.gallery().read(|store| Ok((store.clock(Timestamp::now())?, Instant::now()))).await?;
-        *lock(&self.0.clock.0) = stored;
+        *lock(&self.0.clock.state) = stored;
         Ok(())
     }
 
     /// Takes in the time of the site's database, or that there is no site.
     pub(super) fn hear_time(&self, database: Option<Timestamp>) {
-        self.with_clock(|clock, _| clock.hear(database));
+        self.0.clock.with(|clock, _| clock.hear(database));
     }
 
     /// The moment of the door's time at which the computer's own date will be `date`.
     pub(super) fn in_door_time(&self, date: Timestamp) -> Timestamp {
-        crate::clock::shifted(date, self.with_clock(|clock, today| clock.time(today).now.duration_since(today)))
-    }
-
-    fn with_clock<T>(&self, act: impl FnOnce(&mut Clock, Timestamp) -> T) -> T {
-        let retention = self.config().log.retention();
-        let (clock, updated) = &mut *lock(&self.0.clock.0);
-        let (date, instant) = (Timestamp::now(), Instant::now());
-        let elapsed = SignedDuration::try_from(instant - replace(updated, instant)).unwrap_or_default();
-        clock.advance(date, elapsed, retention);
-        act(clock, date)
+        crate::clock::shifted(date, self.0.clock.with(|clock, today| clock.time(today).now.duration_since(today)))
     }
 
     async fn store_clock(&self) -> Result<(), DaemonError> {
-        let handle = self.clone();
+        let running = self.0.clock.clone();
         // Read with the store in hand, so that an older reading never overwrites a newer.
-        self.gallery().write(move |store| store.keep_clock(&handle.with_clock(|clock, _| clock.clone()))).await
+        self.gallery().write(move |store| store.keep_clock(&running.with(|clock, _| clock.clone()))).await
     }
 }
 

@@ -65,10 +65,11 @@ impl Handle {
         // On Linux this affects the calling thread alone. If it fails, the work merely competes on equal terms.
         #[cfg(target_os = "linux")]
         let background = background.start_handler(|_| _ = rustix::process::nice(BACKGROUND_NICENESS));
+        let (config, config_changes) = watch::channel(config);
         Ok(Self(Arc::new(Shared {
             jobs,
             calling: Arc::default(),
-            config: watch::Sender::new(config),
+            config,
             dropped_frames: AtomicU64::new(0),
             feed_steps: AtomicU64::new(0),
             reloading: tokio::sync::Mutex::new(()),
@@ -79,7 +80,7 @@ impl Handle {
             walks: outlets.walks.downgrade(),
             stopping: watch::Sender::new(false),
             keeper,
-            clock: RunningClock::new(),
+            clock: RunningClock::new(config_changes),
             outputs: Outputs::default(),
             link: Link::default(),
             http: OnceLock::new(),

@@ -178,8 +178,9 @@ impl Daemon {
     pub async fn run(self) -> Result<(), DaemonError> {
         let Self { handle, mut tasks, core, feed, jobs, lights, outlets, lock: _lock } = self;
         tracing::info!("ready: {}", describe(&handle.config(), &core.status()));
-        let timekeeper = handle.clone();
-        let mut core = spawn_blocking(move || engine::run_core(core, jobs, &outlets, || timekeeper.time()));
+        // The core holds no handle, so it ends with the last one even if this future is dropped.
+        let clock = handle.0.clock.clone();
+        let mut core = spawn_blocking(move || engine::run_core(core, jobs, &outlets, || clock.time()));
         let reader = handle.clone();
         let source = spawn_blocking(move || engine::read_source(feed, lights, &reader));
         systemd::notify(NotifyState::Ready);
