@@ -45,7 +45,7 @@ async function recognise() {
   await press("link", "Live");
   await walk(2);
   await see(name, ".passage");
-  assert.equal(await page.locator(".passage small").first().textContent(), "Replayed. Would be admitted.");
+  assert.equal(await page.locator(".passage small").first().textContent(), "Admitted.");
   await see("No one is enrolled.", ".passage");
   await inspect("live");
 

@@ -20,7 +20,7 @@ await travel(args[0], async () => {
   await inspect("doors");
 
   await press("link", "Passages", row("entrance-2"));
-  await see("Replayed. Would be admitted at entrance-2.");
+  await see("Admitted at entrance-2.");
   await inspect("pooled");
   await page.getByLabel("Door").selectOption("entrance-1");
   await see("No passages match.");

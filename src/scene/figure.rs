@@ -70,7 +70,7 @@ impl Figure<'_> {
             return false;
         }
         // Close by, the top of the image may cut off the head.
-        if high.z < CLOSE_M && !self.cropping().body && has_human_shape(self.points(projection), self.cropping()) {
+        if high.z < CLOSE_M && !self.cropping().body && has_human_shape(&self.points(projection), self.cropping()) {
             return true;
         }
         size.x >= 0.25 && {

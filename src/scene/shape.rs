@@ -66,7 +66,7 @@ impl Strip {
 
 /// Whether these points of the world could be a standing person: a trunk, a head, and no sheer sides.
 /// What the image cuts off is given the benefit of the doubt.
-pub fn has_human_shape(points_m: impl Iterator<Item = Vector3<f32>> + Clone, cropping: Cropping) -> bool {
+pub fn has_human_shape(points_m: &(impl Iterator<Item = Vector3<f32>> + Clone), cropping: Cropping) -> bool {
     let (low, high) = bounds(points_m.clone());
     let size_between = |from_m: f32, to_m: f32| {
         let (low, high) = bounds(points_m.clone().filter(|point| (from_m..=to_m).contains(&point.y)));
@@ -76,12 +76,12 @@ pub fn has_human_shape(points_m: impl Iterator<Item = Vector3<f32>> + Clone, cro
     let has_head = size_between(high.y - HEAD_M, high.y).max() < WIDEST_HEAD_M;
     let below_head = points_m.clone().filter(|point| point.y < high.y - HEAD_M);
     // With no tall strip, it is a table top or a sign.
-    let has_body = sheer_share(below_head, low.z).map_or(cropping.body, |share| share <= SHEER_SHARE);
+    let has_body = sheer_share(&below_head, low.z).map_or(cropping.body, |share| share <= SHEER_SHARE);
     has_body && (has_trunk || cropping.body) && (has_head || cropping.top)
 }
 
 /// The share of a figure's tall strips that rise straight up, as the sides of a cupboard or a pillar do and a body's do not.
-fn sheer_share(points_m: impl Iterator<Item = Vector3<f32>> + Clone, front_m: f32) -> Option<f32> {
+fn sheer_share(points_m: &(impl Iterator<Item = Vector3<f32>> + Clone), front_m: f32) -> Option<f32> {
     let bearing = |point: &Vector3<f32>| point.x / point.z;
     let bearings = || points_m.clone().map(|point| bearing(&point));
     let (left, right) = (bearings().fold(f32::MAX, f32::min), bearings().fold(f32::MIN, f32::max));

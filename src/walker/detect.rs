@@ -86,7 +86,7 @@ impl Detector {
     pub(super) fn looks_human(&self, sighting: &Sighting) -> bool {
         let own = self.points.iter().filter(|point| point.label == sighting.label);
         let cropping = Cropping::of(&sighting.rows, &sighting.columns, (self.labels.len() / self.width, self.width));
-        has_human_shape(own.map(|point| point.world_m), cropping)
+        has_human_shape(&own.map(|point| point.world_m), cropping)
     }
 
     /// Marks the coarse pixels of a sighting. For someone who `is_standing` it marks all around them too, or else the room

@@ -24,7 +24,7 @@ fn hits(estimate: &Value) -> (f64, f64) {
 fn a_badge_is_tried_as_its_holders_and_as_borrowed_and_only_those_who_come_are_admitted() {
     let sandbox = simulate(4);
     let veering = "simulate set --first-walk 5 --width 320 --fps 15 --path";
-    sandbox.gaitd(veering.split(' ').chain(["0,6 0,2.6 3,2.6"])).succeeds();
+    sandbox.gaitd(veering.split(' ').chain(["0,7 0,2.4 3,2.4"])).succeeds();
     // The second person's last walk is filed under the first, who is thus impersonated at the second's badge.
     let protocol = r#"
         [[subject]]

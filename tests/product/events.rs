@@ -49,7 +49,9 @@ fn a_long_log_is_resumed_paged_and_exported_with_none_lost_or_repeated() {
 
     let export = |query: &str| -> Vec<Value> {
         let csv = api.call(&format!("GET passages.csv{query}")).is(200).text();
-        csv.lines().skip(1).map(|row| row.rsplit('"').nth(1).into()).collect()
+        let cells = |row: &str| -> Vec<Value> { row.split(',').map(|cell| cell.trim_matches('"').into()).collect() };
+        let column = cells(csv.lines().next().unwrap()).iter().position(|name| name == "id").unwrap();
+        csv.lines().skip(1).map(|row| cells(row).swap_remove(column)).collect()
     };
     assert!(export("").iter().eq(ids.iter().rev()));
     assert_eq!(export(&format!("?after={cursor}&limit=300")), ids[100..400]);

@@ -1,7 +1,7 @@
 //! A real mosquitto, and its own subscriber.
 
 use std::fs::{self, File};
-use std::net::{Ipv4Addr, TcpStream};
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
@@ -48,9 +48,10 @@ impl Broker {
     }
 
     pub fn start(&mut self) {
-        self.process =
-            Some(Running::start(Command::new(MOSQUITTO).args(["-c", "mosquitto.conf"]).current_dir(&self.folder)));
-        eventually("the broker", || TcpStream::connect((self.host, TLS_PORT)).ok());
+        let process = Running::start(Command::new(MOSQUITTO).args(["-c", "mosquitto.conf"]).current_dir(&self.folder));
+        // Its ports open sooner than this, and before it would stop cleanly.
+        process.await_log(" running");
+        self.process = Some(process);
     }
 
     /// Restarts it with one more setting for the port that wants TLS, which is the last in its file.

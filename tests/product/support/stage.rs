@@ -90,7 +90,7 @@ impl Outcome {
         self.0.iter().cloned().filter_map(Event::into_passage).collect()
     }
 
-    /// Each passage in a word or two, in alphabetical order: "a in", "b company" or "no_match".
+    /// Each passage in a word or two, in alphabetical order: `a in`, `b company` or `no_match`.
     pub fn story(&self) -> Vec<String> {
         let tell = |passage: Passage| match (passage.subject, passage.withheld) {
             (Some(id), Some(why)) => format!("{id} {}", word(&why)),
