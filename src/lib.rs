@@ -1,25 +1,10 @@
-//! Recognises people by their walk as they approach a depth camera.
+//! The gaitd service: its configuration, and the daemon that joins a sensor, a store and outputs to the core.
 //!
-//! Frames pass one way through the modules, and each module imports only from those before it. See
-//! `docs/architecture.md`.
+//! The rest is in the crates beside it. See `docs/architecture.md`.
 
-pub mod admission;
-pub mod clock;
 pub mod config;
-pub mod cpu_time;
 pub mod daemon;
-pub mod evaluation;
-pub mod gait;
-pub mod gallery;
-pub mod input;
-pub mod picture;
-pub mod pipeline;
-pub mod playback;
-pub mod recognition;
-pub mod scene;
-pub mod shell;
-pub mod simulate;
-pub mod source;
-pub mod toml_file;
-pub mod training;
-pub mod walker;
+
+pub use gait_eval as evaluation;
+pub use gait_eval::picture;
+pub use gait_sim as simulate;

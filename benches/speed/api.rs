@@ -4,9 +4,10 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use gait_core::{Frame, Intrinsics};
+use gait_source::{FrameWriter, PngFolderWriter};
+use gait_store::Store;
 use gaitd::config::Config;
-use gaitd::gallery::Store;
-use gaitd::source::{Frame, FrameWriter, Intrinsics, PngFolderWriter};
 use rand::{RngExt, SeedableRng};
 
 use crate::Bench;
@@ -52,7 +53,7 @@ fn measure(bench: &Bench, log: &Log) -> Result<Vec<(String, &'static str, Usage)
     still.finish()?;
     let config = folder.path().join("gaitd.toml");
     fs::write(&config, CONFIG)?;
-    log.fill(&mut Store::open(&Config::load(&config)?)?)?;
+    log.fill(&mut Store::open(&Config::load(&config)?.for_store())?)?;
 
     let (daemon, mut rows) = (Daemon::start(bench, &config)?, Vec::new());
     for (kind, path) in KINDS {

@@ -5,9 +5,10 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gaitd::evaluation::Protocol;
-use gaitd::simulate::{Person, Scene, Walker};
-use gaitd::source::{self, FakenectWriter, Frame, FrameWriter, McapWriter, PngFolderWriter, Recording};
+use gait_core::Frame;
+use gait_eval::Protocol;
+use gait_sim::{Person, Scene, Walker};
+use gait_source::{FakenectWriter, FrameWriter, McapWriter, PngFolderWriter, Recording};
 use rayon::prelude::*;
 use serde_json::json;
 use tempfile::TempDir;
@@ -110,7 +111,7 @@ impl Data {
         let convert = |path: &PathBuf| {
             let (mut recording, copy) =
                 (Recording::open(path)?, self.shared(&path.to_string_lossy().replace('/', "_")));
-            if recording.format() == source::Format::Images {
+            if recording.format() == gait_source::Format::Images {
                 return Ok(path.clone());
             } else if !copy.exists() {
                 let mut writer = PngFolderWriter::create(&copy, recording.intrinsics())?;

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use gaitd::cpu_time;
+use gait_source::cpu_time;
 
 use crate::table::{Report, figure};
 

@@ -1,13 +1,13 @@
 //! A store of made-up subjects and passages.
 
 use anyhow::Result;
-use gaitd::admission::{Measures, Passage};
-use gaitd::config::Label;
-use gaitd::gallery::{Actor, LoggedPassage, Origin, PackedWalk, Store, StoredWalk, Subject};
-use gaitd::recognition::{Candidate, Reason};
-use gaitd::scene::Floor;
-use gaitd::source::Intrinsics;
-use gaitd::walker::{Walk, WalkKind};
+use gait_core::Intrinsics;
+use gait_core::Label;
+use gait_core::admission::{Measures, Passage};
+use gait_core::recognition::{Candidate, Reason};
+use gait_core::scene::Floor;
+use gait_core::walker::{Walk, WalkKind};
+use gait_store::{Actor, LoggedPassage, Origin, PackedWalk, Store, StoredWalk, Subject};
 use jiff::{SignedDuration, Timestamp};
 
 pub struct Log {

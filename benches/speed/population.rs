@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use gaitd::config::{Config, Label};
-use gaitd::gallery::{Actor, Change, Origin, PackedWalk, Store, StoredWalk, Subject};
-use gaitd::pipeline::{Event, Pipeline, Settings};
-use gaitd::simulate::{Person, Room, Scene, Sensor, Walker};
+use gait_core::Label;
+use gait_core::pipeline::{Event, Pipeline, Settings};
+use gait_core::recognition::Enrolled;
+use gait_sim::{Person, Room, Scene, Sensor, Walker};
+use gait_store::StoreConfig;
+use gait_store::{Actor, Change, Origin, PackedWalk, Store, StoredWalk, Subject};
 use rayon::prelude::*;
 
 use crate::Bench;
@@ -32,18 +34,18 @@ pub fn scene(person: usize, day: u64, walk: u64) -> Scene {
 
 /// A store with enough people for the largest gallery, and those people in order.
 pub fn open(bench: &Bench) -> Result<(Store, Vec<Subject>)> {
-    let mut store = Store::open(&Config { state_dir: bench.data.kept("population"), ..Config::default() })?;
+    let mut store = Store::open(&StoreConfig { state_dir: bench.data.kept("population"), ..StoreConfig::default() })?;
     let wanted = bench.options.subjects.iter().copied().max().unwrap_or_default();
     for first in (store.subjects()?.len()..wanted).step_by(BATCH) {
         let people: Vec<_> = (first..first + BATCH).into_par_iter().map(|person| (person, film(person))).collect();
-        ensure!(people.iter().all(|(_, walks)| walks.len() == Subject::RECOMMENDED_WALKS), "too few usable walks");
+        ensure!(people.iter().all(|(_, walks)| walks.len() == Enrolled::RECOMMENDED_WALKS), "too few usable walks");
         store.change(Actor::Command, |change| people.into_iter().try_for_each(|(n, walks)| enrol(change, n, walks)))?;
     }
     let subjects = store.subjects()?;
     Ok((store, subjects))
 }
 
-pub fn enrol(change: &Change, person: usize, packed: Vec<PackedWalk>) -> gaitd::gallery::Result<()> {
+pub fn enrol(change: &Change, person: usize, packed: Vec<PackedWalk>) -> gait_store::Result<()> {
     let walks: Vec<_> = packed.iter().map(|_| StoredWalk::new(None)).collect();
     let fresh = walks.iter().map(|walk| walk.uid.clone()).zip(packed).collect();
     change.put(&Subject { walks, ..Subject::new(id(person), Origin::Live) }, &fresh, "enrolled")
@@ -58,5 +60,5 @@ fn film(person: usize) -> Vec<PackedWalk> {
         let passage = events.find_map(Event::into_identification)?;
         passage.sample.is_some().then(|| PackedWalk::new(&passage.walk))
     };
-    (0..8).filter_map(usable).take(Subject::RECOMMENDED_WALKS).collect()
+    (0..8).filter_map(usable).take(Enrolled::RECOMMENDED_WALKS).collect()
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use gait_core::recognition::{Method, Params, Question, Sample};
+use gait_store::{Actor, Store, Subject};
 use gaitd::config::Config;
-use gaitd::gallery::{Actor, Store, Subject};
-use gaitd::recognition::{Method, Params, Question, Sample};
 
 use crate::daemon::Daemon;
 use crate::data::{Format, write};
@@ -65,7 +65,7 @@ fn measure(bench: &Bench, population: &Store, people: &[Subject]) -> Result<[f64
     let peak_mb = daemon.peak_mb()?;
     drop(daemon);
 
-    let store = Store::open(&Config::load(&door)?)?;
+    let store = Store::open(&Config::load(&door)?.for_store())?;
     let (measure_s, match_s) = match_walks(&store)?;
     let store_mb = store.path().metadata()?.len() as f64 / 1e6;
     Ok([measure_s * 1e3, match_s * 1e3, enrol_s, erase_s, list_s, start_s, peak_mb, refit_s, wait_s * 1e3, store_mb])
@@ -74,7 +74,7 @@ fn measure(bench: &Bench, population: &Store, people: &[Subject]) -> Result<[f64
 /// Fills the store behind a running door's back, so that a reload must measure every walk and fit them all. Gives how
 /// long that takes, and the longest that a status request waited meanwhile, which queues with the frames.
 fn refit(bench: &Bench, door: &Path, population: &Store, people: &[Subject]) -> Result<(f64, f64)> {
-    let (daemon, mut store) = (Daemon::start(bench, door)?, Store::open(&Config::load(door)?)?);
+    let (daemon, mut store) = (Daemon::start(bench, door)?, Store::open(&Config::load(door)?.for_store())?);
     for batch in (0..people.len()).collect::<Vec<_>>().chunks(population::BATCH) {
         store.change(Actor::Command, |change| {
             batch.iter().try_for_each(|&person| {

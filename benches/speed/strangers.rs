@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use gaitd::admission::{Conditions, Event, Policy};
-use gaitd::gallery::Samples;
-use gaitd::pipeline::{Pipeline, Settings};
-use gaitd::playback::Rehearsal;
-use gaitd::recognition::{Method, Params, Recogniser};
-use gaitd::simulate::{Mount, Room, Scene, Top};
+use gait_core::admission::Rehearsal;
+use gait_core::admission::{Conditions, Event, Policy};
+use gait_core::pipeline::{Pipeline, Settings};
+use gait_core::recognition::{Method, Params, Recogniser};
+use gait_sim::{Mount, Room, Scene, Top};
+use gait_store::Samples;
 use rayon::prelude::*;
 
 use crate::table::Report;

@@ -1,9 +1,9 @@
 //! `gaitd audit`: the trail of changes to the gallery.
 
 use anyhow::Result;
-use gaitd::config::Label;
+use gait_core::Label;
+use gait_store::AuditEntry;
 use gaitd::daemon::gallery::Query;
-use gaitd::gallery::AuditEntry;
 
 use super::door::Door;
 use super::gallery;

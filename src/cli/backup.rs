@@ -4,8 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
+use gait_store::{Actor, Passphrase};
 use gaitd::daemon::gallery::{Access, GalleryRequest, receive_file};
-use gaitd::gallery::{Actor, Passphrase};
 use tempfile::NamedTempFile;
 
 use super::door::Door;

@@ -7,5 +7,5 @@ use anyhow::{Context, Result};
 pub struct Args {}
 
 pub fn run(_: &Args) -> Result<()> {
-    gaitd::source::kinect::capture().context("the capture process cannot reach its supervisor")
+    gait_source::kinect::capture().context("the capture process cannot reach its supervisor")
 }

@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, anyhow, ensure};
-use gaitd::config::{Config, Label};
+use gait_core::Label;
+use gait_core::recognition::Enrolled;
+use gait_core::recognition::{Accuracy, Health, SubjectHealth};
+use gait_store::{Impact, Profile, Standing};
+use gaitd::config::Config;
 use gaitd::daemon::gallery::Query;
-use gaitd::gallery::{Impact, Profile, Standing, Subject};
-use gaitd::recognition::{Accuracy, Health, SubjectHealth};
 use serde::Serialize;
 
 use super::door::Door;
@@ -128,7 +130,7 @@ fn rates(Accuracy { comparisons, stranger_rate, miss_rate, .. }: &Accuracy) -> [
 }
 
 fn advice(Profile { id, standing, walks, .. }: &Profile) -> Option<String> {
-    let (walks, best) = (walks.len(), Subject::RECOMMENDED_WALKS);
+    let (walks, best) = (walks.len(), Enrolled::RECOMMENDED_WALKS);
     match standing {
         Standing::Retired | Standing::Expired => Some(format!("\"{id}\" is {standing}; see `gaitd subject erase`")),
         _ if walks < best => Some(format!("\"{id}\" has {walks} walks; {best} are recommended")),

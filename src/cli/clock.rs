@@ -1,11 +1,11 @@
 //! `gaitd clock`
 
 use anyhow::{Result, ensure};
-use gaitd::clock::DoorTime;
+use gait_store::Store;
+use gait_store::clock::DoorTime;
 use gaitd::config::Config;
 use gaitd::daemon::StateLock;
 use gaitd::daemon::control::{Connection, Request};
-use gaitd::gallery::Store;
 
 use super::door::Door;
 use super::output;
@@ -35,9 +35,9 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn stored_time(config: &Config, confirm: bool) -> Result<DoorTime> {
-    ensure!(Store::exists(config)?, "{} has no store yet; check --config", config.state_dir.display());
+    ensure!(Store::exists(&config.for_store())?, "{} has no store yet; check --config", config.state_dir.display());
     let _lock = StateLock::take(&config.state_dir)?;
-    let mut store = Store::open(config)?;
+    let mut store = Store::open(&config.for_store())?;
     if confirm {
         store.confirm_date()?;
     }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
-use gaitd::source::{FakenectWriter, FrameWriter, Intrinsics, McapWriter, PngFolderWriter, Recording};
+use gait_core::Intrinsics;
+use gait_source::{FakenectWriter, FrameWriter, McapWriter, PngFolderWriter, Recording};
 
 use super::{output, terminal, usage};
 

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use console::style;
-use gaitd::admission::Passage;
+use gait_core::admission::Passage;
+use gait_core::word;
+use gait_sim::{Company, Load, Person, Room, Route, Scene, Walker};
+use gait_source::{FrameWriter, McapWriter};
 use gaitd::config::Config;
 use gaitd::daemon::{Daemon, Event, EventKind};
-use gaitd::simulate::{Company, Load, Person, Room, Route, Scene, Walker};
-use gaitd::source::{FrameWriter, McapWriter};
 use rayon::prelude::*;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -139,9 +140,9 @@ fn write_config(folder: &Path, repeat: bool) -> Result<Config> {
 
 fn row(recording: Option<&str>, passage: &Passage) -> String {
     let name = recording.and_then(|path| Path::new(path).file_stem()?.to_str()?.split_once(' '));
-    let verdict = output::word(&passage.verdict);
+    let verdict = word(&passage.verdict);
     let verdict = passage.subject.as_ref().map_or(verdict.clone(), |subject| format!("{verdict}: {subject}"));
-    let why = passage.withheld.map(|why| format!(" ({})", output::word(&why))).unwrap_or_default();
+    let why = passage.withheld.map(|why| format!(" ({})", word(&why))).unwrap_or_default();
     let door = if passage.admit { "opens".into() } else { format!("shut{why}") };
     let [height, speed, cycle] = [passage.measures.height_m, passage.measures.speed_m_s, passage.measures.cycle_s]
         .map(|value| value.map_or("-".into(), |value| format!("{value:.2}")));

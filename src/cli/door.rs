@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use gait_source::toml_file::TomlFile;
 use gaitd::config::Config;
 use gaitd::daemon::control::{Connection, Request};
-use gaitd::toml_file::TomlFile;
 
 use super::usage;
 

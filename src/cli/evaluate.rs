@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gait_core::recognition::Enrolled;
+use gait_core::recognition::Method;
+use gait_eval::rates::Estimate;
+use gait_eval::{DoorSetup, Evaluation, Figure, Figures, Limit, Protocol};
 use gaitd::config::Config;
-use gaitd::evaluation::rates::Estimate;
-use gaitd::evaluation::{Evaluation, Figure, Figures, Limit, Protocol};
-use gaitd::gallery::Subject;
-use gaitd::recognition::Method;
 
 use super::table::Table;
 use super::{output, terminal, usage};
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_delimiter = ',', value_parser = method_parser())]
     method: Vec<Method>,
     /// Enrol each person's first N recordings [default: those named enrol*, or else up to 4]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(Subject::MIN_WALKS as i64..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(Enrolled::MIN_WALKS as i64..))]
     enrol: Option<u16>,
     /// Judge as a door that requires a badge: each probe presents its own, and one other subject's
     #[arg(long)]
@@ -53,8 +53,10 @@ fn method_parser() -> impl TypedValueParser<Value = Method> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut config = args.config.as_deref().map(Config::load).transpose().map_err(usage)?.unwrap_or_default();
-    config.badge.required = args.badge;
+    let config = args.config.as_deref().map(Config::load).transpose().map_err(usage)?.unwrap_or_default();
+    let mut door =
+        DoorSetup { pipeline: config.portal.settings(), recognition: config.recognition, policy: config.policy() };
+    door.policy.badge.required = args.badge;
     let limits = || args.fail_below.iter().chain(&args.fail_above);
     let protocol = protocol(args).map_err(usage)?;
     for condition in limits().filter_map(|limit| limit.condition.as_ref()) {
@@ -68,11 +70,11 @@ pub fn run(args: &Args) -> Result<()> {
 
     let methods = methods(&args.method, config.recognition.method);
     let bar = terminal::progress("Evaluating", Some(protocol.recordings() + methods.len()), "steps");
-    let evaluation = Evaluation::run(protocol, &config, &methods, &|| bar.inc(1));
+    let evaluation = Evaluation::run(protocol, &door, &methods, &|| bar.inc(1));
     drop(bar);
     let unreadable = log_failures(&evaluation);
     if let Some(folder) = &args.out {
-        save(&evaluation, &args.set, &config, folder)?;
+        save(&evaluation, &args.set, &door, folder)?;
     }
     let printed = if args.json { output::json(&evaluation) } else { show(&evaluation) };
 
@@ -113,19 +115,19 @@ fn log_failures(evaluation: &Evaluation) -> usize {
     for id in &evaluation.failures_to_enrol {
         tracing::warn!(
             "\"{id}\" has fewer than {} usable walks to enrol, so their probes count as misses",
-            Subject::MIN_WALKS
+            Enrolled::MIN_WALKS
         );
     }
     evaluation.failures_to_acquire.iter().filter(|failure| failure.unreadable).count()
 }
 
-fn save(evaluation: &Evaluation, set: &Path, config: &Config, folder: &Path) -> Result<()> {
+fn save(evaluation: &Evaluation, set: &Path, door: &DoorSetup, folder: &Path) -> Result<()> {
     let write = |path: PathBuf, text: &str| {
         fs::write(&path, text).with_context(|| format!("{}: cannot be written", path.display()))
     };
     write(folder.join("results.json"), &(serde_json::to_string_pretty(evaluation)? + "\n"))?;
     evaluation.score_files().iter().try_for_each(|(name, text)| write(folder.join("scores").join(name), text))?;
-    write(folder.join("report.html"), &evaluation.report(&set.to_string_lossy(), config))?;
+    write(folder.join("report.html"), &evaluation.report(&set.to_string_lossy(), door))?;
     tracing::info!("Wrote {}", folder.join("report.html").display());
     Ok(())
 }

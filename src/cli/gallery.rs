@@ -1,11 +1,11 @@
 //! Reaching the gallery: through the daemon if one is running, and otherwise directly.
 
 use anyhow::{Result, anyhow};
+use gait_store::Store;
 use gaitd::config::Config;
 use gaitd::daemon::Status;
 use gaitd::daemon::control::{Connection, Request};
 use gaitd::daemon::gallery::{Access, GalleryRequest, Order, Query};
-use gaitd::gallery::Store;
 use serde::de::DeserializeOwned;
 
 use super::status;
@@ -16,7 +16,7 @@ pub fn ask_if_stored<T: DeserializeOwned>(config: &Config, query: Query) -> Resu
     if let Some(mut daemon) = Connection::request(&config.state_dir, &request)? {
         return Ok(Some(daemon.receive()?));
     }
-    Store::read_only(config)?.map(|store| Ok(serde_json::from_value(query.run(&store)?)?)).transpose()
+    Store::read_only(&config.for_store())?.map(|store| Ok(serde_json::from_value(query.run(&store)?)?)).transpose()
 }
 
 pub fn ask<T: DeserializeOwned>(config: &Config, query: Query) -> Result<T> {
@@ -58,7 +58,7 @@ pub fn reach_existing(config: &Config, request: GalleryRequest) -> Result<Access
     if let Some(daemon) = Connection::request(&config.state_dir, &Request::Gallery(request.clone()))? {
         return Ok(Access::Daemon(daemon));
     }
-    if Store::exists(config)? { Ok(Access::reach(config, request)?) } else { Err(no_store(config)) }
+    if Store::exists(&config.for_store())? { Ok(Access::reach(config, request)?) } else { Err(no_store(config)) }
 }
 
 fn no_store(config: &Config) -> anyhow::Error {

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use gaitd::scene::{Floor, Scene};
-use gaitd::source::{Format, Intrinsics, Recording};
+use gait_core::Intrinsics;
+use gait_core::scene::{Floor, Scene};
+use gait_source::{Format, Recording};
 use serde::Serialize;
 
 use super::table::Table;

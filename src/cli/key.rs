@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use gait_store::{Key, KeySource};
 use gaitd::daemon::gallery::Order;
-use gaitd::gallery::{Key, KeySource};
 
 use super::door::Door;
 use super::gallery;

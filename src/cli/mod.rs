@@ -37,7 +37,7 @@ mod train;
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser, Subcommand};
-use gaitd::shell::{self, output, table, terminal, usage};
+use gait_shell::{output, table, terminal, usage};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -129,5 +129,5 @@ impl Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     terminal::init(cli.verbose, cli.quiet, cli.log);
-    shell::exit(cli.command.run())
+    gait_shell::exit(cli.command.run())
 }

@@ -3,16 +3,19 @@
 use std::io;
 
 use anyhow::Result;
-use gaitd::admission::Passage;
-use gaitd::config::{Config, Label, parse_time};
+use gait_core::Label;
+use gait_core::admission::Passage;
+use gait_core::recognition::Verdict;
+use gait_core::word;
+use gait_store::parse_time;
+use gait_store::{LoggedPassage, PassageCsv, PassageQuery};
+use gaitd::config::Config;
 use gaitd::daemon::gallery::Query;
-use gaitd::gallery::{LoggedPassage, PassageCsv, PassageQuery};
-use gaitd::recognition::Verdict;
 use jiff::Timestamp;
 
 use super::door::Door;
 use super::gallery;
-use super::output::{self, word};
+use super::output;
 use super::table::{Table, local_time, or_dash};
 
 const TABLE_ROWS: usize = 50;

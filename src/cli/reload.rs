@@ -1,9 +1,9 @@
 //! `gaitd reload`
 
 use anyhow::{Context, Result};
+use gait_store::Report;
 use gaitd::daemon::control::Request;
 use gaitd::daemon::gallery::GalleryRequest;
-use gaitd::gallery::Report;
 
 use super::door::Door;
 use super::enroll;

@@ -4,10 +4,10 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use gait_store::{Actor, Error, Membership, Passphrase, Restoration, Store};
 use gaitd::config::Config;
 use gaitd::daemon::gallery::{Access, GalleryRequest, Query, send_file};
 use gaitd::daemon::{DaemonError, StateLock};
-use gaitd::gallery::{Actor, Error, Membership, Passphrase, Restoration, Store};
 
 use super::backup::PassphraseArgs;
 use super::door::Door;
@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (config, failed) = (args.door.config()?, || format!("cannot restore {}", args.file.display()));
-    let file = gaitd::input::open(&args.file).with_context(failed).map_err(usage)?;
+    let file = gait_source::input::open(&args.file).with_context(failed).map_err(usage)?;
     let restoration = restore(&config, &args.passphrase.read(false)?, file).with_context(failed)?;
     let membership: Option<Membership> = gallery::ask(&config, Query::Membership)?;
     if membership.is_some_and(|membership| membership.key.is_none()) {
@@ -70,7 +70,7 @@ fn restore(config: &Config, passphrase: &Passphrase, file: File) -> Result<Resto
         Ok(Access::Direct(mut store)) => store.restore(Actor::Command, passphrase, file)?,
         Err(DaemonError::Gallery(Error::StoreGone { .. })) => {
             let _lock = StateLock::take(&config.state_dir)?;
-            Store::recreate(config, Actor::Command, passphrase, file)?
+            Store::recreate(&config.for_store(), Actor::Command, passphrase, file)?
         }
         Err(error) => return Err(error.into()),
     })

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use gait_core::word;
 use gaitd::config::Config;
 use gaitd::daemon::{Daemon, DaemonError, Event, EventKind, SensorChange, Throttle};
 use jiff::tz::TimeZone;
@@ -88,12 +89,12 @@ pub fn describe(event: &Event) -> String {
             let outcome = passage.subject.clone().or(passage.reason.map(|reason| reason.to_string()));
             let notes = passages::notes(passage).into_iter().skip(passage.reason.iter().count());
             let notes: String = notes.map(|note| format!(" [{note}]")).collect();
-            format!("{}: {}{notes}", output::word(&passage.verdict), outcome.unwrap_or_default())
+            format!("{}: {}{notes}", word(&passage.verdict), outcome.unwrap_or_default())
         }
         EventKind::Admit { subject, .. } => subject.clone(),
-        EventKind::Alert { reason, .. } => output::word(reason),
+        EventKind::Alert { reason, .. } => word(reason),
         EventKind::Claim(claim) => {
-            let outcome = claim.reason.map_or("verified".into(), |reason| output::word(&reason));
+            let outcome = claim.reason.map_or("verified".into(), |reason| word(&reason));
             format!("{}: {outcome}", claim.claimed.as_deref().unwrap_or("no subject's badge"))
         }
         EventKind::Sensor(SensorChange::Lost { detail, .. }) => format!("lost: {detail}"),

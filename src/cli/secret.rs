@@ -29,5 +29,5 @@ pub fn read(file: Option<&Path>, what: &str, twice: bool) -> Result<String> {
 fn first_line(source: io::Result<impl Read>) -> Result<String> {
     let mut line = Vec::new();
     BufReader::new(source?).take(2 * (MAX_KIB << 10)).read_until(b'\n', &mut line)?;
-    Ok(gaitd::input::read_text(&line[..], MAX_KIB)?)
+    Ok(gait_source::input::read_text(&line[..], MAX_KIB)?)
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use clap::{ValueEnum, value_parser};
-use gaitd::shell::within;
-use gaitd::simulate::{Change, Company, Load, Mount, Person, Room, Route, Scene, Sensor, Top, Walker};
-use gaitd::source::{FrameWriter, PngFolderWriter};
+use gait_shell::within;
+use gait_sim::{Change, Company, Load, Mount, Person, Room, Route, Scene, Sensor, Top, Walker};
+use gait_source::{FrameWriter, PngFolderWriter};
 use ndarray::Array2;
 use rayon::prelude::*;
 

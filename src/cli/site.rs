@@ -4,12 +4,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use gaitd::config::{Config, Label, Site};
+use gait_core::Label;
+use gait_core::word;
+use gait_store::{Age, Membership, SiteKey};
+use gaitd::config::{Config, Site};
 use gaitd::daemon::Status;
 use gaitd::daemon::control::Request;
 use gaitd::daemon::gallery::{Access, GalleryRequest, Order, Query};
 use gaitd::daemon::site::{self, DoorStatus, Office, SiteError};
-use gaitd::gallery::{Age, Membership, SiteKey};
 use jiff::Timestamp;
 
 use super::door::Door;
@@ -177,7 +179,7 @@ fn list(doors: &[DoorStatus], json: bool) -> Result<()> {
     let mut table = Table::new(["door", "state", "sensor", "version", "last contact"]);
     for DoorStatus { name, here, state, sensor, version, last_contact } in doors {
         let name = if *here { format!("{name} (this one)") } else { name.clone() };
-        let (sensor, last_contact) = (sensor.as_ref().map(output::word), last_contact.map(local_time));
+        let (sensor, last_contact) = (sensor.as_ref().map(word), last_contact.map(local_time));
         table.row([name, state.to_string(), or_dash(sensor), version.clone(), or_dash(last_contact)]);
     }
     output::line(table)

@@ -3,9 +3,13 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::{Result, anyhow, bail};
-use gaitd::config::{Config, Label, TextError, TimeError, parse_time};
+use gait_core::Label;
+use gait_core::TextError;
+use gait_store::TimeError;
+use gait_store::parse_time;
+use gait_store::{Edit, Erasure, Origin, Profile, Standing};
+use gaitd::config::Config;
 use gaitd::daemon::gallery::{Order, Query};
-use gaitd::gallery::{Edit, Erasure, Origin, Profile, Standing};
 use jiff::Timestamp;
 
 use super::door::Door;

@@ -20,7 +20,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let progress = terminal::progress("Simulating", Some(args.people as usize), "people");
-    let prior = gaitd::training::train(args.people, || progress.inc(1));
+    let prior = gait_sim::training::train(args.people, || progress.inc(1));
     drop(progress);
     let prior =
         prior.ok_or_else(|| usage(anyhow!("{} people are too few to learn from; use 100 or more", args.people)))?;

@@ -1,6 +1,6 @@
 //! `[badge]`: claims of who a walker is.
 
-use crate::admission::BadgeRules;
+use gait_core::admission::BadgeRules;
 
 /// Any longer, and a claim could as well be the next person's.
 const LONGEST_S: u32 = 30;

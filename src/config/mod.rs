@@ -3,33 +3,26 @@
 mod badge;
 mod http;
 pub mod outputs;
-mod pattern;
 mod portal;
 mod site;
 mod source;
 mod store;
 mod subject;
-mod text;
-mod time;
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
+use gait_core::Label;
+use gait_core::admission::{BadgeRules, Policy};
+use gait_core::recognition::Params;
+use gait_source::kinect::KinectSettings;
+use gait_source::toml_file::{TomlError, TomlFile};
+use gait_store::{Entry, StoreConfig};
 pub use http::Http;
-pub use pattern::Pattern;
 pub use portal::Portal;
+use serde::Deserialize;
 pub use site::{DatabaseUrl, Server, Site};
 pub use source::{Source, SourceKind};
 pub use store::{Log, Store};
-pub use subject::Subject;
-pub use text::{Label, TextError};
-pub use time::{TimeError, parse_time};
-
-use crate::admission::{BadgeRules, Policy};
-use crate::recognition::Params;
-use crate::source::kinect::KinectSettings;
-use crate::toml_file::{TomlError, TomlFile};
 
 /// Why a configuration cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -89,7 +82,7 @@ pub struct Config {
     pub badge: BadgeRules,
     /// The people to enrol.
     #[serde(rename = "subject")]
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<Entry>,
 }
 
 impl Default for Config {
@@ -139,6 +132,21 @@ impl Config {
     pub fn door_name(&self) -> String {
         let computer = || rustix::system::uname().nodename().to_string_lossy().into_owned();
         self.door.as_ref().map_or_else(computer, ToString::to_string)
+    }
+
+    /// What the store needs to know.
+    pub fn for_store(&self) -> StoreConfig {
+        StoreConfig {
+            path: self.path.clone(),
+            state_dir: self.state_dir.clone(),
+            key_file: self.store.key_file.clone(),
+            door: self.door.clone(),
+            is_at_site: self.site.is_some(),
+            retention_days: self.log.retention_days,
+            pipeline: self.portal.settings(),
+            recognition: self.recognition,
+            subjects: self.subjects.clone(),
+        }
     }
 
     /// What decides, beside who someone is, whether this door opens for them.

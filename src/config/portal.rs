@@ -1,11 +1,10 @@
 //! `[portal]`: how and where people walk.
 
+use gait_core::admission::CompanyRule;
+use gait_core::pipeline::Settings;
+use gait_core::scene::{Area, DoorPlace, Doorway, Lane};
+use gait_core::walker::WalkKind;
 use serde::Deserialize;
-
-use crate::admission::CompanyRule;
-use crate::pipeline::Settings;
-use crate::scene::{Area, DoorPlace, Doorway, Lane};
-use crate::walker::WalkKind;
 
 /// The `[portal]` section.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

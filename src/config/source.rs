@@ -1,8 +1,7 @@
 //! `[source]`: where the daemon's frames come from.
 
+use gait_source::Pattern;
 use serde::Deserialize;
-
-use super::Pattern;
 
 /// The kinds of source.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]

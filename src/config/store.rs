@@ -34,7 +34,7 @@ impl Default for Log {
 impl Log {
     /// How long a passage is kept.
     pub fn retention(&self) -> SignedDuration {
-        SignedDuration::from_hours(24 * i64::from(self.retention_days))
+        gait_store::retention(self.retention_days)
     }
 
     pub(super) fn check(&self) -> Result<(), String> {

@@ -4,11 +4,11 @@ use std::mem::{discriminant, replace};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use gait_store::clock::{Clock, DoorTime};
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
 
 use super::{DaemonError, Handle, Problem, lock};
-use crate::clock::{Clock, DoorTime};
 use crate::config::Config;
 
 /// How soon a change of the date is logged and stored.
@@ -71,7 +71,7 @@ impl Handle {
 
     /// The moment of the door's time at which the computer's own date will be `date`.
     pub(super) fn in_door_time(&self, date: Timestamp) -> Timestamp {
-        crate::clock::shifted(date, self.0.clock.with(|clock, today| clock.time(today).now.duration_since(today)))
+        gait_store::clock::shifted(date, self.0.clock.with(|clock, today| clock.time(today).now.duration_since(today)))
     }
 
     async fn store_clock(&self) -> Result<(), DaemonError> {

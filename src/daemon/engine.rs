@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use gait_core::Frame;
+use gait_core::pipeline;
+use gait_source::kinect::Light;
+use gait_store::clock::DoorTime;
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{broadcast, mpsc};
 
 use super::feed::{Feed, Step};
 use super::{Action, Core, DaemonError, Event, EventKind, Handle, Input, SensorChange, Throttle};
-use crate::clock::DoorTime;
-use crate::pipeline;
-use crate::source::Frame;
-use crate::source::kinect::Light;
 
 /// Half a second of frames. A longer queue would only make verdicts later.
 pub(super) const QUEUE: usize = 16;
@@ -141,11 +141,11 @@ impl SensorLog {
 
 #[cfg(test)]
 mod tests {
+    use gait_core::Intrinsics;
+    use gait_source::kinect::Fault;
     use jiff::Timestamp;
 
     use super::*;
-    use crate::source::Intrinsics;
-    use crate::source::kinect::Fault;
 
     #[test]
     fn only_live_frames_are_dropped() {

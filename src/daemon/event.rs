@@ -1,12 +1,12 @@
 //! What the daemon tells the world. Nothing here can identify a stranger unless the configuration asks for that.
 
+use gait_core::admission::{Concern, Denial, Passage};
+use gait_core::recognition::Reason;
 use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
 
 use super::outputs::Permit;
-use crate::admission::{Concern, Denial, Passage};
-use crate::recognition::Reason;
 
 /// One event, as every output carries it.
 #[derive(Debug, Clone, PartialEq, Serialize)]

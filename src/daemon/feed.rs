@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use gait_core::{Frame, Intrinsics};
+use gait_source::kinect::{Fault, Kinect, Light, Reading, Sensor};
+use gait_source::{Recording, SourceError};
 use jiff::Timestamp;
 
 use super::DaemonError;
 use crate::config::{Config, Source, SourceKind};
-use crate::source::kinect::{Fault, Kinect, Light, Reading, Sensor};
-use crate::source::{Frame, Intrinsics, Recording, SourceError};
 
 /// The longest that a paced replay sleeps at a time, so that it can be stopped.
 const IDLE: Duration = Duration::from_millis(100);

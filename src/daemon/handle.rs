@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use gait_core::Frame;
+use gait_core::pipeline;
 use tokio::sync::{broadcast, mpsc, oneshot, watch};
 
 use super::clock::RunningClock;
@@ -13,8 +15,6 @@ use super::outputs::Outputs;
 use super::site::Link;
 use super::{Core, DaemonError, Event, Problem, ProblemKind, Status, lock};
 use crate::config::{Config, SourceKind};
-use crate::pipeline;
-use crate::source::Frame;
 
 /// A core that has not answered for this long is stuck.
 const STUCK_AFTER: Duration = Duration::from_secs(10);

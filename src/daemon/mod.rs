@@ -33,28 +33,27 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use engine::{Job, Outlets};
+pub use event::{ClaimEvent, Event, EventKind, SensorChange};
+use feed::Feed;
+pub use feed::Input;
+use gait_source::kinect::{Fault, Light};
+use gait_store::Store;
+pub use handle::Handle;
+pub use health::{Coverage, Problem, ProblemKind};
 use jiff::Timestamp;
 use sd_notify::NotifyState;
+pub use state_lock::StateLock;
+pub use status::{SensorState, Status};
+pub use tap::{Tap, Tapped};
+pub use throttle::Throttle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::{broadcast, mpsc};
 use tokio::task::{JoinError, JoinSet, spawn_blocking};
 use tokio::time::timeout;
 
 pub use self::core::{Action, Core};
-use engine::{Job, Outlets};
-pub use event::{ClaimEvent, Event, EventKind, SensorChange};
-use feed::Feed;
-pub use feed::Input;
-pub use handle::Handle;
-pub use health::{Coverage, Problem, ProblemKind};
-pub use state_lock::StateLock;
-pub use status::{SensorState, Status};
-pub use tap::{Tap, Tapped};
-pub use throttle::Throttle;
-
 use crate::config::{self, Config};
-use crate::gallery::Store;
-use crate::source::kinect::{Fault, Light};
 
 /// How far a reader of each stream may fall behind before it misses something.
 const EVENT_BACKLOG: usize = 4096;
@@ -88,7 +87,7 @@ pub enum DaemonError {
     #[error(transparent)]
     Config(#[from] config::Error),
     #[error(transparent)]
-    Gallery(#[from] crate::gallery::Error),
+    Gallery(#[from] gait_store::Error),
     #[error(transparent)]
     Control(#[from] control::ControlError),
     #[error(transparent)]

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use gait_store::Report;
+
 use super::gallery::IfDestructive;
 use super::{DaemonError, Handle, lock};
 use crate::config::Config;
-use crate::gallery::{self, Report};
 
 impl Handle {
     /// Reads the configuration file again, and enrols its new subjects. If that fails, the old one stays in force.
@@ -40,7 +41,7 @@ impl Handle {
         let config = tokio::task::spawn_blocking(load).await??;
         // With no keys at all it would also drop the outputs, and the need for a badge.
         if config.is_blank && !self.config().is_blank && if_destructive == IfDestructive::Refuse {
-            return Err(gallery::Error::Unconfirmed(config.path.clone(), "is empty".into()).into());
+            return Err(gait_store::Error::Unconfirmed(config.path.clone(), "is empty".into()).into());
         }
         let report = self.gallery().apply(config.clone(), config.recognition, if_destructive, progress).await?;
         let new = config.clone();

@@ -1,13 +1,13 @@
 //! How the daemon is doing.
 
+use gait_core::scene::Floor;
+use gait_source::kinect::{Fault, Sensor};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::outputs::OutputStatus;
 use super::site::SiteStatus;
 use super::{Problem, ProblemKind};
-use crate::scene::Floor;
-use crate::source::kinect::{Fault, Sensor};
 
 /// Whether frames are coming.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

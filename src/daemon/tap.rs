@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use gait_core::{Frame, Intrinsics};
+use gait_source::checked_size;
+use gait_source::kinect::{Fault, Sensor};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::error::RecvError;
 
@@ -10,8 +13,6 @@ use super::control::{Connection, ControlError, Request};
 use super::feed::{Feed, Input, Step};
 use super::{DaemonError, Handle};
 use crate::config::Config;
-use crate::source::kinect::{Fault, Sensor};
-use crate::source::{Frame, Intrinsics, checked_size};
 
 /// How often a daemon with no frames says so.
 const HEARTBEAT: Duration = Duration::from_millis(250);

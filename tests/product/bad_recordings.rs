@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gaitd::source::Recording;
+use gait_source::Recording;
 use png::{BitDepth, ColorType};
 use rand::{RngExt, SeedableRng};
 

@@ -1,6 +1,6 @@
 //! A door that requires a badge, with a Kinect and the API. `claims.rs` tests the rules one by one.
 
-use gaitd::simulate::{Person, Scene, Walker};
+use gait_sim::{Person, Scene, Walker};
 use serde_json::{Value, json};
 
 use crate::claims::queue;

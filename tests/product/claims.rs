@@ -1,7 +1,7 @@
 //! Which walker a badge is tried against, at a door that requires one. `badge.rs` has the same through the daemon.
 
-use gaitd::admission::{BadgeRules, Conditions, GalleryState, Policy, Standing};
-use gaitd::simulate::{Company, Person, Route, Scene, Walker};
+use gait_core::admission::{BadgeRules, Conditions, GalleryState, Policy, Standing};
+use gait_sim::{Company, Person, Route, Scene, Walker};
 
 use crate::support::stage::{STAFF, STRANGERS, Stage, foyer, id, time_at, walker};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gaitd::simulate::{Furniture, Mount, Scene};
+use gait_sim::{Furniture, Mount, Scene};
 
 use crate::support::door::{PATIENT_KINECT, empty_room, kinect};
 use crate::support::rig::Rig;

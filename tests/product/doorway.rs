@@ -1,9 +1,9 @@
 //! Whom the door opens for, and when, among people who come, pass, wait and follow.
 
-use gaitd::admission::{CompanyRule, Concern, Conditions, Policy, Standing};
-use gaitd::pipeline::Settings;
-use gaitd::scene::{Area, DoorPlace, Doorway};
-use gaitd::simulate::{Change, Company, Furniture, Mount, Person, Room, Route, Scene, Sensor, Top, Walker};
+use gait_core::admission::{CompanyRule, Concern, Conditions, Policy, Standing};
+use gait_core::pipeline::Settings;
+use gait_core::scene::{Area, DoorPlace, Doorway};
+use gait_sim::{Change, Company, Furniture, Mount, Person, Room, Route, Scene, Sensor, Top, Walker};
 
 use crate::support::stage::{STAFF, STRANGERS, Stage, foyer, play, time_at, walker};
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use gaitd::simulate::Scene;
+use gait_sim::Scene;
 use rustix::process::Signal;
 
 use crate::support::Sandbox;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gaitd::simulate::{Company, Person, Scene, Walker};
+use gait_sim::{Company, Person, Scene, Walker};
 
 use crate::support::Sandbox;
 use crate::support::door::empty_room;

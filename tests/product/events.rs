@@ -1,7 +1,7 @@
 //! The event stream: resuming it, and clients that stop reading it.
 
+use gait_store::Store;
 use gaitd::config::Config;
-use gaitd::gallery::Store;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -23,7 +23,7 @@ fn log_strangers(site: &Sandbox, count: usize) -> Vec<Value> {
         })
     };
     let passages: Vec<_> = (0..count).map(stranger).collect();
-    let mut store = Store::open(&Config::load(&site.path("gaitd.toml")).unwrap()).unwrap();
+    let mut store = Store::open(&Config::load(&site.path("gaitd.toml")).unwrap().for_store()).unwrap();
     store.log(passages.iter().map(|passage| serde_json::from_value(passage.clone()).unwrap())).unwrap();
     field(passages, "id")
 }

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use gaitd::source::{Frame, FrameWriter, Intrinsics, McapWriter};
+use gait_core::{Frame, Intrinsics};
+use gait_source::{FrameWriter, McapWriter};
 
 use crate::support::frames::{pgm, ramp, read_all, write_folder};
 use crate::support::{Run, Sandbox, assert_near};

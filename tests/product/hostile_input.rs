@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::symlink;
 
+use gait_store::{Envelope, Error, PackedWalk, Store};
 use gaitd::config::Config;
-use gaitd::gallery::{Envelope, Error, PackedWalk, Store};
 use mcap::records::op;
 
 use crate::fuzz_seeds::targets::backup::enrol;
@@ -177,7 +177,7 @@ fn site_with_backup(walk: &[u8]) -> Sandbox {
     site.write("new.toml", "state_dir = 'new'");
     site.write("words", WORDS);
     let config = Config::load(&site.path("gaitd.toml")).unwrap();
-    enrol(&mut Store::open(&config).unwrap(), "ada", &PackedWalk::from(walk.to_vec()));
+    enrol(&mut Store::open(&config.for_store()).unwrap(), "ada", &PackedWalk::from(walk.to_vec()));
     site.admin("backup backup --passphrase-file words").succeeds();
     site
 }

@@ -13,7 +13,7 @@ fn python_mcap_and_rosbags_read_our_files() {
     let Some(run) = sandbox.python("read_mcap.py", &["walk.mcap"]) else { return };
     let expected = json!({
         "stamps_ns": [0, 40_000_000, 80_000_000, 120_000_000, 160_000_000],
-        "pixels": frames.iter().map(gaitd::source::Frame::pixels).collect::<Vec<_>>(),
+        "pixels": frames.iter().map(gait_core::Frame::pixels).collect::<Vec<_>>(),
         "k": [30.0, 0.0, 15.5, 0.0, 31.0, 12.0, 0.0, 0.0, 1.0],
     });
     assert_eq!(run.json(), json!([expected, expected]));

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use gaitd::simulate::Scene;
-use gaitd::source::disparity::{Calibration, DepthTable};
-use gaitd::source::{Frame, Recording};
+use gait_core::Frame;
+use gait_sim::Scene;
+use gait_source::Recording;
+use gait_source::disparity::{Calibration, DepthTable};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! `gaitd enroll --live`, and the rules by which it takes walks.
 
-use gaitd::simulate::{Company, Person, Scene, Walker};
+use gait_sim::{Company, Person, Scene, Walker};
 
 use crate::support::Sandbox;
 use crate::support::daemon::{Running, eventually};

@@ -4,13 +4,12 @@ use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use gait_core::pipeline::{Pipeline, Settings};
+use gait_core::recognition::{Params, Recogniser};
+use gait_sim::{Mount, Person, Route, Scene, Walker};
+use gait_source::disparity::TICKS_PER_S;
+use gait_store::Store;
 use gaitd::config::Config;
-use gaitd::gallery::Store;
-use gaitd::pipeline::{Pipeline, Settings};
-use gaitd::playback;
-use gaitd::recognition::{Params, Recogniser};
-use gaitd::simulate::{Mount, Person, Route, Scene, Walker};
-use gaitd::source::disparity::TICKS_PER_S;
 use rayon::prelude::*;
 
 use crate::support::Sandbox;
@@ -87,7 +86,7 @@ fn shortest_lane() {
                 let walker = Walker::new(&Person::new(person), 0, 0).pace(pace).route(Route::approach(from_m));
                 let scene = Scene { mount: Mount::at(height_m), ..Scene::new(person, [walker]) };
                 let mut pipeline = Pipeline::new(Settings::default(), nobody.clone());
-                matches!(&playback::walks(&scene, &mut pipeline)[..], [walked] if walked.sample.is_some())
+                matches!(&gait_sim::walks(&scene, &mut pipeline)[..], [walked] if walked.sample.is_some())
             };
             format!("{from_m} m: {}", (0..PEOPLE).into_par_iter().filter(is_acquired).count())
         });
@@ -103,7 +102,7 @@ fn frames_through_a_full_refit() {
     site.write("gaitd.toml", ADA_ENTRY);
     let mut daemon = site.daemon(Some(&rig));
     // Behind the daemon's back, so that the reload has every walk to measure.
-    multiply(&mut Store::open(&Config::load(&site.path("gaitd.toml")).unwrap()).unwrap(), "ada", 1000);
+    multiply(&mut Store::open(&Config::load(&site.path("gaitd.toml")).unwrap().for_store()).unwrap(), "ada", 1000);
     rig.play((3..7).flat_map(|number| walk(ADA, number).frames()));
     daemon.await_event("passage");
     let (before, start) = (site.status(), Instant::now());

@@ -3,11 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use gaitd::pipeline::{Identification, Pipeline, Settings};
-use gaitd::playback;
-use gaitd::recognition::{Enrolled, Method, Params, Question, Reason, Recogniser, Sample};
-use gaitd::simulate::{Furniture, Load, Person, Room, Scene, Top, Walker};
-use gaitd::walker::Walk;
+use gait_core::pipeline::{Identification, Pipeline, Settings};
+use gait_core::recognition::{Enrolled, Method, Params, Question, Reason, Recogniser, Sample};
+use gait_core::walker::Walk;
+use gait_sim::{Furniture, Load, Person, Room, Scene, Top, Walker};
 use rayon::prelude::*;
 
 const PEOPLE: usize = 12;
@@ -30,7 +29,7 @@ fn film(walker: Walker) -> Walk {
 }
 
 fn at_door(scene: &Scene, recogniser: Recogniser) -> Vec<Identification> {
-    playback::walks(scene, &mut Pipeline::new(Settings::default(), Arc::new(recogniser)))
+    gait_sim::walks(scene, &mut Pipeline::new(Settings::default(), Arc::new(recogniser)))
 }
 
 fn sample(person: usize, walk: usize, method: Method) -> Sample {

@@ -3,8 +3,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use gaitd::simulate::{Company, Person, Route, Scene};
-use gaitd::source::Recording;
+use gait_sim::{Company, Person, Route, Scene};
+use gait_source::Recording;
 use rustix::process::Signal;
 
 use crate::support::daemon::{Running, eventually, signal};

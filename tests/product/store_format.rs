@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gaitd::walker::{Cell, Walk};
+use gait_core::walker::{Cell, Walk};
 
 use crate::support::Sandbox;
 use crate::support::gallery::{PEOPLE, entry};

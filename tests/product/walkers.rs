@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use gaitd::gait::motion::Motion;
-use gaitd::gait::{Gait, legs};
-use gaitd::pipeline::{Event, Identification, Pipeline, Settings};
-use gaitd::playback;
-use gaitd::recognition::Reason;
-use gaitd::scene::{Floor, Lane, find_floor};
-use gaitd::simulate::{Change, Company, Furniture, Load, Mount, Person, Room, Route, Scene, Sensor, Walker};
-use gaitd::source::{Frame, Intrinsics};
-use gaitd::walker::WalkKind;
+use gait_core::gait::motion::Motion;
+use gait_core::gait::{Gait, legs};
+use gait_core::pipeline::{Event, Identification, Pipeline, Settings};
+use gait_core::recognition::Reason;
+use gait_core::scene::{Floor, Lane, find_floor};
+use gait_core::walker::WalkKind;
+use gait_core::{Frame, Intrinsics};
+use gait_sim::{Change, Company, Furniture, Load, Mount, Person, Room, Route, Scene, Sensor, Walker};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -31,7 +30,7 @@ fn pipeline() -> Pipeline {
 }
 
 fn seen(scene: &Scene) -> Vec<Identification> {
-    playback::walks(scene, &mut pipeline())
+    gait_sim::walks(scene, &mut pipeline())
 }
 
 /// Asserts that a lone walker gives one passage, whose measures are near the truth.
@@ -150,7 +149,7 @@ fn no_furniture_is_taken_for_a_person() {
     for seed in 0..60 {
         let scene = Scene { mount: Mount::random(seed), seconds: Some(0.2), ..Scene::new(seed, []) };
         let mut pipeline = pipeline();
-        playback::walks(&scene, &mut pipeline);
+        gait_sim::walks(&scene, &mut pipeline);
         assert_eq!(pipeline.summary().frames_with_people, 0, "room {seed}");
     }
 }
@@ -174,7 +173,7 @@ fn only_an_approach_is_a_passage_and_the_summary_says_why() {
         (Route::Along { from_m: 4.0, to_m: 3.3 }, "an approach is at least"),
     ] {
         let mut pipeline = pipeline();
-        assert_eq!(playback::walks(&Scene::new(8, [walker(8).route(route.clone())]), &mut pipeline), []);
+        assert_eq!(gait_sim::walks(&Scene::new(8, [walker(8).route(route.clone())]), &mut pipeline), []);
         assert!(pipeline.summary().to_string().contains(why), "{route:?}: {}", pipeline.summary());
     }
 }
@@ -183,7 +182,7 @@ fn only_an_approach_is_a_passage_and_the_summary_says_why() {
 fn a_walk_in_place_is_one_passage_and_standing_is_none() {
     let seen = |route| {
         let mut pipeline = Pipeline::new(Settings { walk: WalkKind::InPlace, ..Settings::default() }, Arc::default());
-        playback::walks(&Scene::new(9, [walker(9).route(route)]), &mut pipeline)
+        gait_sim::walks(&Scene::new(9, [walker(9).route(route)]), &mut pipeline)
     };
     let found = seen(Route::InPlace { at_m: 3.0, seconds: 12.0 });
     let truth = Scene::new(9, [walker(9).route(Route::InPlace { at_m: 3.0, seconds: 12.0 })]).truth();
@@ -229,7 +228,7 @@ fn company_keeps_its_own_tracks_and_counts_only_when_it_approaches_close_by() {
 fn the_lane_leaves_out_those_beside_it_and_sets_where_the_verdict_comes() {
     let scene = Scene::new(17, walker(17).with(Company::Abreast, &Person::new(18)));
     let lane = Lane { left_m: -1.0, right_m: 0.0, near_m: 3.0, far_m: 5.0 };
-    let found = playback::walks(&scene, &mut Pipeline::new(Settings { lane, ..Settings::default() }, Arc::default()));
+    let found = gait_sim::walks(&scene, &mut Pipeline::new(Settings { lane, ..Settings::default() }, Arc::default()));
     assert_eq!(found.iter().map(|walked| walked.accompanied).collect::<Vec<_>>(), [false]);
     let ranges_m = [found[0].walk.surfaces[0].range_m, found[0].walk.surfaces.last().unwrap().range_m];
     assert!((ranges_m[0] - 4.95).abs() < 0.06 && (ranges_m[1] - 2.95).abs() < 0.06, "{ranges_m:?}");

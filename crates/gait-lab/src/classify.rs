@@ -1,6 +1,6 @@
 //! Telling people apart by their signatures.
 
-use gaitd::recognition::subspace::{Subspace, sequence_distance};
+use gait_core::recognition::subspace::{Subspace, sequence_distance};
 use nalgebra::{DMatrix, DVector};
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;

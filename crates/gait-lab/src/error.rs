@@ -20,7 +20,7 @@ pub enum Fault {
     Io(#[from] std::io::Error),
     /// The file cannot be opened.
     #[error(transparent)]
-    Input(#[from] gaitd::input::InputError),
+    Input(#[from] gait_source::input::InputError),
     /// A frame would not fit in memory.
     #[error("declares an image of over {0} pixels a side, or of over 256 MiB; scale it down, or replace it if damaged")]
     TooLarge(u32),

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{ffi, fs};
 
-use gaitd::input;
-use gaitd::source::natural_order;
+use gait_source::input;
+use gait_source::natural_order;
 use image::{GrayImage, ImageError, ImageFormat, ImageReader, Limits, imageops};
 
 use crate::{Error, Fault};

@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use gaitd::gait::fourier::Series;
-use gaitd::gait::legs::{Leg, Signature};
+use gait_core::gait::fourier::Series;
+use gait_core::gait::legs::{Leg, Signature};
 use nalgebra::Vector2;
 
 use crate::cunado::model::{Angle, TERMS, along};

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::ops::Range;
 
-use gaitd::gait::{Rhythm, quantile};
+use gait_core::gait::{Rhythm, quantile};
 use image::Luma;
 use imageproc::region_labelling::{Connectivity, connected_components};
 use nalgebra::Vector2;

@@ -1,6 +1,6 @@
 //! Simulated footage, set up as in the two papers.
 
-use gaitd::simulate::{Camera, Load, Mesh, Motion, Person, Route, Top, VideoCamera, Walker};
+use gait_sim::{Camera, Load, Mesh, Motion, Person, Route, Top, VideoCamera, Walker};
 use image::GrayImage;
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 

@@ -9,10 +9,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use gait_core::gait::energy::VOXEL_M;
 use gait_lab::sivapalan::{Energies, Take};
 use gait_lab::studio::{self, Class};
-use gaitd::gait::energy::VOXEL_M;
-use gaitd::simulate::Motion;
+use gait_sim::Motion;
 use image::{DynamicImage, GrayImage, Luma};
 use run::{Run, assert_contains, assert_near, have_tool, make_pipe};
 use serde_json::Value;

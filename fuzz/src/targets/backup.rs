@@ -5,11 +5,11 @@
 use std::io::Read;
 use std::path::Path;
 
+use gait_core::Intrinsics;
+use gait_core::scene::Floor;
+use gait_core::walker::{Walk, WalkKind};
+use gait_store::{Actor, Envelope, Origin, PackedWalk, PassageQuery, Passphrase, Store, StoredWalk, Subject};
 use gaitd::config::Config;
-use gaitd::gallery::{Actor, Envelope, Origin, PackedWalk, PassageQuery, Passphrase, Store, StoredWalk, Subject};
-use gaitd::scene::Floor;
-use gaitd::source::Intrinsics;
-use gaitd::walker::{Walk, WalkKind};
 use serde_json::json;
 
 use super::{Target, seed};
@@ -73,7 +73,7 @@ impl Target for Backup {
 impl Backup {
     fn empty_store(&self) -> Store {
         let _ = std::fs::remove_dir_all(&self.config.state_dir);
-        Store::open(&self.config).unwrap()
+        Store::open(&self.config.for_store()).unwrap()
     }
 }
 

@@ -7,7 +7,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use gaitd::source::{McapWriter, PngFolderWriter};
+use gait_source::{McapWriter, PngFolderWriter};
 use mcap::records::op;
 
 use super::{Target, recording, seed};

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gaitd::config::{self, parse_time};
-use gaitd::evaluation::Limit;
-use gaitd::gallery::{Key, SiteKey};
+use gait_eval::Limit;
+use gait_store::parse_time;
+use gait_store::{Key, SiteKey};
+use gaitd::config::{self};
 
 use super::{Target, seed};
 

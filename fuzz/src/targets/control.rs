@@ -5,12 +5,12 @@ use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
+use gait_core::Intrinsics;
+use gait_store::{Edit, Key, PassageQuery};
 use gaitd::config::Config;
 use gaitd::daemon::control::{Connection, Request};
 use gaitd::daemon::gallery::{GalleryRequest, Order, Query, receive_file};
 use gaitd::daemon::{Tap, Tapped};
-use gaitd::gallery::{Edit, Key, PassageQuery};
-use gaitd::source::Intrinsics;
 use serde_json::json;
 
 use super::{Target, seed};

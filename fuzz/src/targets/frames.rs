@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gaitd::source::PngFolderWriter;
+use gait_source::PngFolderWriter;
 
 use super::{Target, recording};
 

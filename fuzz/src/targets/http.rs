@@ -7,10 +7,10 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::time::Duration;
 
+use gait_source::PngFolderWriter;
 use gaitd::config::Config;
 use gaitd::daemon::http::{HttpRequest, Role};
 use gaitd::daemon::{Daemon, Handle};
-use gaitd::source::PngFolderWriter;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpSocket;
 use tokio::runtime::Runtime;

@@ -7,7 +7,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use gaitd::source::{FakenectWriter, PngFolderWriter, natural_order};
+use gait_source::{FakenectWriter, PngFolderWriter, natural_order};
 
 use super::{Target, recording, seed};
 

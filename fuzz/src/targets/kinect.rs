@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use freenect::packets::{Assembler, FRAME_BYTES};
-use gaitd::source::disparity::{Calibration, DepthTable, NO_READING};
-use gaitd::source::kinect::protocol::{Report, receive, send};
-use gaitd::source::kinect::{Fault, Sensor, usb};
+use gait_source::disparity::{Calibration, DepthTable, NO_READING};
+use gait_source::kinect::protocol::{Report, receive, send};
+use gait_source::kinect::{Fault, Sensor, usb};
 
 use super::{Target, seed};
 

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use gaitd::source::{Frame, FrameWriter, Intrinsics, Recording, SourceError};
+use gait_core::{Frame, Intrinsics};
+use gait_source::{FrameWriter, Recording, SourceError};
 
 pub const CAMERA: Intrinsics = Intrinsics { width: 6, height: 4, fx: 6.0, fy: 6.5, cx: 3.0, cy: 2.0 };
 

@@ -5,12 +5,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use gaitd::gallery::PackedWalk;
-use gaitd::pipeline::{Pipeline, Settings};
-use gaitd::playback;
-use gaitd::recognition::{Method, Params, Recogniser, Sample};
-use gaitd::simulate::{Person, Scene, Sensor, Walker};
-use gaitd::walker;
+use gait_core::pipeline::{Pipeline, Settings};
+use gait_core::recognition::{Method, Params, Recogniser, Sample};
+use gait_core::walker;
+use gait_sim::{Person, Scene, Sensor, Walker};
+use gait_store::PackedWalk;
 
 use super::{Target, seed};
 
@@ -22,7 +21,7 @@ impl Target for Walk {
         let scene = Scene { sensor: Sensor { width: 320, height: 240, fps: 15.0, ..scene.sensor }, ..scene };
         let nobody = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
         let mut pipeline = Pipeline::new(Settings { whole_walks: true, ..Settings::default() }, nobody);
-        let walk = playback::walks(&scene, &mut pipeline).remove(0).walk;
+        let walk = gait_sim::walks(&scene, &mut pipeline).remove(0).walk;
         Sample::of(&walk, Method::Fused).unwrap();
         Self(walk)
     }

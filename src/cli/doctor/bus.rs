@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gaitd::source::kinect::usb::{self, Part, UsbDevice};
+use gait_source::kinect::usb::{self, Part, UsbDevice};
 use rustix::fs::{Access, access};
 
 use super::Finding;

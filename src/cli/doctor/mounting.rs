@@ -1,10 +1,10 @@
 //! What the sensor sees from where it hangs.
 
+use gait_core::Frame;
+use gait_core::scene::{Floor, Lane, find_floor};
+use gait_sim::Mount;
 use gaitd::config::Config;
 use gaitd::daemon::Coverage;
-use gaitd::scene::{Floor, Lane, find_floor};
-use gaitd::simulate::Mount;
-use gaitd::source::Frame;
 
 use super::Finding;
 
@@ -17,7 +17,7 @@ pub fn check(config: &Config, frame: &Frame) -> Vec<Finding> {
     let found = format!("{height_m:.2} m below the sensor; pitch {pitch_deg:.1}°, roll {roll_deg:.1}°");
     let mut findings = vec![Finding::ok("floor", found)];
     let settings = config.portal.settings();
-    if settings.walk == gaitd::walker::WalkKind::Approach {
+    if settings.walk == gait_core::walker::WalkKind::Approach {
         findings.push(coverage(frame, floor, settings.lane));
     }
     findings

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use gait_core::Frame;
+use gait_source::kinect::Fault;
 use gaitd::config::Config;
 use gaitd::daemon::{Tap, Tapped};
-use gaitd::source::Frame;
-use gaitd::source::kinect::Fault;
 
 use super::Finding;
 

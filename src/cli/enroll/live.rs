@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use gait_core::pipeline::{Pipeline, Settings};
+use gait_store::{Actor, LiveEnrolment, LiveProgress, LiveRequest, LiveStage, Store};
 use gaitd::config::Config;
 use gaitd::daemon::gallery::{Access, GalleryRequest};
 use gaitd::daemon::{Tap, Tapped};
-use gaitd::gallery::{Actor, LiveEnrolment, LiveProgress, LiveRequest, LiveStage, Store};
-use gaitd::pipeline::{Pipeline, Settings};
 
 use crate::cli::output;
 

@@ -3,9 +3,11 @@
 mod live;
 
 use anyhow::{Result, anyhow};
-use gaitd::config::{Config, Label};
+use gait_core::Label;
+use gait_core::recognition::Enrolled;
+use gait_store::{LiveRequest, Outcome, Report, Severity, SubjectReport};
+use gaitd::config::Config;
 use gaitd::daemon::gallery::{Access, Applying, GalleryRequest, Order};
-use gaitd::gallery::{LiveRequest, Outcome, Report, Severity, Subject, SubjectReport};
 
 use super::door::Door;
 use super::subject::Details;
@@ -31,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "ID", help_heading = "Live enrolment")]
     live: Option<Label>,
     /// How many walks to take
-    #[arg(long, value_name = "N", requires = "live", default_value_t = Subject::RECOMMENDED_WALKS)]
+    #[arg(long, value_name = "N", requires = "live", default_value_t = Enrolled::RECOMMENDED_WALKS)]
     #[arg(help_heading = "Live enrolment")]
     walks: usize,
     #[command(flatten, next_help_heading = "Live enrolment")]
@@ -66,9 +68,9 @@ fn apply(config: &Config, is_confirmed: bool) -> Result<Report> {
     match Access::reach(config, GalleryRequest::Apply { path: config.path.clone(), is_confirmed })? {
         Access::Direct(mut store) => {
             if !is_confirmed {
-                store.refuse_if_destructive(config)?;
+                store.refuse_if_destructive(&config.for_store())?;
             }
-            let report = store.apply(config, &progress)?;
+            let report = store.apply(&config.for_store(), &progress)?;
             store.measure(config.recognition.method)?;
             Ok(report)
         }
@@ -103,9 +105,10 @@ fn show(report: &Report) -> Result<()> {
     }
     let mut table = Table::new(["id", "outcome", "walks", "recordings processed", ""]);
     for SubjectReport { id, outcome, walks, processed, .. } in &report.subjects {
-        let thin = *walks < Subject::RECOMMENDED_WALKS
+        let thin = *walks < Enrolled::RECOMMENDED_WALKS
             && matches!(outcome, Outcome::Enrolled | Outcome::Updated | Outcome::Unchanged);
-        let advice = if thin { format!("{} walks are recommended", Subject::RECOMMENDED_WALKS) } else { String::new() };
+        let advice =
+            if thin { format!("{} walks are recommended", Enrolled::RECOMMENDED_WALKS) } else { String::new() };
         table.row([id.to_string(), outcome.to_string(), walks.to_string(), processed.to_string(), advice]);
     }
     output::line(table)

@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
+use gait_core::Frame;
+use gait_source::kinect::Fault;
 use gaitd::daemon::{Tap, Tapped};
-use gaitd::source::Frame;
-use gaitd::source::kinect::Fault;
 use passages::Passages;
 use take::Take;
 

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use gait_core::Frame;
+use gait_core::pipeline::{Event, Pipeline, Settings};
+use gait_core::recognition::{Params, Recogniser};
 use gaitd::config::Config;
-use gaitd::pipeline::{Event, Pipeline, Settings};
-use gaitd::recognition::{Params, Recogniser};
-use gaitd::source::Frame;
 use tempfile::TempDir;
 
 use super::Recorder;

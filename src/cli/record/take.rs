@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
-use gaitd::source::{Frame, FrameWriter, McapWriter};
+use gait_core::Frame;
+use gait_source::{FrameWriter, McapWriter};
 
 /// The gap left where a stream's time starts again, as a daemon's does with each recording that it replays.
 const SPLICE_S: f64 = 1.0;

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use gaitd::admission::Policy;
-use gaitd::config::Label;
-use gaitd::playback::Rehearsal;
-use gaitd::recognition::Recogniser;
-use gaitd::toml_file::nearest;
+use gait_core::Label;
+use gait_core::admission::Policy;
+use gait_core::admission::Rehearsal;
+use gait_core::recognition::Recogniser;
+use gait_source::toml_file::nearest;
 
 use super::Args;
 
@@ -62,7 +62,7 @@ impl Badges {
 }
 
 fn read(file: &Path) -> Result<HashMap<PathBuf, Label>> {
-    let text = gaitd::input::read_text_file(file, MAX_KIB)?;
+    let text = gait_source::input::read_text_file(file, MAX_KIB)?;
     serde_json::from_str(&text)
         .context(r#"write one JSON object from recordings to ids, as in {"walks/1.mcap": "ada"}"#)
 }

@@ -6,15 +6,14 @@ use std::io::Write;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gaitd::gait::motion::Motion;
-use gaitd::gait::{Gait, legs};
-use gaitd::picture::{self, Canvas, Film};
-use gaitd::pipeline::{Event, Identification, Pipeline, Summary};
-use gaitd::recognition::Verdict;
-use gaitd::source::Frame;
+use gait_core::Frame;
+use gait_core::gait::motion::Motion;
+use gait_core::gait::{Gait, legs};
+use gait_core::pipeline::{Event, Identification, Pipeline, Summary};
+use gait_core::recognition::Verdict;
+use gait_core::word;
+use gait_eval::picture::{self, Canvas, Film};
 use serde_json::{Value, json};
-
-use crate::cli::output::word;
 
 /// For each recording a folder name of its own: its path from the folder that they all lie in.
 pub fn folder_names(recordings: &[PathBuf]) -> Vec<String> {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use gaitd::admission::{Event, Passage};
-use gaitd::pipeline::Summary;
+use gait_core::admission::{Event, Passage};
+use gait_core::pipeline::Summary;
+use gait_core::word;
 
-use crate::cli::output::word;
 use crate::cli::passages::notes;
 use crate::cli::table::Table;
 use crate::cli::terminal::printable;

@@ -11,13 +11,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, anyhow, ensure};
-use gaitd::admission::{Concern, Conditions, Event, Passage, Policy};
+use gait_core::admission::{Concern, Conditions, Event, Passage, Policy};
+use gait_core::pipeline::{Pipeline, Settings, Stopwatch, Summary};
+use gait_core::recognition::Recogniser;
+use gait_source::Recording;
+use gait_source::playback::play;
+use gait_store::{Preview, Report, Roster, Severity};
 use gaitd::config::Config;
-use gaitd::gallery::{self, Preview, Report, Roster, Severity};
-use gaitd::pipeline::{Pipeline, Settings, Summary};
-use gaitd::playback::play;
-use gaitd::recognition::Recogniser;
-use gaitd::source::Recording;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -63,7 +63,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let config = args.config.as_deref().map(Config::load).transpose().map_err(usage)?;
     let (Preview { recogniser, roster, now }, enrolment) = match &config {
-        Some(config) => gallery::preview(config, &enroll::progress())?,
+        Some(config) => gait_store::preview(&config.for_store(), &enroll::progress())?,
         None => (Preview::default(), Report::default()),
     };
     let config = config.unwrap_or_default();
@@ -72,7 +72,8 @@ pub fn run(args: &Args) -> Result<()> {
         return enroll::verdict(&config, &enrolment);
     }
     let badges = Badges::of(args, &recogniser).map_err(usage)?;
-    let settings = Settings { candidates: args.candidates, timed: args.timings, ..config.portal.settings() };
+    let stopwatch = args.timings.then_some(gait_source::cpu_time::of_thread as Stopwatch);
+    let settings = Settings { candidates: args.candidates, stopwatch, ..config.portal.settings() };
     let total = args.recordings.len();
     let bar = terminal::progress("Replaying", Some(total), if total == 1 { "frames" } else { "recordings" });
     let mut results = Results { listing: (!args.json).then(Listing::default), costs: Costs::default(), failed: 0 };

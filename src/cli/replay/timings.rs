@@ -4,8 +4,8 @@ use std::ops::AddAssign;
 use std::time::Duration;
 
 use anyhow::Result;
-use gaitd::pipeline::Timings;
-use gaitd::source::Recording;
+use gait_core::pipeline::Timings;
+use gait_source::Recording;
 use serde_json::json;
 
 use crate::cli::output;

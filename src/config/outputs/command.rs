@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use gait_core::Label;
 use serde::Deserialize;
 
 use super::{EventName, Timeout};
-use crate::config::Label;
 
 const MAX_RUNNING: usize = 16;
 

@@ -10,12 +10,11 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 pub use address::Address;
 pub use command::Command;
 pub use mqtt::Mqtt;
 pub use secret::Secret;
+use serde::{Deserialize, Serialize};
 pub use webhook::Webhook;
 
 use super::Config;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use gait_core::Label;
 use serde::Deserialize;
 
 use super::{Address, EventName, Secret};
-use crate::config::Label;
 
 /// The `[mqtt]` section.
 #[derive(Debug, Clone, PartialEq, Deserialize)]

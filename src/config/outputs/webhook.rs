@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use gait_core::Label;
 use serde::Deserialize;
 
 use super::{Address, EventName, Secret, Timeout};
-use crate::config::Label;
 
 /// One `[[webhook]]` entry.
 #[derive(Debug, Clone, PartialEq, Deserialize)]

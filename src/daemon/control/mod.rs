@@ -12,11 +12,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use connection::{Connection, ControlError};
 use serde::{Deserialize, Serialize};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::Semaphore;
-
-pub use connection::{Connection, ControlError};
 
 use super::gallery::{self, GalleryRequest};
 use super::{DaemonError, Handle, StateLock, tap};
@@ -34,14 +33,14 @@ pub enum Request {
     Status,
     /// Answered with the path of the configuration file that the daemon was started with.
     ConfigPath,
-    /// Answered with a [`DoorTime`](crate::clock::DoorTime).
+    /// Answered with a [`DoorTime`](gait_store::clock::DoorTime).
     Time {
         /// Whether the operator vouches for the computer's date.
         confirm: bool,
     },
     /// Answered with a [`DoorStatus`](super::site::DoorStatus) for each door of the site.
     Doors,
-    /// Reads the configuration again. Answered with a [`Report`](crate::gallery::Report) once it is in force.
+    /// Reads the configuration again. Answered with a [`Report`](gait_store::Report) once it is in force.
     Reload,
     /// Answered with frames until either end stops. See [`Tap`](super::Tap).
     Frames,

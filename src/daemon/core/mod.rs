@@ -3,18 +3,18 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use gait_core::Frame;
+use gait_core::admission::{self, Answer, Conditions, Controller, GalleryState, Report};
+use gait_core::pipeline::{self, Pipeline, Settings};
+use gait_core::recognition::Recogniser;
+use gait_source::kinect::{Fault, Light};
+use gait_store::{Lockouts, Roster};
 use jiff::{SignedDuration, Timestamp};
 use uuid::Uuid;
 
 use super::outputs::Permits;
 use super::{ClaimEvent, Event, EventKind, Input, SensorChange, SensorState, Status};
-use crate::admission::{self, Answer, Conditions, Controller, GalleryState, Lockouts, Report};
 use crate::config::{Config, SourceKind};
-use crate::gallery::Roster;
-use crate::pipeline::{self, Pipeline, Settings};
-use crate::recognition::Recogniser;
-use crate::source::Frame;
-use crate::source::kinect::{Fault, Light};
 
 /// How long after the deciding frame arrived its walker is still the one at the door.
 const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);

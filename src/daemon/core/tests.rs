@@ -1,10 +1,11 @@
 use std::sync::LazyLock;
 
+use gait_core::admission::{Passage, Withheld};
+use gait_core::recognition::{Enrolled, Params, Reason, Verdict};
+use gait_sim::{Person, Scene, Walker};
+use gait_store::{Origin, Subject};
+
 use super::*;
-use crate::admission::{Passage, Withheld};
-use crate::gallery::{Origin, Subject};
-use crate::recognition::{Enrolled, Params, Reason, Verdict};
-use crate::simulate::{Person, Scene, Walker};
 
 const ADA: u64 = 1;
 const STRANGER: u64 = 2;

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use gait_core::recognition::Params;
+use gait_store::{Error, Plan, Report, Stock};
+
 use super::publish::Writer;
 use super::{Gallery, Result};
 use crate::config::Config;
-use crate::gallery::{self, Error, Plan, Report, Stock};
-use crate::recognition::Params;
 
 /// What becomes of a config that would retire most of its people or cut the log's retention.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,19 +22,19 @@ pub(in crate::daemon) enum IfDestructive {
 
 impl Writer {
     /// Applies the config with which the daemon starts. Whatever the store refuses is a fault and no reason not to start.
-    pub fn apply_at_start(&mut self, config: &Config) -> gallery::Result<Arc<Config>> {
+    pub fn apply_at_start(&mut self, config: &Config) -> gait_store::Result<Arc<Config>> {
         let mut in_force = config.clone();
-        if let Some(days) = self.store.retention_cut_by(config)? {
+        if let Some(days) = self.store.retention_cut_by(&config.for_store())? {
             let cut = format!("would cut `retention_days` from {days} to {}", config.log.retention_days);
             self.held_retention = Some(Error::Unconfirmed(config.path.clone(), cut).to_string());
             in_force.log.retention_days = days;
         }
         let in_force = Arc::new(in_force);
         // The store notes a failure among its faults.
-        drop(self.store.adopt_retention(&in_force).and_then(|()| self.store.catch_up()));
-        let applied = self
-            .take_stock(&in_force, IfDestructive::Hold)
-            .and_then(|stock| self.commit(Plan::new(&in_force, stock, &|_, _| {}), &in_force, IfDestructive::Hold));
+        drop(self.store.adopt_retention(&in_force.for_store()).and_then(|()| self.store.catch_up()));
+        let applied = self.take_stock(&in_force, IfDestructive::Hold).and_then(|stock| {
+            self.commit(Plan::new(&in_force.for_store(), stock, &|_, _| {}), &in_force, IfDestructive::Hold)
+        });
         match applied {
             Ok(_) | Err(Error::Database(_) | Error::Unconfirmed(..)) => Ok(in_force),
             Err(error) => Err(error),
@@ -41,20 +42,26 @@ impl Writer {
     }
 
     /// From now on, those whom the config bars are out, whether or not it is then stored.
-    fn take_stock(&mut self, config: &Arc<Config>, if_destructive: IfDestructive) -> gallery::Result<Stock> {
+    fn take_stock(&mut self, config: &Arc<Config>, if_destructive: IfDestructive) -> gait_store::Result<Stock> {
         if if_destructive == IfDestructive::Refuse {
-            self.store.refuse_if_destructive(config)?;
+            self.store.refuse_if_destructive(&config.for_store())?;
         }
         self.pending.retain(|other| !Arc::ptr_eq(other, config));
         self.pending.push(config.clone());
         if if_destructive == IfDestructive::Hold {
-            self.store.refuse_if_destructive(config).inspect_err(|error| self.note_unstored(error))?;
+            self.store.refuse_if_destructive(&config.for_store()).inspect_err(|error| self.note_unstored(error))?;
         }
-        Stock::take(&self.store, config)
+        Stock::take(&self.store, &config.for_store())
     }
 
-    fn commit(&mut self, plan: Plan, config: &Arc<Config>, if_destructive: IfDestructive) -> gallery::Result<Report> {
-        let report = plan.commit(&mut self.store, config).inspect_err(|error| self.note_unstored(error))?;
+    fn commit(
+        &mut self,
+        plan: Plan,
+        config: &Arc<Config>,
+        if_destructive: IfDestructive,
+    ) -> gait_store::Result<Report> {
+        let report =
+            plan.commit(&mut self.store, &config.for_store()).inspect_err(|error| self.note_unstored(error))?;
         // To apply the config in force again does not withdraw a later one that could not be stored.
         let is_newest = if_destructive != IfDestructive::Hold;
         self.pending.retain(|other| !(Arc::ptr_eq(other, config) || (is_newest && other.path == config.path)));
@@ -88,7 +95,7 @@ impl Gallery {
     ) -> Result<Report> {
         self.blocking(move |gallery| {
             let stock = gallery.amend_now(|writer| writer.take_stock(&config, if_destructive))?;
-            let plan = gallery.0.0.background.install(|| Plan::new(&config, stock, &progress));
+            let plan = gallery.0.0.background.install(|| Plan::new(&config.for_store(), stock, &progress));
             gallery.change_now(|writer| {
                 let report = writer.commit(plan, &config, if_destructive)?;
                 writer.params = params;

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use gait_core::pipeline::Event;
+use gait_store::{Actor, Error, LiveEnrolment, LiveProgress, LiveRequest, LiveStage, Subject};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::watch;
 
 use super::{Gallery, Result, lock};
 use crate::daemon::Handle;
-use crate::gallery::{self, Actor, Error, LiveEnrolment, LiveProgress, LiveRequest, LiveStage, Subject};
-use crate::pipeline::Event;
 
 /// An enrolment that someone walked away from must not take in whoever comes by an hour later.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
@@ -60,7 +60,7 @@ impl Gallery {
     /// Acts on the enrolment, and tells the watchers and the pipeline what came of it.
     async fn with_live<T: Send + 'static>(
         &self,
-        act: impl FnOnce(&Self, &mut Option<LiveEnrolment>) -> gallery::Result<T> + Send + 'static,
+        act: impl FnOnce(&Self, &mut Option<LiveEnrolment>) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| {
             let mut live = lock(&gallery.keeper().live);
@@ -105,7 +105,7 @@ pub(in crate::daemon) async fn watch_walks(handle: Handle, mut walks: Receiver<A
 }
 
 /// Stops an enrolment under way, and forgets one that is over.
-fn give_up(live: &mut Option<LiveEnrolment>) -> gallery::Result<()> {
+fn give_up(live: &mut Option<LiveEnrolment>) -> gait_store::Result<()> {
     live.take_if(|live| live.is_over());
     live.iter_mut().for_each(|live| live.stop("nothing happened for ten minutes"));
     Ok(())

@@ -4,15 +4,15 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use gait_core::admission::{Concern, Denial, Passage};
+use gait_core::recognition::Reason;
+use gait_store::{Addendum, LoggedPassage, Store};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
 use super::Result;
-use crate::admission::{Concern, Denial, Passage};
 use crate::daemon::outputs::AdmitDelivery;
 use crate::daemon::{ClaimEvent, Event, EventKind, Handle, Throttle};
-use crate::gallery::{self, Addendum, LoggedPassage, Store};
-use crate::recognition::Reason;
 
 /// How often old passages are pruned and a failed write is tried again.
 const TIDY_EVERY: Duration = Duration::from_secs(60);
@@ -118,7 +118,7 @@ async fn flush(handle: &Handle, unwritten: &mut VecDeque<Entry>) -> Result<()> {
 }
 
 /// Writing the same entries twice does no harm, so a batch that fails part of the way can be tried again.
-fn write(store: &mut Store, entries: Vec<Entry>) -> gallery::Result<()> {
+fn write(store: &mut Store, entries: Vec<Entry>) -> gait_store::Result<()> {
     let (mut passages, mut addenda) = (Vec::new(), Vec::new());
     for entry in entries {
         match entry {

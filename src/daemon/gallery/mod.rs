@@ -13,22 +13,21 @@ mod upkeep;
 
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::watch;
-use tokio::task::spawn_blocking;
-
 pub(super) use apply::IfDestructive;
+use gait_core::recognition::Recogniser;
+use gait_store::{Actor, Key, KeySource, LiveEnrolment, LiveProgress, Roster, Store};
 pub(super) use live::watch_walks;
 pub(super) use lockouts::keep_lockouts;
 pub(super) use log::keep_log;
 pub use remote::{Access, Applying, GalleryRequest, LockedStore, Order, Query, receive_file, send_file};
 pub(super) use serve::serve;
+use tokio::sync::watch;
+use tokio::task::spawn_blocking;
 pub(super) use upkeep::keep_up;
 
 use self::publish::{Fitter, Writer};
 use super::{DaemonError, Handle, lock};
 use crate::config::Config;
-use crate::gallery::{self, Actor, Key, KeySource, LiveEnrolment, LiveProgress, Roster, Store};
-use crate::recognition::Recogniser;
 
 type Result<T, E = DaemonError> = std::result::Result<T, E>;
 
@@ -38,7 +37,7 @@ pub(super) struct Keeper {
     progress: watch::Sender<Option<LiveProgress>>,
     recogniser: watch::Sender<Arc<Recogniser>>,
     fitter: Mutex<Fitter>,
-    faults: Mutex<Vec<gallery::StoreFault>>,
+    faults: Mutex<Vec<gait_store::StoreFault>>,
     config_at_start: Arc<Config>,
     // Dropped before the writer, which as the last connection then tidies the store's files.
     reader: Mutex<Store>,
@@ -47,8 +46,8 @@ pub(super) struct Keeper {
 
 impl Keeper {
     /// Opens the store and applies the config's subjects to it.
-    pub fn open(config: &Config) -> gallery::Result<(Self, Roster)> {
-        let mut writer = Writer::new(Store::open(config)?, config.recognition);
+    pub fn open(config: &Config) -> gait_store::Result<(Self, Roster)> {
+        let mut writer = Writer::new(Store::open(&config.for_store())?, config.recognition);
         let config_at_start = writer.apply_at_start(config)?;
         writer.reread()?;
         let faults = writer.faults();
@@ -100,7 +99,7 @@ impl Gallery {
     /// Reads the store. This does not wait for a change under way, but other reads wait for it, so keep it short.
     pub async fn read<T: Send + 'static>(
         &self,
-        read: impl FnOnce(&Store) -> gallery::Result<T> + Send + 'static,
+        read: impl FnOnce(&Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| read(&lock(&gallery.keeper().reader))).await
     }
@@ -108,7 +107,7 @@ impl Gallery {
     /// Changes the subjects, and returns once no verdict can come from the gallery as it was.
     pub async fn change<T: Send + 'static>(
         &self,
-        change: impl FnOnce(&mut Store) -> gallery::Result<T> + Send + 'static,
+        change: impl FnOnce(&mut Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| gallery.change_now(|writer| change(&mut writer.store))).await
     }
@@ -117,7 +116,7 @@ impl Gallery {
     /// brings in are recognised when the fit that it starts is done, so many changes in a row share a few fits.
     pub async fn amend<T: Send + 'static>(
         &self,
-        change: impl FnOnce(&mut Store) -> gallery::Result<T> + Send + 'static,
+        change: impl FnOnce(&mut Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| {
             let (outcome, gallery) = (gallery.amend_now(|writer| change(&mut writer.store)), gallery.clone());
@@ -130,7 +129,7 @@ impl Gallery {
     /// Writes what has no bearing on who is recognised, such as the log.
     pub async fn write<T: Send + 'static>(
         &self,
-        write: impl FnOnce(&mut Store) -> gallery::Result<T> + Send + 'static,
+        write: impl FnOnce(&mut Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| {
             let mut writer = lock(&gallery.keeper().writer);
@@ -163,7 +162,7 @@ impl Gallery {
 
     async fn blocking<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Self) -> gallery::Result<T> + Send + 'static,
+        work: impl FnOnce(&Self) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         let gallery = self.clone();
         Ok(spawn_blocking(move || work(&gallery)).await??)

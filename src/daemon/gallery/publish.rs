@@ -7,10 +7,11 @@ use std::borrow::Borrow;
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
+use gait_core::recognition::{Params, Recogniser};
+use gait_store::{Result, Roster, Samples, Store, StoreFault, Subject, Uid, anticipate};
+
 use super::{Gallery, lock};
 use crate::config::Config;
-use crate::gallery::{Result, Roster, Samples, Store, StoreFault, Subject, Uid, anticipate};
-use crate::recognition::{Params, Recogniser};
 
 /// The store, and what the door has been told of it.
 pub(super) struct Writer {
@@ -70,7 +71,7 @@ impl Writer {
 
     fn roster(&self) -> Roster {
         let mut subjects: Vec<_> = self.subjects.iter().filter(|s| self.known.contains(&s.uid)).cloned().collect();
-        self.pending.iter().for_each(|config| anticipate(&mut subjects, config));
+        self.pending.iter().for_each(|config| anticipate(&mut subjects, &config.for_store()));
         let mut roster = Roster::new(&subjects);
         roster.is_in_doubt = self.is_in_doubt;
         roster
@@ -175,11 +176,21 @@ impl Gallery {
 
 #[cfg(test)]
 mod tests {
+    use gait_core::pipeline::{Pipeline, Settings};
+    use gait_sim::{Person, Scene, Walker};
+    use gait_store::{Actor, Origin, PackedWalk, StoreConfig, StoredWalk};
     use jiff::Timestamp;
 
     use super::*;
-    use crate::gallery::Actor;
-    use crate::gallery::testing::{enrol, site};
+
+    fn enrol(store: &mut Store, id: &str) -> Result<Subject> {
+        let scene = Scene::new(1, [Walker::new(&Person::new(1), 0, 0)]);
+        let walk = gait_sim::walks(&scene, &mut Pipeline::new(Settings::default(), Arc::default())).remove(0).walk;
+        let walks = vec![StoredWalk::new(None), StoredWalk::new(None)];
+        let fresh = walks.iter().map(|stored| (stored.uid.clone(), PackedWalk::new(&walk))).collect();
+        let subject = Subject { walks, ..Subject::new(id.parse().unwrap(), Origin::Live) };
+        store.change(Actor::Command, |change| change.put(&subject, &fresh, "enrolled")).map(|()| subject)
+    }
 
     /// Makes a change, and says whether "ada" is admitted before the fit, whether one is due, and the same after it.
     fn publish(writer: &Mutex<Writer>, fitter: &mut Fitter, change: impl FnOnce(&mut Store)) -> [bool; 3] {
@@ -192,7 +203,8 @@ mod tests {
 
     #[test]
     fn someone_new_under_an_old_id_waits_for_their_fit_and_disabling_takes_none() {
-        let (_folder, config) = site();
+        let folder = tempfile::tempdir().unwrap();
+        let config = StoreConfig { state_dir: folder.path().into(), ..StoreConfig::default() };
         let writer = Mutex::new(Writer::new(Store::open(&config).unwrap(), Params::default()));
         let (fitter, by) = (&mut Fitter::default(), Actor::Command);
         assert_eq!(publish(&writer, fitter, |store| drop(enrol(store, "ada").unwrap())), [false, true, true]);

@@ -5,17 +5,18 @@ use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use gait_core::Label;
+use gait_core::recognition::Params;
+use gait_store::{
+    self, Actor, Edit, Impact, Key, LiveRequest, Membership, PassageQuery, Passphrase, Profile, Report, Store,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Result;
-use crate::config::{Config, Label};
+use crate::config::Config;
 use crate::daemon::control::{Connection, ControlError, Request};
 use crate::daemon::{DaemonError, StateLock};
-use crate::gallery::{
-    self, Actor, Edit, Impact, Key, LiveRequest, Membership, PassageQuery, Passphrase, Profile, Report, Store,
-};
-use crate::recognition::Params;
 
 const BLOCK_BYTES: usize = 1 << 20;
 /// How long to wait for a daemon that is starting, or for another command.
@@ -75,13 +76,13 @@ pub enum Query {
     Impact(PathBuf),
     LacksRevocations,
     CountUnsentRevocations,
-    /// The [`Health`](crate::recognition::Health) of the gallery under these parameters.
+    /// The [`Health`](gait_core::recognition::Health) of the gallery under these parameters.
     Health(Params),
 }
 
 impl Query {
     /// Answers it.
-    pub fn run(self, store: &Store) -> gallery::Result<Value> {
+    pub fn run(self, store: &Store) -> gait_store::Result<Value> {
         Ok(match self {
             Self::Subjects => {
                 let now = store.time()?.latest;
@@ -95,8 +96,8 @@ impl Query {
             Self::Membership => json!(store.membership()?),
             Self::Check => json!(store.check()?),
             Self::Impact(path) => {
-                let config = Config::load(&path).map_err(|error| gallery::Error::Refused(error.to_string()))?;
-                json!(Impact::of(store, &config)?)
+                let config = Config::load(&path).map_err(|error| gait_store::Error::Refused(error.to_string()))?;
+                json!(Impact::of(store, &config.for_store())?)
             }
             Self::LacksRevocations => json!(store.lacks_revocations()),
             Self::CountUnsentRevocations => json!(store.count_unsent_revocations()?),
@@ -123,7 +124,7 @@ pub enum Order {
 
 impl Order {
     /// Carries it out.
-    pub fn run(self, store: &mut Store) -> gallery::Result<Value> {
+    pub fn run(self, store: &mut Store) -> gait_store::Result<Value> {
         let by = Actor::Command;
         Ok(match self {
             Self::Enable(id) => json!(Profile::new(store.set_enabled(by, &id, true)?, store.time()?.latest)),
@@ -162,7 +163,9 @@ impl Access {
                 return Ok(Self::Daemon(connection));
             }
             match StateLock::take(&config.state_dir) {
-                Ok(_lock) => return Ok(Self::Direct(Box::new(LockedStore { store: Store::open(config)?, _lock }))),
+                Ok(_lock) => {
+                    return Ok(Self::Direct(Box::new(LockedStore { store: Store::open(&config.for_store())?, _lock })));
+                }
                 Err(DaemonError::AlreadyRunning(_)) if started.elapsed() < PATIENCE => {
                     std::thread::sleep(Duration::from_millis(50));
                 }

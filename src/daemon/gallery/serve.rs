@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use gait_store::{Actor, LiveEnrolment, LiveRequest, LiveStage, Passphrase, Report, Store};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::{Applying, Gallery, GalleryRequest, IfDestructive, Order, Query, Result, receive_file, send_file};
 use crate::config::Config;
 use crate::daemon::control::Connection;
-use crate::gallery::{Actor, LiveEnrolment, LiveRequest, LiveStage, Passphrase, Report, Store};
 
 /// How soon the daemon notices that the command running a live enrolment has gone.
 const HEARTBEAT: Duration = Duration::from_millis(250);

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use gait_store::StoreFault;
+
 use super::{Gallery, lock};
 use crate::daemon::Handle;
-use crate::gallery::StoreFault;
 
 /// How soon the daemon notices that a full disk has room again.
 const RETRY_EVERY: Duration = Duration::from_secs(1);

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
+use gait_core::Frame;
+use gait_core::scene::{Floor, Lane};
 use nalgebra::Vector3;
-
-use crate::scene::{Floor, Lane};
-use crate::source::Frame;
 
 /// The person who has to fit in the picture.
 const TALL_M: f32 = 1.85;

@@ -6,17 +6,16 @@ mod view;
 
 use std::fmt::Display;
 
-use serde::{Deserialize, Serialize};
-
 pub use coverage::Coverage;
+use gait_core::admission::Concern;
+use gait_store::StoreFault;
+use gait_store::clock::DateDoubt;
+use serde::{Deserialize, Serialize};
 pub(super) use view::watch_view;
 
 use super::site::SiteStatus;
 use super::{Handle, SensorState, Status, lock};
-use crate::admission::Concern;
-use crate::clock::DateDoubt;
 use crate::config::outputs::EventName;
-use crate::gallery::StoreFault;
 
 /// Dropping more than this share of the frames begins to cost walks.
 const MOST_DROPPED_SHARE: f64 = 0.01;

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use gait_core::Frame;
+use gait_core::gait::LEAST_FPS;
+use gait_core::scene::find_floor;
+use gait_core::walker::WalkKind;
+
 use super::{Coverage, Problem, ProblemKind};
 use crate::config::Portal;
 use crate::daemon::{Handle, Status, lock};
-use crate::gait::LEAST_FPS;
-use crate::scene::find_floor;
-use crate::source::Frame;
-use crate::walker::WalkKind;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Even a bare floor, with every wall out of range, fills several times this share of the picture.

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use gait_source::input::{self, InputError};
 use rand::distr::{Alphanumeric, SampleString};
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use tempfile::NamedTempFile;
 
 use super::{HttpError, lock};
-use crate::input::{self, InputError};
 
 /// This many letters and digits hold 256 bits.
 const SECRET_CHARS: usize = 43;

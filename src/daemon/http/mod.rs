@@ -18,14 +18,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use axum::middleware;
-use serde::{Deserialize, Serialize};
-use tokio::sync::{Semaphore, watch};
-
 pub(super) use access::Access;
 pub use access::Role;
+use axum::middleware;
 use journal::Journal;
 use listener::Listener;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Semaphore, watch};
 
 use super::{DaemonError, Handle, Status, lock};
 

@@ -7,7 +7,6 @@ use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
 use crate::daemon::DaemonError;
-use crate::gallery;
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
@@ -44,9 +43,11 @@ impl Problem {
 impl From<DaemonError> for Problem {
     fn from(error: DaemonError) -> Self {
         let status = match &error {
-            DaemonError::Gallery(gallery::Error::NoSuchSubject(_)) => StatusCode::NOT_FOUND,
-            DaemonError::Gallery(gallery::Error::Refused(_)) => StatusCode::CONFLICT,
-            DaemonError::Stopped | DaemonError::Gallery(gallery::Error::NotScrubbed) => StatusCode::SERVICE_UNAVAILABLE,
+            DaemonError::Gallery(gait_store::Error::NoSuchSubject(_)) => StatusCode::NOT_FOUND,
+            DaemonError::Gallery(gait_store::Error::Refused(_)) => StatusCode::CONFLICT,
+            DaemonError::Stopped | DaemonError::Gallery(gait_store::Error::NotScrubbed) => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self(status, error.to_string())

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use gait_store::{OutboxCounts, Outgoing, Store};
 use jiff::SignedDuration;
 use tokio::sync::mpsc;
 use tokio::time::MissedTickBehavior;
@@ -10,7 +11,6 @@ use tokio::time::MissedTickBehavior;
 use super::Outputs;
 use super::message::Message;
 use crate::daemon::Handle;
-use crate::gallery::{self, OutboxCounts, Outgoing, Store};
 
 /// Records that may wait in memory while the store is busy.
 pub const QUEUE: usize = 4096;
@@ -64,7 +64,7 @@ async fn prune(handle: &Handle) {
 }
 
 /// Tells the outputs whose records have changed.
-fn account(outputs: &Outputs, store: &Store, dropped: OutboxCounts, why: &str) -> gallery::Result<()> {
+fn account(outputs: &Outputs, store: &Store, dropped: OutboxCounts, why: &str) -> gait_store::Result<()> {
     for (name, count) in dropped {
         if let Some(outlet) = outputs.named(&name) {
             outlet.health.lose(count, why);

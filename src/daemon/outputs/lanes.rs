@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use gait_store::Store;
 use tokio::sync::{Notify, Semaphore, SetOnce, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
@@ -13,7 +14,6 @@ use super::message::{Failure, Message};
 use super::transport::Transport;
 use crate::config::outputs::Output;
 use crate::daemon::{DaemonError, Handle};
-use crate::gallery::{self, Store};
 
 /// Messages that may wait in memory for one lane.
 const QUEUE: usize = 64;
@@ -92,7 +92,7 @@ impl Outlet {
     }
 
     /// Called with the writer's store, so that counts are noted in the order in which they were true.
-    pub fn recount(&self, store: &Store) -> gallery::Result<()> {
+    pub fn recount(&self, store: &Store) -> gait_store::Result<()> {
         store.count_outgoing(self.output.name()).map(|records| self.health.set_pending(records))
     }
 

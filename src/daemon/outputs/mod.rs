@@ -23,24 +23,23 @@ mod webhook;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use tokio::sync::broadcast::Receiver;
-use tokio::sync::broadcast::error::RecvError;
-use tokio::sync::{broadcast, mpsc, watch};
-use tokio::task::JoinSet;
-
 pub use delivery::AdmitDelivery;
 use delivery::PendingAdmit;
+use gait_store::Outgoing;
 pub use health::{OutputState, OutputStatus};
 use lanes::{Ending, Outlet};
 use message::Message;
 pub use permit::Permit;
 pub(super) use permit::Permits;
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::{broadcast, mpsc, watch};
+use tokio::task::JoinSet;
 pub use trial::{Trial, TrialError, TrialResult};
 
 use super::{Event, EventKind, Handle, lock};
 use crate::config::Config;
 use crate::config::outputs::Output;
-use crate::gallery::Outgoing;
 
 /// The outputs in force.
 pub(super) struct Outputs {

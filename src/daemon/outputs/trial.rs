@@ -1,5 +1,6 @@
 //! Trying the wiring with no one at the door.
 
+use gait_store::Actor;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -13,7 +14,6 @@ use super::transport::Transport;
 use crate::config::Config;
 use crate::config::outputs::{EventName, Output};
 use crate::daemon::{DaemonError, Event, EventKind, Handle};
-use crate::gallery::Actor;
 
 const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
 

@@ -1,11 +1,12 @@
 //! What an operator does to a site's database. Each of these has a connection of its own.
 
+use gait_store::{Membership, SiteKey};
+
 use super::database::Database;
 use super::doors::Report;
 use super::link::credentials;
 use super::{Result, SiteError};
 use crate::config::{Config, Site};
-use crate::gallery::{Membership, SiteKey};
 
 /// A site's database as a command sees it.
 pub struct Office {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use gait_store::{LoggedPassage, Parcel, Place, Record, SiteKey, Uid, Walks};
 use jiff::Timestamp;
 use tokio_postgres::Row;
 
@@ -12,7 +13,6 @@ use super::doors::{Report, Seat};
 use super::pace::Pace;
 use super::{Result, SiteError};
 use crate::config::Site;
-use crate::gallery::{LoggedPassage, Parcel, Place, Record, SiteKey, Uid, Walks};
 
 /// The version of `schema.sql` and of all that is sealed in it.
 const FORMAT: i32 = 1;

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use gait_store::clock::DoorTime;
+use gait_store::{LoggedPassage, Parcel, Place, Record, SiteKey, Store, Turn, Uid, Unsent};
 use jiff::SignedDuration;
 
 use super::database::{Database, Head, MAX_PASSAGE_BYTES, MAX_RECORD_BYTES, MAX_WALK_BYTES};
 use super::doors::Report;
 use super::{Result, SiteError};
-use crate::clock::DoorTime;
-use crate::gallery::{self, LoggedPassage, Parcel, Place, Record, SiteKey, Store, Turn, Uid, Unsent};
 
 const PRUNE_BATCH: i64 = 5000;
 
@@ -53,7 +53,7 @@ impl Delivery {
         unsent: Unsent,
         held: &HashSet<String>,
         max_bytes: usize,
-    ) -> gallery::Result<Self> {
+    ) -> gait_store::Result<Self> {
         let (mut delivery, mut bytes) = (Self { turns: unsent.void, ..Self::default() }, 0);
         for (turn, parcel) in unsent.records {
             if bytes >= max_bytes {
@@ -102,7 +102,7 @@ impl RecordRow {
         turn: Turn,
         parcel: &Parcel,
         held: &HashSet<String>,
-    ) -> gallery::Result<Option<Self>> {
+    ) -> gait_store::Result<Option<Self>> {
         let (uid, walks, mut new_walks) = (parcel.record.uid(), parcel.record.walks(), Vec::new());
         for walk in walks.iter().filter(|walk| !held.contains(&walk.to_string())) {
             let sealed = store.walk_to_send(uid, walk)?.map(|packed| key.seal_walk(uid, walk, &packed));

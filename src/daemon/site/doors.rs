@@ -3,12 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
+use gait_core::Label;
+use gait_store::{Membership, Uid};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Label, Site};
+use crate::config::Site;
 use crate::daemon::SensorState;
-use crate::gallery::{Membership, Uid};
 
 /// The longest that a door in contact goes without looking for news and reporting.
 const LONGEST_PULSE: Duration = Duration::from_secs(10);

@@ -2,11 +2,11 @@
 
 use std::error::Error;
 
+use gait_shell::terminal::printable;
 use tokio_postgres::error::SqlState;
 
 use crate::daemon::DaemonError;
 use crate::daemon::net::Unreachable;
-use crate::shell::terminal::printable;
 
 /// Why an exchange with the site failed. No message names a person or holds a secret.
 #[derive(Debug, thiserror::Error)]

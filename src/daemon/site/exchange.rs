@@ -5,6 +5,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
+use gait_store::{Actor, Age, Change, Membership, Parcel, Position, SiteKey, Store, Turn, Uid, Walks};
 use jiff::Timestamp;
 
 use super::database::{Database, Fetched, Head};
@@ -15,7 +16,6 @@ use super::run::Run;
 use super::{Result, SiteError};
 use crate::config::Site;
 use crate::daemon::{DaemonError, Handle};
-use crate::gallery::{self, Actor, Age, Change, Membership, Parcel, Position, SiteKey, Store, Turn, Uid, Walks};
 
 /// A round fetches no more subjects once their walks come to this.
 const WALK_BYTES_A_ROUND: usize = 32 << 20;
@@ -322,12 +322,12 @@ impl<'a> Exchange<'a> {
 
     async fn read<T: Send + 'static>(
         &self,
-        read: impl FnOnce(&Store) -> gallery::Result<T> + Send + 'static,
+        read: impl FnOnce(&Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         Ok(self.handle.gallery().read(read).await?)
     }
 
-    async fn write(&self, write: impl FnOnce(&Change) -> gallery::Result<()> + Send + 'static) -> Result<()> {
+    async fn write(&self, write: impl FnOnce(&Change) -> gait_store::Result<()> + Send + 'static) -> Result<()> {
         Ok(self.handle.gallery().write(|store| store.change(Actor::Site, write)).await?)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use gait_store::{Age, Membership, SiteKey, Uid};
 use jiff::Timestamp;
 use tokio::sync::Notify;
 
@@ -10,7 +11,6 @@ use super::doors::{Condition, DoorState, DoorStatus, SiteStatus};
 use super::{Result, SiteError};
 use crate::config::{Config, Site};
 use crate::daemon::{Handle, SensorState, lock};
-use crate::gallery::{Age, Membership, SiteKey, Uid};
 
 /// How soon the lease is corrected after the clock has been set.
 const TICK: Duration = Duration::from_secs(1);

@@ -24,13 +24,13 @@ use std::time::{Duration, Instant};
 pub use admin::{Office, forget};
 pub use doors::{DoorState, DoorStatus, SiteStatus};
 pub use error::SiteError;
+use gait_store::{Actor, Change, Store};
 pub(super) use link::Link;
 
 use self::exchange::Exchange;
 use self::run::Run;
 use super::{Handle, Throttle};
 use crate::config::Config;
-use crate::gallery::{Actor, Change, Store};
 
 type Result<T, E = SiteError> = std::result::Result<T, E>;
 

@@ -3,9 +3,10 @@
 //! A door numbers its reports, and stores how far it has got only once a later report is committed. So a database that
 //! has that report has all that the door believes it to have.
 
+use gait_store::Uid;
+
 use super::doors::Report;
 use super::{Result, SiteError};
-use crate::gallery::Uid;
 
 /// One daemon's run, which outlives its connections.
 pub struct Run {
@@ -40,8 +41,9 @@ impl Run {
 
 #[cfg(test)]
 mod tests {
+    use gait_store::Membership;
+
     use super::*;
-    use crate::gallery::Membership;
 
     #[test]
     fn a_lost_answer_is_told_from_a_restored_database_and_a_copied_door() {

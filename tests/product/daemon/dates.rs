@@ -1,7 +1,7 @@
 //! A computer whose date is wrong.
 
+use gait_store::{Outgoing, Store};
 use gaitd::config::Config;
-use gaitd::gallery::{Outgoing, Store};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
@@ -55,7 +55,7 @@ fn logged(site: &Sandbox) -> usize {
 }
 
 fn store(site: &Sandbox) -> Store {
-    Store::open(&Config::load(&site.path("gaitd.toml")).unwrap()).unwrap()
+    Store::open(&Config::load(&site.path("gaitd.toml")).unwrap().for_store()).unwrap()
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn a_door_that_was_off_for_months_comes_to_honour_its_retention_unaided() {
     let mut command = site.command(["run", "--config", "gaitd.toml"]);
     date.set("+200d x350000").attach(&mut command);
     let _daemon = Running::start(command.env("FAKETIME_DONT_FAKE_MONOTONIC", "0").env_remove("FAKETIME_NO_CACHE"));
-    let stored = || Store::read_only(&Config::load(&site.path("gaitd.toml")).unwrap()).unwrap().unwrap();
+    let stored = || Store::read_only(&Config::load(&site.path("gaitd.toml")).unwrap().for_store()).unwrap().unwrap();
     let is_believed = || stored().time().unwrap().earliest > in_days(200);
     eventually("the end of the probation", || is_believed().then_some(()));
     eventually("the pruning", || stored().passages(&Default::default()).unwrap().is_empty().then_some(()));

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use gaitd::simulate::{Furniture, Scene};
-use gaitd::source::{FrameWriter, McapWriter};
+use gait_sim::{Furniture, Scene};
+use gait_source::{FrameWriter, McapWriter};
 use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 use serde_json::{Value, json};
 

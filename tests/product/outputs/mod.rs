@@ -9,8 +9,8 @@ mod relay;
 mod wiring;
 mod withdrawal;
 
+use gait_store::{Outgoing, Store};
 use gaitd::config::Config;
-use gaitd::gallery::{Outgoing, Store};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -48,7 +48,7 @@ fn leave_records(site: &Sandbox, output: &str, ids: impl IntoIterator<Item = imp
         event: json!({ "event": "sensor", "id": id, "state": "back" }),
     };
     let records: Vec<_> = ids.into_iter().map(|id| record(id.to_string())).collect();
-    Store::open(&Config::load(&site.path("gaitd.toml")).unwrap())
+    Store::open(&Config::load(&site.path("gaitd.toml")).unwrap().for_store())
         .unwrap()
         .enqueue(&records, records.len() + 9)
         .unwrap();

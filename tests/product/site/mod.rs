@@ -14,9 +14,9 @@ mod speed;
 use std::fs;
 use std::ops::Deref;
 
-use gaitd::admission::{Measures, Passage};
+use gait_core::admission::{Measures, Passage};
+use gait_store::{LoggedPassage, Store};
 use gaitd::config::Config;
-use gaitd::gallery::{LoggedPassage, Store};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -109,7 +109,7 @@ impl Door {
 
     /// The daemon must be stopped.
     fn store(&self) -> Store {
-        Store::open(&Config::load(&self.path("gaitd.toml")).unwrap()).unwrap()
+        Store::open(&Config::load(&self.path("gaitd.toml")).unwrap().for_store()).unwrap()
     }
 
     /// Logs made-up passages, and gives their ids. The daemon must be stopped.

@@ -1,9 +1,9 @@
 //! Cut cables, a database that crashes or forgets, and doors that have heard nothing for too long.
 
-use gaitd::admission::Concern;
-use gaitd::gallery::Addendum;
 use std::collections::BTreeSet;
 
+use gait_core::admission::Concern;
+use gait_store::Addendum;
 use jiff::SignedDuration;
 use serde_json::json;
 

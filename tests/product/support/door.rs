@@ -1,7 +1,7 @@
 //! A site with simulated people, and a daemon at its door.
 
-use gaitd::simulate::{Person, Scene, Walker};
-use gaitd::source::{FrameWriter, McapWriter};
+use gait_sim::{Person, Scene, Walker};
+use gait_source::{FrameWriter, McapWriter};
 use serde_json::Value;
 
 use super::Sandbox;

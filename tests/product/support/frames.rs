@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use gaitd::source::{Frame, FrameWriter, Intrinsics, PngFolderWriter, Recording};
+use gait_core::{Frame, Intrinsics};
+use gait_source::{FrameWriter, PngFolderWriter, Recording};
 
 /// Frames of 32 by 24 pixels at 25 a second, in which no two pixels of a frame are alike.
 pub fn ramp(frames: usize) -> Vec<Frame> {

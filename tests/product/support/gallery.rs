@@ -5,9 +5,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
+use gait_sim::{Scene, Sensor};
+use gait_store::{Actor, Change, Origin, Store, StoredWalk, Subject};
 use gaitd::config::Config;
-use gaitd::gallery::{Actor, Change, Origin, Store, StoredWalk, Subject};
-use gaitd::simulate::{Scene, Sensor};
 use serde_json::Value;
 
 use super::door::{empty_room, walk};
@@ -93,7 +93,7 @@ impl Sandbox {
 
     /// The store of `gaitd.toml`, whose daemon must be stopped.
     pub fn store(&self) -> Store {
-        Store::open(&Config::load(&self.path("gaitd.toml")).unwrap()).unwrap()
+        Store::open(&Config::load(&self.path("gaitd.toml")).unwrap().for_store()).unwrap()
     }
 
     /// The state folder's files.

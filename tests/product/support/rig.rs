@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use gaitd::source::Frame;
-use gaitd::source::disparity::{Calibration, DepthTable};
-use gaitd::source::kinect::KinectSettings;
+use gait_core::Frame;
+use gait_source::disparity::{Calibration, DepthTable};
+use gait_source::kinect::KinectSettings;
 use tempfile::TempDir;
 
 use super::{Run, have_tool};

@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use gaitd::admission::{Concern, Conditions, Controller, Event, Passage, Policy};
-use gaitd::pipeline::{Pipeline, Settings};
-use gaitd::playback;
-use gaitd::recognition::{Enrolled, Params, Recogniser};
-use gaitd::shell::output::word;
-use gaitd::simulate::{Person, Room, Scene, Walker};
+use gait_core::admission::{Concern, Conditions, Controller, Event, Passage, Policy};
+use gait_core::pipeline::{Pipeline, Settings};
+use gait_core::recognition::{Enrolled, Params, Recogniser};
+use gait_core::word;
+use gait_sim::{Person, Room, Scene, Walker};
 
 /// The enrolled, whose ids are the letters from "a" on.
 pub const STAFF: [u64; 6] = [201, 202, 203, 204, 205, 206];
@@ -17,7 +16,7 @@ pub const ENROLMENT_WALKS: u64 = 3;
 static GALLERY: LazyLock<Arc<Recogniser>> = LazyLock::new(|| {
     let sample = |person, walk| {
         let mut pipeline = Pipeline::new(Settings::default(), Arc::default());
-        playback::walks(&foyer([Walker::new(&Person::new(person), 0, walk)]), &mut pipeline).remove(0).sample.unwrap()
+        gait_sim::walks(&foyer([Walker::new(&Person::new(person), 0, walk)]), &mut pipeline).remove(0).sample.unwrap()
     };
     let enrolled = |(place, person)| Enrolled {
         id: id(place),
@@ -68,7 +67,7 @@ impl Stage {
     pub fn play(&self, scene: &Scene) -> Outcome {
         let (mut controller, mut events) = (Controller::new(self.policy), Vec::new());
         let mut claims = self.claims.iter().peekable();
-        playback::stage(scene, &mut Pipeline::new(self.settings.clone(), GALLERY.clone()), |pipeline, found| {
+        gait_sim::stage(scene, &mut Pipeline::new(self.settings.clone(), GALLERY.clone()), |pipeline, found| {
             while let Some((_, id)) = claims.next_if(|(time_s, _)| *time_s <= pipeline.frame_s()) {
                 controller.claim(id, false);
             }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use gait_eval::picture::{Anchor, Canvas, Pen};
 use gait_lab::sivapalan::{Energies, RIG_FILE, Take, side_images};
-use gaitd::picture::{Anchor, Canvas, Pen};
-use gaitd::shell::output;
+use gait_shell::output;
 use ndarray::{Array2, Array3, Axis, s};
 
 use super::{Input, write};

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{ValueEnum, value_parser};
+use gait_core::gait::legs;
+use gait_eval::picture::{Axis, Canvas, Chart, Colour, PALETTE, Pen, Series};
 use gait_lab::cunado::{Fit, Search, Settings};
 use gait_lab::leg::{Pose, TimedLeg};
 use gait_lab::pass::{View, WINDOW};
 use gait_lab::plane::Plane;
 use gait_lab::{Outline, Pass};
-use gaitd::gait::legs;
-use gaitd::picture::{Axis, Canvas, Chart, Colour, PALETTE, Pen, Series};
-use gaitd::shell::output;
-use gaitd::shell::table::Table;
+use gait_shell::output;
+use gait_shell::table::Table;
 use ndarray::Array2;
 use serde::Serialize;
 
@@ -89,7 +89,7 @@ pub fn run(args: &Args) -> Result<()> {
     if matches!(args.model, Model::Outline)
         && (args.search.is_some() || args.harmonics.is_some() || args.seed.is_some())
     {
-        return Err(gaitd::shell::usage(anyhow::anyhow!(
+        return Err(gait_shell::usage(anyhow::anyhow!(
             "--search, --harmonics and --seed are for the paper's model; add --model line"
         )));
     }

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use clap::{ValueEnum, value_parser};
+use gait_core::gait::legs;
 use gait_lab::classify::{Classifier, Signature};
 use gait_lab::cunado::{Fit, Settings};
 use gait_lab::footage::{entries, is_footage};
 use gait_lab::sivapalan::{Energies, Take, side_images};
 use gait_lab::{Error, Fault, Outline};
-use gaitd::gait::legs;
-use gaitd::shell::table::Table;
-use gaitd::shell::{output, terminal, usage};
+use gait_shell::table::Table;
+use gait_shell::{output, terminal, usage};
 use rayon::prelude::*;
 use serde::Serialize;
 

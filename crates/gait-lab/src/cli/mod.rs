@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use gait_lab::{Footage, Pass};
-use gaitd::shell::{self, terminal};
+use gait_shell::terminal;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -38,7 +38,7 @@ enum Command {
 #[derive(clap::Args)]
 struct Input {
     /// Frames a second in folders of images; a video has its own rate
-    #[arg(long, default_value_t = 25.0, value_parser = shell::within(8.0..=240.0))]
+    #[arg(long, default_value_t = 25.0, value_parser = gait_shell::within(8.0..=240.0))]
     fps: f32,
 }
 
@@ -57,7 +57,7 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     terminal::init(0, cli.quiet, terminal::LogForm::Terminal);
-    shell::exit(match cli.command {
+    gait_shell::exit(match cli.command {
         Command::Fit(args) => fit::run(&args),
         Command::Energy(args) => energy::run(&args),
         Command::Identify(args) => identify::run(&args),

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{ValueEnum, value_parser};
 use gait_lab::reproduce::{Experiment, Findings};
-use gaitd::shell::output;
-use gaitd::shell::table::Table;
+use gait_shell::output;
+use gait_shell::table::Table;
 
 use super::write;
 

@@ -8,7 +8,7 @@ use clap::{ValueEnum, value_parser};
 use gait_lab::Footage;
 use gait_lab::sivapalan::{RIG_FILE, RigFile, Viewpoint};
 use gait_lab::studio::{self, Class};
-use gaitd::shell::{output, terminal, usage};
+use gait_shell::{output, terminal, usage};
 use rayon::prelude::*;
 
 use super::write;

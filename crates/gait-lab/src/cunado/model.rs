@@ -3,7 +3,7 @@
 use std::array;
 use std::f32::consts::TAU;
 
-use gaitd::gait::fourier::Series;
+use gait_core::gait::fourier::Series;
 use nalgebra::Vector2;
 
 /// The paper's model goes up to this many harmonics.

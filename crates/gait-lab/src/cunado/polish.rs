@@ -2,7 +2,7 @@
 //!
 //! People's higher harmonics differ by less than the paper's step of 0.01 rad.
 
-use gaitd::gait::fourier::Fit;
+use gait_core::gait::fourier::Fit;
 use image::GrayImage;
 use nalgebra::{Matrix2, Vector2};
 

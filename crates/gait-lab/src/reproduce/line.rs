@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use gaitd::cpu_time;
-use gaitd::picture::{Axis, Chart, PALETTE, Series};
-use gaitd::shell::terminal;
+use gait_eval::picture::{Axis, Chart, PALETTE, Series};
+use gait_shell::terminal;
+use gait_source::cpu_time;
 
 use super::{Findings, headings, percent};
 use crate::cunado::model::Model;

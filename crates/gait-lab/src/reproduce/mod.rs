@@ -4,8 +4,8 @@ mod line;
 mod stripes;
 mod volumes;
 
-use gaitd::picture::Chart;
-use gaitd::shell::terminal;
+use gait_eval::picture::Chart;
+use gait_shell::terminal;
 
 use crate::Fault;
 

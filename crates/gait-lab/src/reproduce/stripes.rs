@@ -2,10 +2,10 @@
 
 use std::array;
 
-use gaitd::evaluation::rates::Tally;
-use gaitd::gait::legs;
-use gaitd::picture::{Axis, Chart, PALETTE, Series};
-use gaitd::simulate::Motion;
+use gait_core::gait::legs;
+use gait_eval::picture::{Axis, Chart, PALETTE, Series};
+use gait_eval::rates::Tally;
+use gait_sim::Motion;
 
 use super::{Findings, for_each_person, headings};
 use crate::classify::{Classifier, Signature, separations};

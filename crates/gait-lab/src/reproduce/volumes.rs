@@ -3,13 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gaitd::evaluation::rates::{Roc, Scores, rank};
-use gaitd::gait::{Gait, energy};
-use gaitd::picture::{Axis, Chart, PALETTE, Series};
-use gaitd::pipeline::{Pipeline, Settings};
-use gaitd::playback;
-use gaitd::recognition::{Params, Recogniser};
-use gaitd::simulate::{Person, Scene, Walker};
+use gait_core::gait::{Gait, energy};
+use gait_core::pipeline::{Pipeline, Settings};
+use gait_core::recognition::{Params, Recogniser};
+use gait_eval::picture::{Axis, Chart, PALETTE, Series};
+use gait_eval::rates::{Roc, Scores, rank};
+use gait_sim::{Person, Scene, Walker};
 
 use super::{Findings, for_each_person, headings, percent};
 use crate::Fault;
@@ -139,7 +138,7 @@ pub fn kinect(people: usize) -> Result<Findings, Fault> {
             let walker = Walker::new(&Person::new(person as u64 + 1), 1, walk).pace(pace);
             let scene = Scene { seed: 100 * person as u64 + walk, ..Scene::new(0, [walker]) };
             let mut pipeline = Pipeline::new(Settings { whole_walks: true, ..Settings::default() }, nobody.clone());
-            let passage = playback::walks(&scene, &mut pipeline).pop().ok_or(Fault::NoWalker)?;
+            let passage = gait_sim::walks(&scene, &mut pipeline).pop().ok_or(Fault::NoWalker)?;
             for cycle in Gait::of(&passage.walk).map_err(|_| Fault::TooFewCycles)?.cycles() {
                 volumes.push(lower_body_vector(&energy::volume(cycle.clone())));
                 images.push(lower_body_vector(&energy::image(cycle)));

@@ -1,6 +1,6 @@
 //! Energy images and volumes, one for each cycle of a walk. Rows rise from the floor.
 
-use gaitd::gait::{Beat, energy, quantile};
+use gait_core::gait::{Beat, energy, quantile};
 use ndarray::{Array, Array2, Array3, Dimension, RemoveAxis};
 use rayon::prelude::*;
 

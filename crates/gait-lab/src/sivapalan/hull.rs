@@ -1,7 +1,7 @@
 //! The visual hull: the voxels that every camera sees inside its silhouette.
 
-use gaitd::gait::energy::{LAYERS, VOXEL_M};
-use gaitd::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface};
+use gait_core::gait::energy::{LAYERS, VOXEL_M};
+use gait_core::walker::{CELL_M, COLUMNS, Cell, ROWS, Surface};
 use nalgebra::Vector3;
 use ndarray::{Array2, Array3};
 use rayon::prelude::*;

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use gaitd::toml_file::{TomlError, TomlFile};
+use gait_source::toml_file::{TomlError, TomlFile};
 use nalgebra::{Rotation3, Vector2, Vector3};
 use ndarray::Array2;
 use rayon::prelude::*;

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
+use gait_core::Label;
+use gait_core::admission::Denial;
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
@@ -11,8 +13,6 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::{Result, State};
-use crate::admission::Denial;
-use crate::config::Label;
 use crate::daemon::{ClaimEvent, DaemonError, Event, EventKind};
 
 /// The core ends a claim's wait itself, for the walker and then for their company. This is for when no frames come.

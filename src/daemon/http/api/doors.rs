@@ -3,10 +3,10 @@
 use axum::Json;
 use axum::extract::Path;
 use axum::http::StatusCode;
+use gait_store::Store;
 
 use super::{Problem, Result, State};
 use crate::daemon::site::{self, DoorStatus, SiteError};
-use crate::gallery::Store;
 
 pub async fn list(site: State) -> Json<Vec<DoorStatus>> {
     Json(site.handle.doors())

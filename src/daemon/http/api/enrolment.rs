@@ -2,11 +2,11 @@
 
 use axum::Json;
 use axum::http::StatusCode;
+use gait_store::{Actor, LiveEnrolment, LiveProgress, LiveRequest};
 use tokio::time::timeout;
 
 use super::quality::Graded;
 use super::{Problem, Result, State};
-use crate::gallery::{Actor, LiveEnrolment, LiveProgress, LiveRequest};
 
 pub async fn show(site: State) -> Json<Option<LiveProgress>> {
     Json(site.handle.gallery().enrolment().borrow().clone())

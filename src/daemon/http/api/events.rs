@@ -10,6 +10,8 @@ use axum::extract::Query;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::response::sse::{self, Sse};
+use gait_core::recognition::Reason;
+use gait_store::PassageQuery;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -22,8 +24,6 @@ use super::{Problem, Result, Site, State, produce};
 use crate::daemon::http::access::Caller;
 use crate::daemon::http::journal::Subscription;
 use crate::daemon::{DaemonError, Event, EventKind};
-use crate::gallery::PassageQuery;
-use crate::recognition::Reason;
 
 /// A quiet stream sends a comment this often, by which either end notices that the other has gone.
 const HEARTBEAT: Duration = Duration::from_secs(10);

@@ -3,6 +3,8 @@
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use clap::ValueEnum;
+use gait_core::recognition::Verdict;
+use gait_core::word;
 use jiff::Timestamp;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
@@ -15,8 +17,6 @@ use super::{MAX_STREAMS, State};
 use crate::daemon::outputs::OutputStatus;
 use crate::daemon::site::SiteStatus;
 use crate::daemon::{EventKind, ProblemKind, SensorState, Status};
-use crate::recognition::Verdict;
-use crate::shell::output::word;
 
 /// A counter for each value of one label.
 type Tally = Family<Labels, Counter>;

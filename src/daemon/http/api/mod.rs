@@ -20,10 +20,9 @@ use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
 use axum::routing::{delete, get, patch, post};
 use futures_util::{Stream, stream};
-use tokio::sync::mpsc;
-
 pub use metrics::Counters;
 pub use quality::Checkup;
+use tokio::sync::mpsc;
 pub use view::Viewfinder;
 
 use super::problem::{Problem, Result};

@@ -7,10 +7,10 @@ use axum::body::Body;
 use axum::extract::Query;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
+use gait_store::{LoggedPassage, PassageCsv, PassageQuery};
 use serde::{Deserialize, Serialize};
 
 use super::{Problem, Result, Site, State, produce};
-use crate::gallery::{LoggedPassage, PassageCsv, PassageQuery};
 
 /// Other reads wait while a page is read, so a long job takes small ones.
 pub const BATCH: usize = 250;

@@ -3,13 +3,14 @@
 use std::sync::{Arc, Weak};
 
 use axum::Json;
+use gait_core::recognition::Enrolled;
+use gait_core::recognition::{Accuracy, Health, Recogniser, SubjectHealth};
+use gait_store::{Profile, Subject};
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::Mutex;
 
 use super::{Site, State};
-use crate::gallery::{Profile, Subject};
-use crate::recognition::{Accuracy, Health, Recogniser, SubjectHealth};
 
 /// A subject as the API shows them.
 #[derive(Serialize)]
@@ -67,7 +68,7 @@ impl Graded {
             let alike = |other| format!("they walk much like \"{other}\", so either may be refused; add walks to both");
             faults.extend(look_alike.as_ref().map(|other| (Grade::Fair, alike(other))));
         }
-        let (walks, wanted) = (subject.walks.len(), Subject::RECOMMENDED_WALKS);
+        let (walks, wanted) = (subject.walks.len(), Enrolled::RECOMMENDED_WALKS);
         if walks < wanted {
             faults.push((Grade::Fair, format!("there are {walks} walks, and {wanted} make recognition steadier")));
         }

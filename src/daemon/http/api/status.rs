@@ -2,16 +2,16 @@
 
 use axum::http::StatusCode;
 use axum::{Extension, Json};
+use gait_core::admission::BadgeRules;
+use gait_core::recognition::Params;
+use gait_core::scene::Lane;
+use gait_core::walker::WalkKind;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Role, Site, State};
-use crate::admission::BadgeRules;
 use crate::daemon::Status;
 use crate::daemon::http::access::Caller;
-use crate::recognition::Params;
-use crate::scene::Lane;
-use crate::walker::WalkKind;
 
 #[derive(Serialize)]
 pub struct Overview {

@@ -4,14 +4,14 @@ use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
+use gait_core::Label;
+use gait_eval::picture;
+use gait_store::{Actor, AuditEntry, Edit, Erasure, PassageQuery, Store, Subject, Uid};
 use serde::Deserialize;
 
 use super::quality::Graded;
 use super::{Problem, Result, State};
-use crate::config::Label;
 use crate::daemon::DaemonError;
-use crate::gallery::{Actor, AuditEntry, Edit, Erasure, PassageQuery, Store, Subject, Uid};
-use crate::picture;
 
 pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
     let subjects = site.handle.gallery().read(Store::subjects).await?;

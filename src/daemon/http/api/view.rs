@@ -9,6 +9,10 @@ use axum::body::Bytes;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use gait_core::Frame;
+use gait_core::scene::{Floor, Lane, Projection};
+use gait_core::walker::{Motion, Track};
+use gait_eval::picture;
 use nalgebra::Vector3;
 use ndarray::Array2;
 use serde::Serialize;
@@ -20,10 +24,6 @@ use uuid::Uuid;
 
 use super::{Result, State};
 use crate::daemon::{Core, Handle};
-use crate::picture;
-use crate::scene::{Floor, Lane, Projection};
-use crate::source::Frame;
-use crate::walker::{Motion, Track};
 
 /// However many are watching, pictures are made no more often than this.
 const EVERY: Duration = Duration::from_millis(60);

@@ -6,11 +6,10 @@ mod topics;
 
 use std::time::Duration;
 
+use link::Link;
 use serde_json::Value;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout_at};
-
-use link::Link;
 use topics::Topics;
 
 use super::health::Health;

@@ -1,0 +1,205 @@
+//! A fitted gallery, and the decisions that it makes.
+
+use rayon::prelude::*;
+
+use super::evidence::{Evidence, best};
+use super::features::Features;
+use super::paper::Paper;
+use super::threshold::Calibration;
+use super::{Accuracy, Candidate, Decision, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
+
+/// The best subject must be this much likelier than the next, in the logarithm.
+const CLEAR_LEAD: f32 = 2.0;
+/// Each look at an unfinished walk is another chance for a stranger, so it needs this much more evidence.
+const CONCLUSIVE: f32 = 7.0;
+/// A walk that misses the threshold by less than this is in doubt.
+const NEAR_MISS: f32 = 3.0;
+/// After repeated rejections, the error rates are this many times lower.
+const WARINESS: f64 = 10.0;
+/// Two walks with more evidence than this between them are taken for one person's, whether enrolled or not.
+const SAME_WALKER: f32 = 2.0;
+/// A subject whose own walk clears the threshold by less is weakly enrolled.
+const HEADROOM: f32 = 3.0;
+
+/// A subject, as recognition needs them. One who is barred is recognised too, and so not taken for someone else.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Enrolled {
+    /// The subject's id.
+    pub id: String,
+    /// One for each walk, made for the method in use.
+    pub samples: Vec<Sample>,
+}
+
+impl Enrolled {
+    /// The fewest walks that enrol someone: it takes two to see how much a person varies.
+    pub const MIN_WALKS: usize = 2;
+    /// The number of walks to ask for.
+    pub const RECOMMENDED_WALKS: usize = 4;
+}
+
+/// What is asked about a walk.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Question<'a> {
+    /// Who the walker says they are. Without a claim, the question is who they are.
+    pub claim: Option<&'a str>,
+    /// How many candidates to list.
+    pub candidates: usize,
+    /// Whether this walker has been refused so often of late that the threshold is tighter for them.
+    pub wary: bool,
+}
+
+#[derive(Debug)]
+struct Subject {
+    id: String,
+    walks: usize,
+    /// One of their walks, to find look-alikes with.
+    example: Features,
+}
+
+/// A gallery, fitted and ready to match. It never changes: a changed gallery is fitted and calibrated anew.
+#[derive(Debug)]
+pub struct Recogniser {
+    params: Params,
+    subjects: Vec<Subject>,
+    evidence: Evidence,
+    calibration: Calibration,
+    /// Ranks the subjects, for the paper's methods. They cannot reject a stranger, so the evidence still does that.
+    paper: Option<Paper>,
+}
+
+impl Default for Recogniser {
+    fn default() -> Self {
+        Self::fit(Params::default(), Vec::new())
+    }
+}
+
+impl Recogniser {
+    /// Fits `gallery`, which may be empty. The order of its subjects does not matter.
+    pub fn fit(params: Params, mut gallery: Vec<Enrolled>) -> Self {
+        gallery.retain(|subject| !subject.samples.is_empty());
+        gallery.sort_by(|a, b| a.id.cmp(&b.id));
+        let walks: Vec<Vec<_>> =
+            gallery.iter().map(|subject| subject.samples.iter().map(|walk| &walk.features).collect()).collect();
+        let in_place = gallery.iter().flat_map(|subject| &subject.samples).any(|walk| walk.speed_m_s.is_none());
+        let (evidence, calibration) = (Evidence::fit(&walks), Calibration::of(&walks, in_place));
+        let paper = if params.method == Method::Fused { None } else { Paper::fit(&gallery) };
+        let subject = |mut subject: Enrolled| Subject {
+            walks: subject.samples.len(),
+            example: subject.samples.swap_remove(0).features,
+            id: subject.id,
+        };
+        Self { params, subjects: gallery.into_iter().map(subject).collect(), evidence, calibration, paper }
+    }
+
+    /// The parameters that it was fitted with.
+    pub fn params(&self) -> Params {
+        self.params
+    }
+
+    /// The ids of the subjects, in order.
+    pub fn subjects(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.subjects.iter().map(|subject| subject.id.as_str())
+    }
+
+    /// Whether `probe` is a walk of the subject `id`, at the rate `max_false_accept_rate`.
+    pub fn verify(&self, id: &str, probe: &Sample) -> Result<Match, Reason> {
+        self.decide(probe, Question { claim: Some(id), ..Question::default() }).outcome
+    }
+
+    /// Answers `question` about `probe`, which must have been made for this recogniser's method.
+    pub fn decide(&self, probe: &Sample, question: Question) -> Decision {
+        let evidence = self.evidence.scores(&probe.features);
+        let ranking = self.paper.as_ref().map(|paper| paper.scores(probe));
+        let scores = ranking.as_ref().unwrap_or(&evidence);
+        let order = best(scores, question.candidates.max(1));
+        let threshold = self.threshold(question);
+        let outcome = match (order.first(), question.claim) {
+            (None, _) => Err(Reason::EmptyGallery),
+            (Some(&best), None) => self.judge(best, &evidence, threshold, CLEAR_LEAD),
+            // A badge settles a close call between two subjects, but not one that another subject clearly wins.
+            (_, Some(id)) => self
+                .place_of(id)
+                .and_then(|claimed| self.judge(claimed, &evidence, threshold, -CLEAR_LEAD).ok())
+                .ok_or(Reason::ClaimRejected),
+        };
+        let candidate = |&index: &usize| Candidate { subject: self.subjects[index].id.clone(), score: scores[index] };
+        let in_doubt = outcome.is_err() && evidence.iter().any(|&evidence| evidence > threshold - NEAR_MISS);
+        Decision { outcome, in_doubt, candidates: order.iter().take(question.candidates).map(candidate).collect() }
+    }
+
+    /// Whether two walks are probably by one person.
+    pub fn is_same_walker(&self, one: &Sample, other: &Sample) -> bool {
+        self.evidence.between(&one.features, &other.features) > SAME_WALKER
+    }
+
+    /// What the gallery's own walks say about its error rates.
+    pub fn accuracy(&self) -> Accuracy {
+        let threshold = self.threshold(Question::default());
+        let own = || self.calibration.own.iter().flatten();
+        let (missed, held_out) = (own().filter(|&&score| score <= threshold).count(), own().count());
+        Accuracy {
+            threshold,
+            comparisons: self.calibration.comparisons,
+            stranger_rate: self.calibration.rate(threshold).map(|rate| (rate * self.subjects.len() as f32).min(1.0)),
+            miss_rate: (held_out > 0).then(|| missed as f32 / held_out as f32),
+        }
+    }
+
+    /// How well one subject is enrolled, if they are.
+    pub fn health_of(&self, id: &str) -> Option<SubjectHealth> {
+        self.examine(&[self.place_of(id)?]).pop()
+    }
+
+    /// The accuracy, and how well everyone is enrolled. That compares each subject with each other.
+    pub fn health(&self) -> Health {
+        let batches = (0..self.subjects.len()).into_par_iter().chunks(16);
+        Health { accuracy: self.accuracy(), subjects: batches.flat_map_iter(|batch| self.examine(&batch)).collect() }
+    }
+
+    fn examine(&self, subjects: &[usize]) -> Vec<SubjectHealth> {
+        let threshold = self.threshold(Question::default());
+        let examples: Vec<_> = subjects.iter().map(|&subject| &self.subjects[subject].example).collect();
+        let examine = |(&subject, evidence): (&usize, Vec<f32>)| {
+            let (Subject { id, walks, .. }, own_score) = (&self.subjects[subject], self.calibration.own[subject]);
+            let rival = rival(&evidence, subject).filter(|rival| rival.1 > threshold);
+            SubjectHealth {
+                id: id.clone(),
+                walks: *walks,
+                own_score,
+                weak: own_score.is_none_or(|score| score < threshold + HEADROOM),
+                look_alike: rival.map(|rival| self.subjects[rival.0].id.clone()),
+            }
+        };
+        subjects.iter().zip(self.evidence.scores_of(&examples)).map(examine).collect()
+    }
+
+    fn place_of(&self, id: &str) -> Option<usize> {
+        self.subjects.binary_search_by(|subject| subject.id.as_str().cmp(id)).ok()
+    }
+
+    fn threshold(&self, question: Question) -> f32 {
+        // A stranger has a chance against every subject, and a false claim against one.
+        let rate = match question.claim {
+            None => self.params.max_stranger_rate / self.subjects.len().max(1) as f64,
+            Some(_) => self.params.max_false_accept_rate,
+        };
+        self.calibration.threshold(if question.wary { rate / WARINESS } else { rate })
+    }
+
+    /// Names `subject` if their evidence passes `threshold` and leads everyone else's by `lead`.
+    fn judge(&self, subject: usize, evidence: &[f32], threshold: f32, lead: f32) -> Result<Match, Reason> {
+        let (own, rival) = (evidence[subject], rival(evidence, subject).map_or(f32::MIN, |rival| rival.1));
+        if own > threshold && own > rival + lead {
+            Ok(Match { id: self.subjects[subject].id.clone(), conclusive: own > threshold.max(rival) + CONCLUSIVE })
+        } else if own.max(rival) > threshold {
+            Err(Reason::CloseCandidates)
+        } else {
+            Err(Reason::NoMatch)
+        }
+    }
+}
+
+/// The best of the others, and their evidence.
+fn rival(evidence: &[f32], subject: usize) -> Option<(usize, f32)> {
+    evidence.iter().copied().enumerate().filter(|other| other.0 != subject).max_by(|a, b| a.1.total_cmp(&b.1))
+}

@@ -1,0 +1,19 @@
+//! People: found in each frame, followed between frames, and turned into aligned front surfaces.
+
+mod crop;
+mod detect;
+mod footage;
+mod front;
+mod furniture;
+mod plan;
+mod surface;
+mod track;
+mod trail;
+
+pub use crop::mask;
+pub use detect::{Detector, Sighting};
+pub use footage::{Darkroom, Footage};
+pub use surface::RowBits;
+pub use surface::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind};
+pub use track::{Motion, Track, Tracker};
+pub use trail::{Course, Trail};

@@ -1,0 +1,195 @@
+//! The rules by which one `[[subject]]` entry changes what is stored.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use gait_core::recognition::Enrolled;
+use gait_source::Pattern;
+use gait_source::playback::Unusable;
+use jiff::Timestamp;
+
+use super::fingerprint::footage_of;
+use super::{Cause, Outcome, SubjectReport};
+use crate::{Entry, StoreConfig};
+use crate::{Footage, Origin, Refusal, StoredWalk, Subject, Uid};
+
+/// A subject as they will be. `W` is what is kept of each new walk.
+pub(super) struct Draft<W> {
+    pub before: Option<Subject>,
+    /// `None` leaves the store as it is.
+    pub after: Option<Subject>,
+    pub fresh: HashMap<Uid, W>,
+    pub report: SubjectReport,
+}
+
+/// What an entry's patterns find on disk.
+pub(super) struct Listing<'a> {
+    entry: &'a Entry,
+    folder: &'a Path,
+    found: Vec<Footage>,
+    /// The patterns that match nothing.
+    missing: Vec<&'a Pattern>,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(config: &'a StoreConfig, entry: &'a Entry) -> Self {
+        let mut listing = Self { entry, folder: config.folder(), found: Vec::new(), missing: Vec::new() };
+        let mut seen = HashSet::new();
+        for pattern in &entry.recordings {
+            let paths = pattern.find();
+            if paths.is_empty() {
+                listing.missing.push(pattern);
+            }
+            // One recording under two names is still one walk.
+            let distinct = paths.iter().filter(|&path| seen.insert(path.canonicalize().unwrap_or(path.clone())));
+            listing.found.extend(distinct.map(|path| footage_of(config, path)));
+        }
+        listing
+    }
+
+    /// The recordings that `stored` has not seen as they are now.
+    pub fn unseen(&self, stored: Option<&Subject>) -> Vec<Footage> {
+        let seen = |footage: &Footage| {
+            stored.is_some_and(|stored| {
+                stored.walks.iter().any(|walk| walk.footage.as_ref() == Some(footage))
+                    || stored.refusals.iter().any(|refusal| refusal.footage == *footage)
+            })
+        };
+        let hopeless = stored.is_none() && !self.missing.is_empty();
+        self.found.iter().filter(|footage| !hopeless && !seen(footage)).cloned().collect()
+    }
+
+    pub fn path(&self, footage: &Footage) -> PathBuf {
+        self.folder.join(&footage.path)
+    }
+
+    fn covers(&self, pattern: &Pattern, walk: &StoredWalk) -> bool {
+        walk.footage.as_ref().is_some_and(|footage| pattern.covers(&self.path(footage)))
+    }
+
+    /// Walks taken live are not the entry's to drop.
+    fn wants(&self, walk: &StoredWalk) -> bool {
+        walk.footage.is_none() || self.entry.recordings.iter().any(|pattern| self.covers(pattern, walk))
+    }
+}
+
+impl<W> Draft<W> {
+    /// Changes nothing, and says why.
+    pub fn untouched(report: SubjectReport, before: Option<Subject>) -> Self {
+        Self { before, after: None, fresh: HashMap::new(), report }
+    }
+
+    pub fn retired(before: Subject) -> Self {
+        let mut report = SubjectReport::new(&before.id, Outcome::Retired, Some(&before));
+        report.note(Cause::Retired, "is no longer in the config; erase their walks with `gaitd subject erase`");
+        let mut after = before.clone();
+        after.follow(None);
+        Self { after: Some(after), ..Self::untouched(report, Some(before)) }
+    }
+
+    /// Joins what is stored with what the unseen recordings gave.
+    pub fn new(
+        listing: &Listing,
+        origin: Origin,
+        before: Option<Subject>,
+        processed: Vec<(Footage, Result<Vec<W>, Unusable>)>,
+    ) -> Self {
+        let entry = listing.entry;
+        let mut after = before.clone().unwrap_or_else(|| Subject::new(entry.id.clone(), Origin::Live));
+        after.origin = origin;
+        after.follow(Some(entry));
+        after.refusals.retain(|refusal| listing.found.contains(&refusal.footage));
+
+        let report = SubjectReport::new(&entry.id, Outcome::Refused, before.as_ref());
+        let mut draft = Self::untouched(SubjectReport { processed: processed.len(), ..report }, before);
+        for (footage, walks) in processed {
+            draft.take(&mut after, footage, walks);
+        }
+        for Refusal { footage, reason } in &after.refusals {
+            draft.report.note(Cause::NoWalk, format!("{} gives no walk: {reason}", listing.path(footage).display()));
+        }
+        if draft.before.is_some() {
+            draft.drop_unlisted(&mut after, listing);
+        } else if !draft.may_enrol(&after, listing) {
+            return draft;
+        }
+        draft.report.walks = after.walks.len();
+        draft.report.outcome = match &draft.before {
+            None => Outcome::Enrolled,
+            Some(before) if *before == after => Outcome::Unchanged,
+            Some(_) => Outcome::Updated,
+        };
+        Self { after: Some(after), ..draft }
+    }
+
+    /// A recording's new walks replace its old ones. If it now gives none, the old ones stay.
+    fn take(&mut self, after: &mut Subject, footage: Footage, walks: Result<Vec<W>, Unusable>) {
+        let same_recording = |walk: &StoredWalk| walk.footage.as_ref().is_some_and(|old| old.path == footage.path);
+        let (stored, new) =
+            (after.walks.iter().filter(|walk| same_recording(walk)).count(), walks.as_ref().map_or(0, Vec::len));
+        match walks {
+            Ok(walks) if after.walks.len() - stored + new >= Enrolled::MIN_WALKS || new >= stored => {
+                after.walks.retain(|walk| !same_recording(walk));
+                for walk in walks {
+                    let stored = StoredWalk::new(Some(footage.clone()));
+                    self.fresh.insert(stored.uid.clone(), walk);
+                    after.walks.push(stored);
+                }
+            }
+            Ok(_) => after.refusals.push(Refusal { footage, reason: "it has changed, and holds too few".into() }),
+            Err(Unusable::NoWalk(reason)) => after.refusals.push(Refusal { footage, reason }),
+            // Not remembered: a permission or a disk can be mended without the recording changing.
+            Err(Unusable::Unreadable(error)) if stored > 0 => {
+                self.report.note(Cause::FootageAstray, format!("keeps the stored walk of {error}"));
+            }
+            Err(Unusable::Unreadable(error)) => self.report.note(Cause::Unreadable, error),
+        }
+    }
+
+    fn may_enrol(&mut self, after: &Subject, listing: &Listing) -> bool {
+        for pattern in &listing.missing {
+            self.report.note(Cause::NoFootage, format!("{pattern} matches no recording; correct the path"));
+        }
+        let enough = after.walks.len() >= Enrolled::MIN_WALKS;
+        if listing.entry.recordings.is_empty() {
+            self.report.note(Cause::NoFootage, "has no `recordings`, and no stored walks; list some");
+        } else if listing.missing.is_empty() && !enough {
+            self.too_few(after.walks.len(), "is not enrolled");
+        }
+        enough
+    }
+
+    /// Drops the walks of recordings that the entry no longer lists, unless footage that it does list is astray.
+    fn drop_unlisted(&mut self, after: &mut Subject, listing: &Listing) {
+        let mut astray = false;
+        for pattern in listing.missing.iter().filter(|&p| !after.walks.iter().any(|walk| listing.covers(p, walk))) {
+            self.report.note(Cause::FootageAstray, format!("{pattern} matches no recording, so all stored walks stay"));
+            astray = true;
+        }
+        if astray || listing.entry.recordings.is_empty() {
+            return;
+        }
+        match after.walks.iter().filter(|walk| listing.wants(walk)).count() {
+            Enrolled::MIN_WALKS.. => after.walks.retain(|walk| listing.wants(walk)),
+            wanted => self.too_few(wanted, "keeps their earlier walks"),
+        }
+    }
+
+    fn too_few(&mut self, walks: usize, consequence: &str) {
+        let (least, best) = (Enrolled::MIN_WALKS, Enrolled::RECOMMENDED_WALKS);
+        let text =
+            format!("{consequence}: it takes {least} usable walks and the recordings give {walks}; record {best}");
+        self.report.note(Cause::TooFewWalks, text);
+    }
+}
+
+impl Subject {
+    /// Takes on what their config now says of them. With no entry, they are retired.
+    pub(crate) fn follow(&mut self, entry: Option<&Entry>) {
+        let Some(Entry { name, enabled, expires, consent, .. }) = entry.cloned() else {
+            self.retired.get_or_insert_with(Timestamp::now);
+            return;
+        };
+        (self.name, self.enabled, self.expires, self.consent, self.retired) = (name, enabled, expires, consent, None);
+    }
+}

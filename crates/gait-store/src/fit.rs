@@ -1,0 +1,146 @@
+//! From stored walks to a recogniser. Nothing fitted is ever stored, so an erasure leaves no model behind.
+
+use std::borrow::Borrow;
+use std::collections::{HashMap, HashSet};
+use std::ops::Deref;
+
+use gait_core::recognition::{Enrolled, Method, Params, Recogniser, Sample};
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::enrol::{Plan, Progress, Report, Stock};
+use super::{Error, PackedWalk, Result, Roster, Store, Subject, Uid};
+use crate::StoreConfig;
+
+/// Walks read from the store at a time: enough to keep the cores busy, and few enough to hold.
+const BATCH: usize = 64;
+
+/// The samples of stored walks, held so that a change to the gallery costs only its new walks.
+#[derive(Default)]
+pub struct Samples {
+    method: Method,
+    by_walk: HashMap<Uid, Sample>,
+}
+
+impl Samples {
+    /// Comes to hold the samples of these subjects' walks, and no others. One that cannot be used is logged and left
+    /// out, so that it does not shut the door on everyone. Gives the number that were new.
+    ///
+    /// `store` is taken for a moment at a time, and never while walks are measured, so it may lock one that others use.
+    pub fn update<S: Deref<Target: Borrow<Store>>>(
+        &mut self,
+        store: impl Fn() -> S,
+        subjects: &[Subject],
+        method: Method,
+    ) -> Result<usize> {
+        let walks = recognised(subjects).flat_map(|subject| subject.walks.iter().map(move |walk| (subject, &walk.uid)));
+        let wanted: HashSet<&Uid> = walks.clone().map(|(_, walk)| walk).collect();
+        let same_method = std::mem::replace(&mut self.method, method) == method;
+        self.by_walk.retain(|walk, _| same_method && wanted.contains(walk));
+        let known = self.by_walk.len();
+
+        let mut lacking: Vec<_> = walks.filter(|(_, walk)| !self.by_walk.contains_key(walk)).collect();
+        for batch in lacking.chunks(BATCH) {
+            self.by_walk.extend((*store()).borrow().samples(batch.iter().map(|&(_, walk)| walk), method)?);
+        }
+        lacking.retain(|(_, walk)| !self.by_walk.contains_key(walk));
+        for batch in lacking.chunks(BATCH) {
+            let packed = read((*store()).borrow(), batch)?;
+            let measured =
+                packed.into_par_iter().filter_map(|(walk, packed)| measure(walk, packed, method).transpose());
+            let measured = measured.collect::<Result<Vec<_>>>()?;
+            if let Err(error) = (*store()).borrow().keep_samples(&measured, method) {
+                tracing::warn!("some walks will be measured again at the next start: {error}");
+            }
+            self.by_walk.extend(measured);
+        }
+        Ok(self.by_walk.len() - known)
+    }
+
+    /// The samples of one subject's walks.
+    pub fn of(&self, subject: &Subject) -> Vec<Sample> {
+        subject.walks.iter().filter_map(|walk| self.by_walk.get(&walk.uid).cloned()).collect()
+    }
+
+    /// Fits the subjects that [`Self::update`] was last given.
+    pub fn fit(&self, subjects: &[Subject], params: Params) -> Recogniser {
+        let enrolled = |subject: &Subject| Enrolled { id: subject.id.to_string(), samples: self.of(subject) };
+        Recogniser::fit(params, recognised(subjects).map(enrolled).collect())
+    }
+}
+
+fn recognised(subjects: &[Subject]) -> impl Iterator<Item = &Subject> + Clone {
+    subjects.iter().filter(|subject| subject.retired.is_none())
+}
+
+/// Leaves out any walk that has been taken from its subject since they were read.
+fn read<'a>(store: &Store, walks: &[(&Subject, &'a Uid)]) -> Result<Vec<(&'a Uid, Result<PackedWalk>)>> {
+    let mut found = Vec::new();
+    for &(subject, walk) in walks {
+        let packed = store.walk(subject, walk);
+        let is_listed = |subject: Subject| subject.walks.iter().any(|listed| listed.uid == *walk);
+        if packed.is_ok() || store.find(&subject.id)?.is_some_and(is_listed) {
+            found.push((walk, packed));
+        }
+    }
+    Ok(found)
+}
+
+fn measure(walk: &Uid, packed: Result<PackedWalk>, method: Method) -> Result<Option<(Uid, Sample)>> {
+    match packed.and_then(|packed| packed.unpack()).map(|walk| Sample::of(&walk, method)) {
+        Ok(Ok(sample)) => return Ok(Some((walk.clone(), sample))),
+        Ok(Err(reason)) => tracing::warn!("the stored walk {walk} is not used: {reason}"),
+        Err(Error::Damaged(_)) => tracing::error!("the stored walk {walk} is damaged; run `gaitd check`"),
+        Err(other) => return Err(other),
+    }
+    Ok(None)
+}
+
+/// Whom a door would recognise and admit.
+#[derive(Default)]
+pub struct Preview {
+    /// Who is recognised.
+    pub recogniser: Recogniser,
+    /// Who may enter.
+    pub roster: Roster,
+    /// The time by which that door would judge an expiry.
+    pub now: Timestamp,
+}
+
+/// The stored gallery plus the config's subjects. It writes and creates nothing.
+pub fn preview(config: &StoreConfig, progress: Progress) -> Result<(Preview, Report)> {
+    let mut samples = Samples::default();
+    let mut now = Timestamp::now();
+    let stock = match Store::read_only(config)? {
+        Some(store) => {
+            now = store.time()?.for_admission();
+            let stock = Stock::take(&store, config)?;
+            samples.update(|| &store, &stock.in_play(config), config.recognition.method)?;
+            stock
+        }
+        None => Stock::default(),
+    };
+    let (subjects, fresh, report) = Plan::overlay(config, stock, progress);
+    samples.by_walk.extend(fresh);
+    let recogniser = samples.fit(&subjects, config.recognition);
+    Ok((Preview { recogniser, roster: Roster::new(&subjects), now }, report))
+}
+
+impl Store {
+    /// Makes the store agree with the config's subjects, as one change.
+    pub fn apply(&mut self, config: &StoreConfig, progress: Progress) -> Result<Report> {
+        Plan::new(config, Stock::take(self, config)?, progress).commit(self, config)
+    }
+
+    /// Measures the walks that have not been, so that the next start or replay is quick.
+    pub fn measure(&self, method: Method) -> Result<()> {
+        Samples::default().update(|| self, &self.subjects()?, method).map(drop)
+    }
+
+    /// A recogniser for the stored gallery.
+    pub fn recogniser(&self, params: Params) -> Result<Recogniser> {
+        let (subjects, mut samples) = (self.subjects()?, Samples::default());
+        samples.update(|| self, &subjects, params.method)?;
+        Ok(samples.fit(&subjects, params))
+    }
+}
