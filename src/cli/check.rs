@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use gait_core::Label;
 use gait_core::recognition::Enrolled;
 use gait_core::recognition::{Accuracy, Health, SubjectHealth};
-use gait_store::{Impact, Profile, Standing};
+use gait_store::{Impact, Standing, SubjectProfile};
 use gaitd::config::Config;
 use gaitd::daemon::gallery::Query;
 use serde::Serialize;
@@ -57,7 +57,7 @@ fn examine(config: &Config) -> Result<Findings> {
     if !store.is_empty() {
         return Ok(Findings { store, ..Findings::default() });
     }
-    let profiles: Vec<Profile> = gallery::ask_if_stored(config, Query::Subjects)?.unwrap_or_default();
+    let profiles: Vec<SubjectProfile> = gallery::ask_if_stored(config, Query::Subjects)?.unwrap_or_default();
     let mut findings = Findings { subjects: profiles.len(), ..Findings::default() };
     let stored: HashSet<_> = profiles.iter().map(|profile| &profile.id).collect();
     for entry in config.subjects.iter().filter(|entry| !stored.contains(&entry.id)) {
@@ -129,7 +129,7 @@ fn rates(Accuracy { comparisons, stranger_rate, miss_rate, .. }: &Accuracy) -> [
     [strangers, misses]
 }
 
-fn advice(Profile { id, standing, walks, .. }: &Profile) -> Option<String> {
+fn advice(SubjectProfile { id, standing, walks, .. }: &SubjectProfile) -> Option<String> {
     let (walks, best) = (walks.len(), Enrolled::RECOMMENDED_WALKS);
     match standing {
         Standing::Retired | Standing::Expired => Some(format!("\"{id}\" is {standing}; see `gaitd subject erase`")),

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gait_core::recognition::Enrolled;
 use gait_core::recognition::Method;
 use gait_eval::rates::Estimate;
-use gait_eval::{DoorSetup, Evaluation, Figure, Figures, Limit, Protocol};
+use gait_eval::{DoorSetup, Evaluation, Figures, Limit, Metric, Protocol};
 use gaitd::config::Config;
 
 use super::table::Table;
@@ -137,24 +137,24 @@ fn show(evaluation: &Evaluation) -> Result<()> {
     for results in &evaluation.methods {
         let mut conditions = table(
             &results.name(),
-            &Figure::ALL,
+            &Metric::ALL,
             results.conditions.iter().map(|(name, figures)| (name.clone(), figures)),
         );
-        conditions.row(cells("all", &Figure::ALL, &results.all, |estimate| estimate.value));
-        conditions.row(cells("  95%: from", &Figure::ALL, &results.all, |estimate| estimate.low));
-        conditions.row(cells("  95%: to", &Figure::ALL, &results.all, |estimate| estimate.high));
+        conditions.row(cells("all", &Metric::ALL, &results.all, |estimate| estimate.value));
+        conditions.row(cells("  95%: from", &Metric::ALL, &results.all, |estimate| estimate.low));
+        conditions.row(cells("  95%: to", &Metric::ALL, &results.all, |estimate| estimate.high));
         output::line(format!("\n{conditions}"))?;
     }
     match &evaluation.methods[0] {
         first if first.gallery_sizes.is_empty() => Ok(()),
         first => {
             let sizes = first.gallery_sizes.iter().map(|one| (format!("{} enrolled", one.size), &one.figures));
-            output::line(format!("\n{}", table(&first.name(), &Figure::OPEN_SET, sizes)))
+            output::line(format!("\n{}", table(&first.name(), &Metric::OPEN_SET, sizes)))
         }
     }
 }
 
-fn table<'a>(title: &str, columns: &[Figure], rows: impl Iterator<Item = (String, &'a Figures)>) -> Table {
+fn table<'a>(title: &str, columns: &[Metric], rows: impl Iterator<Item = (String, &'a Figures)>) -> Table {
     let mut table = Table::new([title].into_iter().chain(columns.iter().map(|figure| figure.name())));
     for (name, figures) in rows {
         table.row(cells(&name, columns, figures, |estimate| estimate.value));
@@ -162,7 +162,7 @@ fn table<'a>(title: &str, columns: &[Figure], rows: impl Iterator<Item = (String
     table
 }
 
-fn cells(name: &str, columns: &[Figure], figures: &Figures, part: fn(&Estimate) -> f64) -> Vec<String> {
+fn cells(name: &str, columns: &[Metric], figures: &Figures, part: fn(&Estimate) -> f64) -> Vec<String> {
     let cell = |figure| figures.get(figure).map_or("-".into(), |estimate| format!("{:.1}", 100.0 * part(estimate)));
     [name.into()].into_iter().chain(columns.iter().map(cell)).collect()
 }

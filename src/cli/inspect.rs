@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use gait_core::Intrinsics;
-use gait_core::scene::{Floor, Scene};
+use gait_core::scene::{Floor, RoomModel};
 use gait_source::{Format, Recording};
 use serde::Serialize;
 
@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn describe(mut recording: Recording) -> Result<Description> {
     let bar = terminal::progress("Reading", recording.expected_frames(), "frames");
-    let (mut median_depth_m, mut floor, mut scene) = (None, None, Scene::new(recording.intrinsics()));
+    let (mut median_depth_m, mut floor, mut scene) = (None, None, RoomModel::new(recording.intrinsics()));
     while let Some(frame) = recording.next_frame()? {
         median_depth_m.get_or_insert_with(|| frame.median_depth_m());
         if floor.is_none() {

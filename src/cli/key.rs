@@ -14,13 +14,13 @@ use super::{output, usage};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: KeyAction,
     #[command(flatten)]
     door: Door,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum KeyAction {
     /// Seal everything again with a new key
     Rotate {
         /// Use this key, 32 bytes in base64, in place of a random one
@@ -30,7 +30,7 @@ enum Action {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let Action::Rotate { to } = &args.action;
+    let KeyAction::Rotate { to } = &args.action;
     let key = to.as_deref().map(Key::read).transpose().map_err(usage)?;
     output::line(match gallery::order(&args.door.config()?, Order::RotateKey(key))? {
         KeySource::File(path) => format!("The store has a new key, in {}.", path.display()),

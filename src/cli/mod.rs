@@ -43,7 +43,7 @@ use gait_shell::{output, table, terminal, usage};
 #[command(version, about)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Subcommands,
     /// Log more; twice for everything
     #[arg(short, long, global = true, action = ArgAction::Count, help_heading = "Logging")]
     verbose: u8,
@@ -56,7 +56,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Subcommands {
     Demo(demo::Args),
     Run(run::Args),
     Status(status::Args),
@@ -90,7 +90,7 @@ enum Command {
     Capture(capture::Args),
 }
 
-impl Command {
+impl Subcommands {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Demo(args) => demo::run(&args),

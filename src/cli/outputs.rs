@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use gaitd::daemon::control::{Connection, Request};
-use gaitd::daemon::outputs::{Trial, TrialResult};
+use gaitd::daemon::outputs::{OutputTest, TrialResult};
 
 use super::door::Door;
 use super::table::Table;
@@ -14,29 +14,29 @@ use super::{output, usage};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: OutputsAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum OutputsAction {
     /// Check that outputs can be reached, without opening a door
     Test {
         /// The output to try [default: all]
         name: Option<String>,
         #[command(flatten)]
-        options: Options,
+        options: TestOptions,
     },
     /// Send one output a real admit for the subject "test", which OPENS THE DOOR
     Admit {
         /// The output to send it to
         name: String,
         #[command(flatten)]
-        options: Options,
+        options: TestOptions,
     },
 }
 
 #[derive(clap::Args)]
-struct Options {
+struct TestOptions {
     #[command(flatten)]
     door: Door,
     /// Print one JSON object for each output
@@ -45,9 +45,9 @@ struct Options {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (trial, Options { door, json }) = match &args.action {
-        Action::Test { name, options } => (Trial::Harmless(name.clone()), options),
-        Action::Admit { name, options } => (Trial::Admit(name.clone()), options),
+    let (trial, TestOptions { door, json }) = match &args.action {
+        OutputsAction::Test { name, options } => (OutputTest::Harmless(name.clone()), options),
+        OutputsAction::Admit { name, options } => (OutputTest::Admit(name.clone()), options),
     };
     let config = door.config()?;
     trial.outputs(&config).map_err(usage)?;

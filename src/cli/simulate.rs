@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use clap::{ValueEnum, value_parser};
 use gait_shell::within;
-use gait_sim::{Change, Company, Load, Mount, Person, Room, Route, Scene, Sensor, Top, Walker};
+use gait_sim::{Company, Load, Mount, Person, Room, Route, Scene, SceneChange, Sensor, Top, Walker};
 use gait_source::{FrameWriter, PngFolderWriter};
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -202,7 +202,8 @@ impl SetUpArgs {
         let knocked = Mount { pitch_deg: pitch_deg + 5.0, yaw_deg: yaw_deg - 3.0, roll_deg: self.roll + 3.0, ..mount };
         let mut rearranged = room.clone();
         rearranged.furniture.iter_mut().for_each(|piece| piece.centre_m[2] -= 0.7);
-        let changes = [(self.knock_at, Change::Mount(knocked)), (self.move_furniture_at, Change::Room(rearranged))];
+        let changes =
+            [(self.knock_at, SceneChange::Mount(knocked)), (self.move_furniture_at, SceneChange::Room(rearranged))];
         let mut changes: Vec<_> = changes.into_iter().filter_map(|(at_s, change)| Some((at_s?, change))).collect();
         changes.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (width, &Self { fps, noise, dropped, .. }) = (usize::from(self.width), self);

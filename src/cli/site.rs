@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use gait_core::Label;
 use gait_core::word;
 use gait_store::{Age, Membership, SiteKey};
-use gaitd::config::{Config, Site};
+use gaitd::config::{Config, SiteSection};
 use gaitd::daemon::Status;
 use gaitd::daemon::control::Request;
 use gaitd::daemon::gallery::{Access, GalleryRequest, Order, Query};
@@ -25,13 +25,13 @@ const SENDING_PATIENCE: Duration = Duration::from_secs(10);
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: SiteAction,
     #[command(flatten)]
     door: Door,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum SiteAction {
     /// Make a new site in an empty database, with this as its first door
     Create,
     /// Print the site's key, which opens all that the database holds
@@ -77,21 +77,21 @@ pub fn run(args: &Args) -> Result<()> {
     let membership: Option<Membership> = gallery::ask_if_stored(&config, Query::Membership)?.flatten();
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         match &args.action {
-            Action::Create => create(&config, membership.as_ref()).await,
-            Action::Key => output::line(&*key_of(membership.as_ref())?.expose()),
-            Action::Join(joining) => join(&config, membership.as_ref(), joining).await,
-            Action::Doors { json } => list(&status::ask::<Vec<_>>(&config, &Request::Doors)?, *json),
-            Action::Forget { name } => {
+            SiteAction::Create => create(&config, membership.as_ref()).await,
+            SiteAction::Key => output::line(&*key_of(membership.as_ref())?.expose()),
+            SiteAction::Join(joining) => join(&config, membership.as_ref(), joining).await,
+            SiteAction::Doors { json } => list(&status::ask::<Vec<_>>(&config, &Request::Doors)?, *json),
+            SiteAction::Forget { name } => {
                 site::forget(&config, membership.as_ref(), name).await?;
                 output::line(format!("Forgot {name}. If it is lost rather than wiped, run `gaitd site rekey`."))
             }
-            Action::Rekey => rekey(&config, membership.as_ref()).await,
-            Action::Leave { keep_people, drop_unsent } => leave(&config, *keep_people, *drop_unsent),
+            SiteAction::Rekey => rekey(&config, membership.as_ref()).await,
+            SiteAction::Leave { keep_people, drop_unsent } => leave(&config, *keep_people, *drop_unsent),
         }
     })
 }
 
-fn section(config: &Config) -> Result<(&Site, Label)> {
+fn section(config: &Config) -> Result<(&SiteSection, Label)> {
     let lacking = || usage(anyhow!("the configuration has no [site] section; add one, with the database's `url`"));
     config.site.as_ref().zip(config.door.clone()).ok_or_else(lacking)
 }

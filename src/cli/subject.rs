@@ -7,7 +7,7 @@ use gait_core::Label;
 use gait_core::TextError;
 use gait_store::TimeError;
 use gait_store::parse_time;
-use gait_store::{Edit, Erasure, Origin, Profile, Standing};
+use gait_store::{Edit, Erasure, Origin, Standing, SubjectProfile};
 use gaitd::config::Config;
 use gaitd::daemon::gallery::{Order, Query};
 use jiff::Timestamp;
@@ -21,7 +21,7 @@ use super::{output, usage};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: SubjectAction,
     #[command(flatten)]
     door: Door,
     /// Print JSON, one object a line
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum SubjectAction {
     /// List everyone in the gallery
     List,
     /// Show one person and their walks
@@ -86,24 +86,24 @@ impl Details {
 
 pub fn run(args: &Args) -> Result<()> {
     let config = args.door.config_or_running()?;
-    let profile: Profile = match &args.action {
-        Action::List => return list(&gallery::ask(&config, Query::Subjects)?, args.json),
-        Action::Erase { id, yes } => return erase(&config, id, *yes, args.json),
-        Action::Show { id } => gallery::ask(&config, Query::Subject(id.clone()))?,
-        Action::Disable { id } => {
+    let profile: SubjectProfile = match &args.action {
+        SubjectAction::List => return list(&gallery::ask(&config, Query::Subjects)?, args.json),
+        SubjectAction::Erase { id, yes } => return erase(&config, id, *yes, args.json),
+        SubjectAction::Show { id } => gallery::ask(&config, Query::Subject(id.clone()))?,
+        SubjectAction::Disable { id } => {
             gallery::order(&config, Order::Disable(id.clone())).inspect(|_| gallery::warn_if_unshared(&config))?
         }
-        Action::Enable { id } => gallery::order(&config, Order::Enable(id.clone()))?,
-        Action::Set { id, details } => gallery::order(&config, Order::Edit(id.clone(), details.edit()))?,
+        SubjectAction::Enable { id } => gallery::order(&config, Order::Enable(id.clone()))?,
+        SubjectAction::Set { id, details } => gallery::order(&config, Order::Edit(id.clone(), details.edit()))?,
     };
     match args.action {
         _ if args.json => output::json(&profile),
-        Action::Show { .. } | Action::Set { .. } => show(&profile),
+        SubjectAction::Show { .. } | SubjectAction::Set { .. } => show(&profile),
         _ => output::line(format!("{} is {}", profile.id, profile.standing)),
     }
 }
 
-fn list(profiles: &Vec<Profile>, json: bool) -> Result<()> {
+fn list(profiles: &Vec<SubjectProfile>, json: bool) -> Result<()> {
     if json {
         return profiles.iter().try_for_each(output::json);
     }
@@ -111,7 +111,7 @@ fn list(profiles: &Vec<Profile>, json: bool) -> Result<()> {
         return output::line("No one is enrolled.");
     }
     let mut table = Table::new(["id", "name", "standing", "walks", "origin", "expires", "consent"]);
-    for Profile { id, name, standing, origin, expires, consent, walks, .. } in profiles {
+    for SubjectProfile { id, name, standing, origin, expires, consent, walks, .. } in profiles {
         let origin = match origin {
             Origin::Config { .. } => "config",
             Origin::Live => "live",
@@ -136,8 +136,8 @@ fn list(profiles: &Vec<Profile>, json: bool) -> Result<()> {
     Ok(())
 }
 
-fn show(profile: &Profile) -> Result<()> {
-    let Profile { id, name, standing, origin, enrolled, expires, consent, walks } = profile;
+fn show(profile: &SubjectProfile) -> Result<()> {
+    let SubjectProfile { id, name, standing, origin, enrolled, expires, consent, walks } = profile;
     let mut details = Table::default();
     details.row(["id", id]).row(["name", &or_dash(name.as_ref())]).row(["standing", &standing.to_string()]);
     details.row(["origin", &origin.to_string()]).row(["enrolled", &local_time(*enrolled)]);

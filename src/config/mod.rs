@@ -20,9 +20,9 @@ use gait_store::{Entry, StoreConfig};
 pub use http::Http;
 pub use portal::Portal;
 use serde::Deserialize;
-pub use site::{DatabaseUrl, Server, Site};
+pub use site::{DatabaseAddress, DatabaseUrl, SiteSection};
 pub use source::{Source, SourceKind};
-pub use store::{Log, Store};
+pub use store::{Log, StoreSection};
 
 /// Why a configuration cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -63,11 +63,11 @@ pub struct Config {
     /// The method, and how strict it is.
     pub recognition: Params,
     /// Where the store's key is.
-    pub store: Store,
+    pub store: StoreSection,
     /// What the passage log keeps.
     pub log: Log,
     /// The database through which this door shares its gallery with others.
-    pub site: Option<Site>,
+    pub site: Option<SiteSection>,
     /// The API and console.
     pub http: Http,
     /// The broker that events are published to.
@@ -96,7 +96,7 @@ impl Default for Config {
             kinect: KinectSettings::default(),
             portal: Portal::default(),
             recognition: Params::default(),
-            store: Store::default(),
+            store: StoreSection::default(),
             log: Log::default(),
             site: None,
             http: Http::default(),

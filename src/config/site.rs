@@ -17,7 +17,7 @@ const STALE_AFTER_S: RangeInclusive<u32> = 2..=366 * 86_400;
 /// The `[site]` section.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Site {
+pub struct SiteSection {
     /// The PostgreSQL server, the role and the database.
     pub url: DatabaseUrl,
     /// The password itself.
@@ -35,7 +35,7 @@ fn a_day() -> u32 {
     86_400
 }
 
-impl Site {
+impl SiteSection {
     /// Whether the connection uses TLS, which always verifies the server. Nothing turns it off beyond this computer.
     pub fn uses_tls(&self) -> bool {
         !self.url.server.is_local() || self.url.ssl_mode == SslMode::Require || self.ca_file.is_some()
@@ -60,7 +60,7 @@ impl Site {
                 "needs TLS with `ca_file`, and for any address but loopback; take `sslmode` out of `url`",
             ),
             (
-                self.uses_tls() && matches!(self.url.server, Server::Socket(_)),
+                self.uses_tls() && matches!(self.url.server, DatabaseAddress::Socket(_)),
                 "cannot use TLS on a Unix socket; remove `ca_file` and any `sslmode`",
             ),
             (!STALE_AFTER_S.contains(&self.stale_after_s), &range),
@@ -74,7 +74,7 @@ impl Site {
 #[serde(try_from = "Secret")]
 pub struct DatabaseUrl {
     /// Where the server listens.
-    pub server: Server,
+    pub server: DatabaseAddress,
     /// Who to log in as.
     pub role: String,
     /// The database's name.
@@ -84,14 +84,14 @@ pub struct DatabaseUrl {
 
 /// Where a PostgreSQL server listens.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Server {
+pub enum DatabaseAddress {
     /// A name or IP address, and a port.
     Tcp(String, u16),
     /// A Unix socket.
     Socket(PathBuf),
 }
 
-impl Server {
+impl DatabaseAddress {
     fn is_local(&self) -> bool {
         match self {
             Self::Tcp(host, _) => host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()),
@@ -100,7 +100,7 @@ impl Server {
     }
 }
 
-impl fmt::Display for Server {
+impl fmt::Display for DatabaseAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Tcp(host, port) if host.contains(':') => write!(f, "[{host}]:{port}"),
@@ -133,8 +133,8 @@ impl TryFrom<Secret> for DatabaseUrl {
         let port =
             Some(parts.get_ports().last().copied().unwrap_or(USUAL_PORT)).filter(|&port| port > 0).ok_or(FORM)?;
         let server = match parts.get_hosts() {
-            [Host::Tcp(host)] if !host.is_empty() => Server::Tcp(host.clone(), port),
-            [Host::Unix(folder)] => Server::Socket(folder.join(format!(".s.PGSQL.{port}"))),
+            [Host::Tcp(host)] if !host.is_empty() => DatabaseAddress::Tcp(host.clone(), port),
+            [Host::Unix(folder)] => DatabaseAddress::Socket(folder.join(format!(".s.PGSQL.{port}"))),
             _ => return Err(FORM),
         };
         let named = |name: Option<&str>| name.filter(|name| !name.is_empty()).map(str::to_owned).ok_or(FORM);
@@ -153,7 +153,7 @@ mod tests {
 
     /// The server and whether it gets TLS, unless the section is refused.
     fn reached(url: &str) -> Option<(String, bool)> {
-        let site: Site = toml::from_str(&format!("url = {url:?}")).ok()?;
+        let site: SiteSection = toml::from_str(&format!("url = {url:?}")).ok()?;
         site.check(true).ok().map(|()| (site.url.server.to_string(), site.uses_tls()))
     }
 

@@ -10,7 +10,7 @@ const MAX_RETENTION_DAYS: u32 = 3660;
 /// The `[store]` section.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Store {
+pub struct StoreSection {
     /// The key's file, when it is not to be in the state folder.
     pub key_file: Option<PathBuf>,
 }

@@ -47,12 +47,12 @@ impl RunningClock {
 impl Handle {
     /// The door's time. Whatever acts on the date takes it from here, and not from the system.
     pub fn time(&self) -> DoorTime {
-        self.0.clock.time()
+        self.state.clock.time()
     }
 
     /// Takes an operator's word that the computer's date is right.
     pub async fn confirm_date(&self) -> Result<(), DaemonError> {
-        self.0.clock.with(Clock::confirm);
+        self.state.clock.with(Clock::confirm);
         tracing::info!("an operator has confirmed the date");
         self.store_clock().await
     }
@@ -60,22 +60,25 @@ impl Handle {
     /// Carries on from the stored clock, as the daemon starts.
     pub(super) async fn resume_clock(&self) -> Result<(), DaemonError> {
         let stored = self.gallery().read(|store| Ok((store.clock(Timestamp::now())?, Instant::now()))).await?;
-        *lock(&self.0.clock.state) = stored;
+        *lock(&self.state.clock.state) = stored;
         Ok(())
     }
 
     /// Takes in the time of the site's database, or that there is no site.
     pub(super) fn hear_time(&self, database: Option<Timestamp>) {
-        self.0.clock.with(|clock, _| clock.hear(database));
+        self.state.clock.with(|clock, _| clock.hear(database));
     }
 
     /// The moment of the door's time at which the computer's own date will be `date`.
     pub(super) fn in_door_time(&self, date: Timestamp) -> Timestamp {
-        gait_store::clock::shifted(date, self.0.clock.with(|clock, today| clock.time(today).now.duration_since(today)))
+        gait_store::clock::shifted(
+            date,
+            self.state.clock.with(|clock, today| clock.time(today).now.duration_since(today)),
+        )
     }
 
     async fn store_clock(&self) -> Result<(), DaemonError> {
-        let running = self.0.clock.clone();
+        let running = self.state.clock.clone();
         // Read with the store in hand, so that an older reading never overwrites a newer.
         self.gallery().write(move |store| store.keep_clock(&running.with(|clock, _| clock.clone()))).await
     }

@@ -38,16 +38,16 @@ pub(super) fn read_source(
     mut lights: mpsc::Receiver<Light>,
     handle: &Handle,
 ) -> Result<(), DaemonError> {
-    let (jobs, live, mut overloads) = (&handle.0.jobs, handle.is_live(), Throttle::default());
+    let (jobs, live, mut overloads) = (&handle.state.jobs, handle.is_live(), Throttle::default());
     while !handle.is_stopping() {
-        handle.0.feed_steps.fetch_add(1, Ordering::Relaxed);
+        handle.state.feed_steps.fetch_add(1, Ordering::Relaxed);
         while let Ok(light) = lights.try_recv() {
             feed.show(light);
         }
         match feed.step(|| handle.time().now) {
             Step::Input(input) => {
                 if !queue(jobs, input, live)? {
-                    let dropped = handle.0.dropped_frames.fetch_add(1, Ordering::Relaxed) + 1;
+                    let dropped = handle.state.dropped_frames.fetch_add(1, Ordering::Relaxed) + 1;
                     if let Some(remark) = overloads.allow(Instant::now()) {
                         tracing::warn!("recognition cannot keep up; frames dropped so far: {dropped}{remark}");
                     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gait_core::{Frame, Intrinsics};
-use gait_source::kinect::{Fault, Kinect, Light, Reading, Sensor};
+use gait_source::kinect::{Fault, Kinect, KinectInfo, Light, Reading};
 use gait_source::{Recording, SourceError};
 use jiff::Timestamp;
 
@@ -25,7 +25,7 @@ pub enum Input {
     /// A frame, and when it reached this process.
     Frame(Arc<Frame>, Timestamp),
     /// The Kinect is open.
-    Opened(Sensor),
+    Opened(KinectInfo),
     /// The Kinect has failed, or failed again.
     Lost(Fault),
     /// The frames that follow are this recording's.
@@ -45,13 +45,13 @@ pub(super) enum Step {
 }
 
 pub(super) struct Feed {
-    from: Origin,
+    from: FeedOrigin,
     pool: Pool,
 }
 
-enum Origin {
+enum FeedOrigin {
     Kinect(Box<Kinect>),
-    Replay(Box<Replay>),
+    Replay(Box<Playlist>),
 }
 
 impl Feed {
@@ -60,9 +60,9 @@ impl Feed {
         let from = match config.source.kind {
             SourceKind::Kinect => {
                 config.kinect.find_library()?;
-                Origin::Kinect(Box::new(Kinect::new(config.kinect.clone())))
+                FeedOrigin::Kinect(Box::new(Kinect::new(config.kinect.clone())))
             }
-            SourceKind::Replay => Origin::Replay(Box::new(Replay::new(&config.source)?)),
+            SourceKind::Replay => FeedOrigin::Replay(Box::new(Playlist::new(&config.source)?)),
         };
         Ok(Self { from, pool: Pool::default() })
     }
@@ -72,19 +72,19 @@ impl Feed {
         let frame = self.pool.free();
         let blank = Arc::get_mut(frame).expect("a free frame has no other owner");
         let other = match &mut self.from {
-            Origin::Kinect(kinect) => match kinect.read(blank) {
+            FeedOrigin::Kinect(kinect) => match kinect.read(blank) {
                 Reading::Frame => None,
                 Reading::Opened(sensor) => Some(Step::Input(Input::Opened(sensor))),
                 Reading::Lost(fault) => Some(Step::Input(Input::Lost(fault))),
                 Reading::Idle => Some(Step::Idle),
             },
-            Origin::Replay(replay) => replay.read(blank),
+            FeedOrigin::Replay(replay) => replay.read(blank),
         };
         other.unwrap_or_else(|| Step::Input(Input::Frame(frame.clone(), now())))
     }
 
     pub fn show(&mut self, light: Light) {
-        if let Origin::Kinect(kinect) = &mut self.from {
+        if let FeedOrigin::Kinect(kinect) = &mut self.from {
             kinect.show(light);
         }
     }
@@ -105,7 +105,7 @@ impl Pool {
     }
 }
 
-struct Replay {
+struct Playlist {
     paths: Vec<PathBuf>,
     repeat: bool,
     paced: bool,
@@ -118,7 +118,7 @@ struct Replay {
     frame: Frame,
 }
 
-impl Replay {
+impl Playlist {
     fn new(source: &Source) -> Result<Self, DaemonError> {
         let mut paths = Vec::new();
         for pattern in &source.recordings {

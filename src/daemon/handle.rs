@@ -10,9 +10,9 @@ use tokio::sync::{broadcast, mpsc, oneshot, watch};
 
 use super::clock::RunningClock;
 use super::engine::{Job, Outlets};
-use super::gallery::Keeper;
+use super::gallery::GalleryService;
 use super::outputs::Outputs;
-use super::site::Link;
+use super::site::SiteLink;
 use super::{Core, DaemonError, Event, Problem, ProblemKind, Status, lock};
 use crate::config::{Config, SourceKind};
 
@@ -27,9 +27,11 @@ const BACKGROUND_NICENESS: i32 = 10;
 /// Its streams never hold recognition up: a reader that falls behind is told how much it missed. They close when the
 /// daemon has stopped.
 #[derive(Clone)]
-pub struct Handle(pub(super) Arc<Shared>);
+pub struct Handle {
+    pub(super) state: Arc<DaemonState>,
+}
 
-pub(super) struct Shared {
+pub(super) struct DaemonState {
     pub jobs: mpsc::Sender<Job>,
     /// Held by the one call that may be in the queue, so that a crowd of callers never takes the frames' places.
     calling: Arc<tokio::sync::Mutex<()>>,
@@ -44,12 +46,12 @@ pub(super) struct Shared {
     frames: broadcast::WeakSender<Arc<Frame>>,
     walks: broadcast::WeakSender<Arc<pipeline::Event>>,
     stopping: watch::Sender<bool>,
-    pub keeper: Keeper,
+    pub gallery: GalleryService,
     pub clock: RunningClock,
     pub outputs: Outputs,
-    pub link: Link,
+    pub link: SiteLink,
     /// Set when the API starts.
-    pub http: OnceLock<Arc<super::http::Access>>,
+    pub http: OnceLock<Arc<super::http::ApiAccess>>,
     pub background: rayon::ThreadPool,
     runtime: tokio::runtime::Handle,
 }
@@ -57,7 +59,7 @@ pub(super) struct Shared {
 impl Handle {
     pub(super) fn new(
         config: Arc<Config>,
-        keeper: Keeper,
+        gallery: GalleryService,
         jobs: mpsc::Sender<Job>,
         outlets: &Outlets,
     ) -> Result<Self, DaemonError> {
@@ -66,7 +68,7 @@ impl Handle {
         #[cfg(target_os = "linux")]
         let background = background.start_handler(|_| _ = rustix::process::nice(BACKGROUND_NICENESS));
         let (config, config_changes) = watch::channel(config);
-        Ok(Self(Arc::new(Shared {
+        let state = DaemonState {
             jobs,
             calling: Arc::default(),
             config,
@@ -79,44 +81,45 @@ impl Handle {
             frames: outlets.frames.downgrade(),
             walks: outlets.walks.downgrade(),
             stopping: watch::Sender::new(false),
-            keeper,
+            gallery,
             clock: RunningClock::new(config_changes),
             outputs: Outputs::default(),
-            link: Link::default(),
+            link: SiteLink::default(),
             http: OnceLock::new(),
             background: background.build().map_err(std::io::Error::other)?,
             runtime: tokio::runtime::Handle::current(),
-        })))
+        };
+        Ok(Self { state: Arc::new(state) })
     }
 
     /// Every event from now on, fit to leave the process.
     pub fn events(&self) -> broadcast::Receiver<Arc<Event>> {
-        subscribe(&self.0.events)
+        subscribe(&self.state.events)
     }
 
     /// Every frame from now on, once the pipeline has seen it.
     pub fn frames(&self) -> broadcast::Receiver<Arc<Frame>> {
-        subscribe(&self.0.frames)
+        subscribe(&self.state.frames)
     }
 
     /// Every walk from now on with its surfaces and features, strangers' included. These must stay in the process.
     pub fn walks(&self) -> broadcast::Receiver<Arc<pipeline::Event>> {
-        subscribe(&self.0.walks)
+        subscribe(&self.state.walks)
     }
 
     /// The configuration in force.
     pub fn config(&self) -> Arc<Config> {
-        self.0.config.borrow().clone()
+        self.state.config.borrow().clone()
     }
 
     /// The same, changing with each successful reload.
     pub fn watch_config(&self) -> watch::Receiver<Arc<Config>> {
-        self.0.config.subscribe()
+        self.state.config.subscribe()
     }
 
     /// Whether the frames are a sensor's. Outputs fire only if they are.
     pub fn is_live(&self) -> bool {
-        self.0.config.borrow().source.kind == SourceKind::Kinect
+        self.state.config.borrow().source.kind == SourceKind::Kinect
     }
 
     /// Runs `call` between two frames, after those already queued. It holds up recognition, so it must be quick.
@@ -125,16 +128,16 @@ impl Handle {
         call: impl FnOnce(&mut Core) -> T + Send + 'static,
     ) -> Result<T, DaemonError> {
         let (reply, result) = oneshot::channel();
-        let turn = self.0.calling.clone().lock_owned().await;
+        let turn = self.state.calling.clone().lock_owned().await;
         let job = Job::Call(Box::new(|core| drop((reply.send(call(core)), turn))));
-        self.0.jobs.send(job).await.map_err(|_| DaemonError::Stopped)?;
+        self.state.jobs.send(job).await.map_err(|_| DaemonError::Stopped)?;
         result.await.map_err(|_| DaemonError::Stopped)
     }
 
     /// Runs heavy work, and any rayon work within it, on threads that give way to the frame path.
     pub async fn in_background<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
         let (reply, result) = oneshot::channel();
-        self.0.background.spawn(|| drop(reply.send(work())));
+        self.state.background.spawn(|| drop(reply.send(work())));
         result.await.expect("a panic in the pool ends the process")
     }
 
@@ -155,9 +158,9 @@ impl Handle {
                 Status { door: self.config().door_name(), live: self.is_live(), problems, ..Status::default() }
             }
         };
-        status.dropped_frames = self.0.dropped_frames.load(Ordering::Relaxed);
-        status.reload_error = lock(&self.0.reload_error).clone();
-        status.outputs = self.0.outputs.status();
+        status.dropped_frames = self.state.dropped_frames.load(Ordering::Relaxed);
+        status.reload_error = lock(&self.state.reload_error).clone();
+        status.outputs = self.state.outputs.status();
         status.site = self.site_status();
         self.diagnose(&mut status);
         Ok(status)
@@ -165,25 +168,25 @@ impl Handle {
 
     /// Asks the daemon to stop.
     pub fn stop(&self) {
-        self.0.stopping.send_replace(true);
+        self.state.stopping.send_replace(true);
     }
 
     /// Waits until the daemon is stopping. A task that must see the last events reads until they close instead.
     pub async fn stopped(&self) {
-        drop(self.0.stopping.subscribe().wait_for(|&stopping| stopping).await);
+        drop(self.state.stopping.subscribe().wait_for(|&stopping| stopping).await);
     }
 
     /// Waits for one of these methods from a thread that may block, such as a control request's.
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
-        self.0.runtime.block_on(future)
+        self.state.runtime.block_on(future)
     }
 
     pub(super) fn is_stopping(&self) -> bool {
-        *self.0.stopping.borrow()
+        *self.state.stopping.borrow()
     }
 
     pub(super) fn feed_steps(&self) -> u64 {
-        self.0.feed_steps.load(Ordering::Relaxed)
+        self.state.feed_steps.load(Ordering::Relaxed)
     }
 }
 

@@ -124,14 +124,14 @@ impl Daemon {
             lights: light_sender,
         };
         let subjects = config.clone();
-        let (keeper, roster) = spawn_blocking(move || gallery::Keeper::open(&subjects)).await??;
-        let mut core = Core::new(&config, keeper.recogniser(), Timestamp::now());
+        let (gallery, roster) = spawn_blocking(move || gallery::GalleryService::open(&subjects)).await??;
+        let mut core = Core::new(&config, gallery.recogniser(), Timestamp::now());
         core.set_roster(roster);
-        let handle = Handle::new(keeper.config_at_start(), keeper, job_sender, &outlets)?;
+        let handle = Handle::new(gallery.config_at_start(), gallery, job_sender, &outlets)?;
         handle.resume_clock().await?;
         core.set_lockouts(handle.gallery().read(Store::lockouts).await?);
         let membership = handle.gallery().read(Store::membership).await?;
-        let lease = handle.0.link.start(&handle.config(), membership);
+        let lease = handle.state.link.start(&handle.config(), membership);
         core.admit_until(lease.map(|date| handle.in_door_time(date)));
 
         let mut daemon = Self { handle, tasks: JoinSet::new(), core, feed, jobs, lights, outlets, lock };
@@ -178,7 +178,7 @@ impl Daemon {
         let Self { handle, mut tasks, core, feed, jobs, lights, outlets, lock: _lock } = self;
         tracing::info!("ready: {}", describe(&handle.config(), &core.status()));
         // The core holds no handle, so it ends with the last one even if this future is dropped.
-        let clock = handle.0.clock.clone();
+        let clock = handle.state.clock.clone();
         let mut core = spawn_blocking(move || engine::run_core(core, jobs, &outlets, || clock.time()));
         let reader = handle.clone();
         let source = spawn_blocking(move || engine::read_source(feed, lights, &reader));
@@ -197,7 +197,7 @@ impl Daemon {
         systemd::notify(NotifyState::Stopping);
         handle.stop();
         // If this fails the core has crashed, which the next line reports.
-        drop(handle.0.jobs.send(Job::Stop).await);
+        drop(handle.state.jobs.send(Job::Stop).await);
         core.await?;
         timeout(GRACE, first_crash(&mut tasks)).await.unwrap_or(Ok(()))?;
         outcome

@@ -20,13 +20,13 @@ impl Handle {
         if_destructive: IfDestructive,
         progress: impl Fn(usize, usize) + Send + Sync + 'static,
     ) -> Result<Report, DaemonError> {
-        let _turn = self.0.reloading.lock().await;
+        let _turn = self.state.reloading.lock().await;
         let outcome = self.try_reload(if_destructive, progress).await;
         match &outcome {
             Ok(_) => tracing::info!("reloaded {}", self.config().path.display()),
             Err(error) => tracing::error!("the reload failed, so the old configuration stays in force: {error}"),
         }
-        *lock(&self.0.reload_error) =
+        *lock(&self.state.reload_error) =
             outcome.as_ref().map_or_else(|error| Some(error.to_string()), |report| report.shortfall().map(Into::into));
         outcome
     }
@@ -46,7 +46,7 @@ impl Handle {
         let report = self.gallery().apply(config.clone(), config.recognition, if_destructive, progress).await?;
         let new = config.clone();
         self.with_core(move |core| core.configure(&new)).await?;
-        self.0.config.send_replace(config);
+        self.state.config.send_replace(config);
         Ok(report)
     }
 }

@@ -1,7 +1,7 @@
 //! How the daemon is doing.
 
 use gait_core::scene::Floor;
-use gait_source::kinect::{Fault, Sensor};
+use gait_source::kinect::{Fault, KinectInfo};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,7 @@ pub struct Status {
     /// Why not, while the sensor is lost.
     pub fault: Option<Fault>,
     /// The Kinect that was last opened.
-    pub sensor: Option<Sensor>,
+    pub sensor: Option<KinectInfo>,
     /// The rate of the last second's frames, by the sensor's clock.
     pub frames_per_s: f64,
     /// The floor, if one is in view.

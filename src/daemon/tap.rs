@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gait_core::{Frame, Intrinsics};
 use gait_source::checked_size;
-use gait_source::kinect::{Fault, Sensor};
+use gait_source::kinect::{Fault, KinectInfo};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::error::RecvError;
 
@@ -34,15 +34,15 @@ pub enum Tapped<F = Arc<Frame>> {
 }
 
 /// On the socket, a frame's time and camera are followed by its pixels.
-type Header = Tapped<(f64, Intrinsics)>;
+type FrameHeader = Tapped<(f64, Intrinsics)>;
 
 /// A stream of frames. Keep it on one thread.
 pub struct Tap {
-    origin: Origin,
-    sensor: Option<Sensor>,
+    origin: TapOrigin,
+    sensor: Option<KinectInfo>,
 }
 
-enum Origin {
+enum TapOrigin {
     Daemon(Connection),
     Source(Feed),
 }
@@ -53,23 +53,23 @@ impl Tap {
         let origin = match Connection::request(&config.state_dir, &Request::Frames)? {
             Some(connection) => {
                 connection.set_timeout(DAEMON_SILENT_FOR).map_err(ControlError::from)?;
-                Origin::Daemon(connection)
+                TapOrigin::Daemon(connection)
             }
-            None => Origin::Source(Feed::open(config)?),
+            None => TapOrigin::Source(Feed::open(config)?),
         };
         Ok(Self { origin, sensor: None })
     }
 
     /// The Kinect that this has opened. A daemon's is in its status.
-    pub fn sensor(&self) -> Option<&Sensor> {
+    pub fn sensor(&self) -> Option<&KinectInfo> {
         self.sensor.as_ref()
     }
 
     /// Waits briefly for the next frame.
     pub fn read(&mut self) -> Result<Tapped, DaemonError> {
         match &mut self.origin {
-            Origin::Daemon(connection) => Ok(receive(connection)?),
-            Origin::Source(feed) => match feed.step(jiff::Timestamp::now) {
+            TapOrigin::Daemon(connection) => Ok(receive(connection)?),
+            TapOrigin::Source(feed) => match feed.step(jiff::Timestamp::now) {
                 Step::Input(Input::Frame(frame, _)) => Ok(Tapped::Frame(frame)),
                 Step::Input(Input::Lost(fault)) => Ok(Tapped::Lost(fault)),
                 Step::Input(Input::Opened(sensor)) => {
@@ -84,7 +84,7 @@ impl Tap {
 }
 
 fn receive(connection: &mut Connection) -> Result<Tapped, ControlError> {
-    Ok(match connection.receive::<Header>()? {
+    Ok(match connection.receive::<FrameHeader>()? {
         Tapped::Frame((time_s, intrinsics)) => {
             checked_size(intrinsics.width, intrinsics.height)
                 .map_err(|fault| ControlError::Refused(format!("the daemon {fault}")))?;
@@ -106,14 +106,14 @@ pub(super) fn serve(connection: &mut Connection, handle: &Handle) -> Result<(), 
     loop {
         match handle.block_on(async { tokio::time::timeout(HEARTBEAT, frames.recv()).await }) {
             Ok(Ok(frame)) => {
-                connection.send(&Header::Frame((frame.time_s, frame.intrinsics)))?;
+                connection.send(&FrameHeader::Frame((frame.time_s, frame.intrinsics)))?;
                 connection.send_bytes(bytemuck::cast_slice(frame.pixels()))?;
             }
-            Ok(Err(RecvError::Lagged(frames))) => connection.send(&Header::Missed(frames))?,
-            Ok(Err(RecvError::Closed)) => return connection.send(&Header::End),
+            Ok(Err(RecvError::Lagged(frames))) => connection.send(&FrameHeader::Missed(frames))?,
+            Ok(Err(RecvError::Closed)) => return connection.send(&FrameHeader::End),
             Err(_) => {
                 let fault = handle.block_on(handle.status()).ok().and_then(|status| status.fault);
-                connection.send(&fault.map_or(Header::Idle, Header::Lost))?;
+                connection.send(&fault.map_or(FrameHeader::Idle, FrameHeader::Lost))?;
             }
         }
     }

@@ -3,7 +3,7 @@
 use gait_core::admission::{CompanyRule, Concern, Conditions, Policy, Standing};
 use gait_core::pipeline::Settings;
 use gait_core::scene::{Area, DoorPlace, Doorway};
-use gait_sim::{Change, Company, Furniture, Mount, Person, Room, Route, Scene, Sensor, Top, Walker};
+use gait_sim::{Company, Furniture, Mount, Person, Room, Route, Scene, SceneChange, Sensor, Top, Walker};
 
 use crate::support::stage::{STAFF, STRANGERS, Stage, foyer, play, time_at, walker};
 
@@ -133,7 +133,11 @@ fn furniture_at_the_door_blocks_nothing_whenever_it_was_put_there() {
         let room = Room { furniture: vec![Furniture::standing(0.75, 2.1, size_m)], ..Room::foyer() };
         let scene = foyer([walker(A).offset_m(-0.2).delay_s(1.0)]);
         assert_eq!(play(&Scene { room: Some(room.clone()), ..scene.clone() }).story(), ["a in"], "{size_m:?}");
-        assert_eq!(play(&Scene { changes: vec![(0.5, Change::Room(room))], ..scene }).story(), ["a in"], "{size_m:?}");
+        assert_eq!(
+            play(&Scene { changes: vec![(0.5, SceneChange::Room(room))], ..scene }).story(),
+            ["a in"],
+            "{size_m:?}"
+        );
     }
 }
 
@@ -163,7 +167,7 @@ fn a_stranger_who_closes_in_on_an_open_door_is_an_alert() {
 fn a_knock_between_the_verdict_and_the_door_admits_no_one() {
     let scene = foyer([walker(A).pause(2.6, 2.0)]);
     let knocked = Mount { pitch_deg: 11.0, ..Mount::default() };
-    let changes = vec![(time_at(&scene, 0, 2.9) as f32 + 1.0, Change::Mount(knocked))];
+    let changes = vec![(time_at(&scene, 0, 2.9) as f32 + 1.0, SceneChange::Mount(knocked))];
     assert_eq!(play(&Scene { changes, ..scene }).story(), ["a interrupted"]);
 }
 

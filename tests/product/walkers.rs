@@ -9,7 +9,7 @@ use gait_core::recognition::Reason;
 use gait_core::scene::{Floor, Lane, find_floor};
 use gait_core::walker::WalkKind;
 use gait_core::{Frame, Intrinsics};
-use gait_sim::{Change, Company, Furniture, Load, Mount, Person, Room, Route, Scene, Sensor, Walker};
+use gait_sim::{Company, Furniture, Load, Mount, Person, Room, Route, Scene, SceneChange, Sensor, Walker};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -113,7 +113,7 @@ fn a_knock_near_the_door_costs_that_walk_and_the_next_one_is_measured() {
         let walkers = [walker(5), walker(6).delay_s(4.5)];
         let frames = &Scene::new(5, walkers.clone()).truth().walkers[0].frames;
         let knock_s = frames.iter().find(|frame| frame.position_m[1] < 3.0).unwrap().time_s as f32;
-        let scene = Scene { changes: vec![(knock_s, Change::Mount(after))], ..Scene::new(5, walkers) };
+        let scene = Scene { changes: vec![(knock_s, SceneChange::Mount(after))], ..Scene::new(5, walkers) };
         let mut pipeline = pipeline();
         let mut frames = scene.frames();
         let mut events = Vec::new();
@@ -132,7 +132,7 @@ fn a_knock_near_the_door_costs_that_walk_and_the_next_one_is_measured() {
 fn furniture_moved_or_a_sensor_turned_is_no_passage_and_is_soon_part_of_the_room() {
     let mut room = Room::random(7);
     room.furniture.push(Furniture::standing(0.8, 3.2, [0.5, 1.7, 0.5]));
-    for change in [Change::Room(room), Change::Mount(Mount { yaw_deg: 9.0, ..Mount::default() })] {
+    for change in [SceneChange::Room(room), SceneChange::Mount(Mount { yaw_deg: 9.0, ..Mount::default() })] {
         let sensor = Sensor { fps: 15.0, ..Sensor::default() };
         let scene = Scene { sensor, changes: vec![(1.0, change)], ..Scene::new(7, [walker(7).delay_s(26.0)]) };
         let (mut pipeline, mut frames) = (pipeline(), scene.frames());

@@ -2,19 +2,19 @@
 
 use super::figures::scores;
 use super::rates::Roc;
-use super::{Figure, MethodResults};
-use crate::picture::{Axis, Chart, PALETTE, Scale, Series};
+use super::{MethodResults, Metric};
+use crate::picture::{Axis, Chart, ChartSeries, PALETTE, Scale};
 
 /// The least error that the ROC and DET plots show, in percent.
 const LEAST_ERROR: f64 = 0.1;
 const MOST_RANKS: usize = 20;
 const BINS: usize = 40;
 
-fn by_method(methods: &[MethodResults], points: impl Fn(&MethodResults) -> Vec<[f64; 2]>) -> Vec<Series> {
+fn by_method(methods: &[MethodResults], points: impl Fn(&MethodResults) -> Vec<[f64; 2]>) -> Vec<ChartSeries> {
     methods
         .iter()
         .zip(PALETTE)
-        .map(|(results, colour)| Series::line(&results.name(), colour, points(results)))
+        .map(|(results, colour)| ChartSeries::line(&results.name(), colour, points(results)))
         .collect()
 }
 
@@ -33,7 +33,7 @@ pub(crate) fn cmc(methods: &[MethodResults]) -> Chart {
     Chart {
         x: Axis::new("rank", Scale::Whole, 1.0..=points.last().map_or(1.0, |point| point[0])),
         y: Axis::around("probes within the rank (%)", points.iter().map(|point| point[1]).chain([90.0, 100.0])),
-        series: by_method(methods, curve).into_iter().map(Series::with_dots).collect(),
+        series: by_method(methods, curve).into_iter().map(ChartSeries::with_dots).collect(),
     }
 }
 
@@ -50,7 +50,7 @@ pub(crate) fn det(methods: &[MethodResults]) -> Chart {
     Chart { x: axis("false matches (%)"), y: axis("false non-matches (%)"), series: by_method(methods, errors) }
 }
 
-pub(crate) fn by_gallery_size(methods: &[MethodResults], figure: Figure, label: &str, up_to: f64) -> Chart {
+pub(crate) fn by_gallery_size(methods: &[MethodResults], figure: Metric, label: &str, up_to: f64) -> Chart {
     let curve = |results: &MethodResults| -> Vec<_> {
         let sizes = results.gallery_sizes.iter();
         sizes.filter_map(|one| Some([one.size as f64, 100.0 * one.figures.get(&figure)?.value])).collect()
@@ -59,7 +59,7 @@ pub(crate) fn by_gallery_size(methods: &[MethodResults], figure: Figure, label: 
     Chart {
         x: Axis::new("people enrolled", Scale::Log, 1.0..=points.last().map_or(1.0, |point| point[0])),
         y: Axis::around(label, points.iter().map(|point| point[1]).chain([0.0, up_to])),
-        series: by_method(methods, curve).into_iter().map(Series::with_dots).collect(),
+        series: by_method(methods, curve).into_iter().map(ChartSeries::with_dots).collect(),
     }
 }
 
@@ -82,8 +82,8 @@ pub(crate) fn distributions(results: &MethodResults) -> Chart {
         x: Axis::around("score", [least, most]),
         y: Axis::around("comparisons (%)", genuine.iter().chain(&impostor).map(|point| point[1]).chain([0.0])),
         series: vec![
-            Series::line("same person", PALETTE[0], genuine),
-            Series::line("someone else", PALETTE[3], impostor),
+            ChartSeries::line("same person", PALETTE[0], genuine),
+            ChartSeries::line("someone else", PALETTE[3], impostor),
         ],
     }
 }

@@ -7,11 +7,11 @@ use serde::Serialize;
 use super::rates::{self, Estimate, Roc, Scores, Tally};
 use super::trial::Trial;
 
-/// A rate that an evaluation measures. [`Figure::meaning`] defines each.
+/// A rate that an evaluation measures. [`Metric::meaning`] defines each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(into = "&str")]
 #[allow(missing_docs)]
-pub enum Figure {
+pub enum Metric {
     Acquired,
     Rank1,
     TrueAccepts,
@@ -24,9 +24,9 @@ pub enum Figure {
 }
 
 /// The figures that some trials allow.
-pub type Figures = BTreeMap<Figure, Estimate>;
+pub type Figures = BTreeMap<Metric, Estimate>;
 
-impl Figure {
+impl Metric {
     /// In the order of a table's columns.
     pub const ALL: [Self; 9] = [
         Self::Acquired,
@@ -75,8 +75,8 @@ impl Figure {
     }
 }
 
-impl From<Figure> for &str {
-    fn from(figure: Figure) -> Self {
+impl From<Metric> for &str {
+    fn from(figure: Metric) -> Self {
         figure.name()
     }
 }
@@ -102,7 +102,7 @@ pub(crate) fn scores<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> Vec<Sco
     people.into_values().collect()
 }
 
-fn measured<const N: usize>(figures: [(Figure, Option<Estimate>); N]) -> Figures {
+fn measured<const N: usize>(figures: [(Metric, Option<Estimate>); N]) -> Figures {
     figures.into_iter().filter_map(|(figure, estimate)| Some((figure, estimate?))).collect()
 }
 
@@ -111,10 +111,10 @@ pub(crate) fn closed_set(trials: &[&Trial]) -> Figures {
     let scores = scores(trials.iter().copied());
     let threshold = Roc::new(&scores).map(|roc| roc.at_fmr(0.01).threshold);
     measured([
-        (Figure::Acquired, share(trials, |trial| Some(trial.acquired))),
-        (Figure::Rank1, share(trials, |trial| trial.known.then_some(trial.rank == Some(1)))),
-        (Figure::TrueAccepts, threshold.and(share(trials, |trial| trial.known.then_some(trial.own >= threshold)))),
-        (Figure::EqualErrors, rates::eer(&scores)),
+        (Metric::Acquired, share(trials, |trial| Some(trial.acquired))),
+        (Metric::Rank1, share(trials, |trial| trial.known.then_some(trial.rank == Some(1)))),
+        (Metric::TrueAccepts, threshold.and(share(trials, |trial| trial.known.then_some(trial.own >= threshold)))),
+        (Metric::EqualErrors, rates::eer(&scores)),
     ])
 }
 
@@ -122,11 +122,11 @@ pub(crate) fn closed_set(trials: &[&Trial]) -> Figures {
 pub(crate) fn open_set(trials: &[&Trial]) -> Figures {
     let is_misnamed = |trial: &Trial| trial.named.is_some_and(|named| named != trial.person);
     measured([
-        (Figure::Detected, share(trials, |trial| trial.known.then_some(trial.detected))),
-        (Figure::Identified, share(trials, |trial| trial.known.then_some(trial.named == Some(trial.person)))),
-        (Figure::Admitted, share(trials, |trial| trial.known.then_some(trial.admitted && !is_misnamed(trial)))),
-        (Figure::WrongName, share(trials, |trial| trial.known.then_some(is_misnamed(trial)))),
-        (Figure::StrangerIn, share(trials, |trial| (!trial.known).then_some(is_misnamed(trial)))),
+        (Metric::Detected, share(trials, |trial| trial.known.then_some(trial.detected))),
+        (Metric::Identified, share(trials, |trial| trial.known.then_some(trial.named == Some(trial.person)))),
+        (Metric::Admitted, share(trials, |trial| trial.known.then_some(trial.admitted && !is_misnamed(trial)))),
+        (Metric::WrongName, share(trials, |trial| trial.known.then_some(is_misnamed(trial)))),
+        (Metric::StrangerIn, share(trials, |trial| (!trial.known).then_some(is_misnamed(trial)))),
     ])
 }
 
@@ -152,6 +152,6 @@ mod tests {
         };
         let trials: Vec<Trial> = outcomes.into_iter().enumerate().map(trial).collect();
         let figures = open_set(&trials.iter().collect::<Vec<_>>());
-        assert_eq!(Figure::OPEN_SET.map(|figure| figures[&figure].value), [0.75, 0.5, 0.25, 0.25, 0.5]);
+        assert_eq!(Metric::OPEN_SET.map(|figure| figures[&figure].value), [0.75, 0.5, 0.25, 0.25, 0.5]);
     }
 }

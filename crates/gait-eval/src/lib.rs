@@ -14,13 +14,13 @@ mod worst;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use figures::{Figure, Figures};
+pub use figures::{Figures, Metric};
 use gait_core::admission::Policy;
 use gait_core::pipeline::Settings;
 use gait_core::recognition::{Method, Params};
 pub use limit::Limit;
-pub use measure::Failure;
-pub use protocol::{Person, Probe, Protocol, ProtocolError};
+pub use measure::Unmeasured;
+pub use protocol::{Probe, Protocol, ProtocolError, SetPerson};
 use serde::Serialize;
 use trial::{Bench, Trial};
 
@@ -51,7 +51,7 @@ pub struct Evaluation {
     /// Those whose gallery gave too few walks. Their probes count as misses.
     pub failures_to_enrol: Vec<String>,
     /// The recordings, of the gallery and the probes, that gave no walk.
-    pub failures_to_acquire: Vec<Failure>,
+    pub failures_to_acquire: Vec<Unmeasured>,
     #[serde(skip)]
     protocol: Protocol,
 }

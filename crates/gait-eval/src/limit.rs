@@ -1,13 +1,13 @@
 //! Limits on figures, as `--fail-below` and `--fail-above` give them.
 
-use super::{Figure, MethodResults};
+use super::{MethodResults, Metric};
 
 /// The worst that a figure may be.
 #[derive(Debug, Clone)]
 pub struct Limit {
     /// The probes that it applies to, if not all.
     pub condition: Option<String>,
-    figure: Figure,
+    figure: Metric,
     percent: f64,
 }
 
@@ -15,12 +15,12 @@ impl Limit {
     /// Parses `[CONDITION:]FIGURE=PERCENT`, for a figure that is an error rate or for one that is not.
     pub fn parse(text: &str, is_error: bool) -> Result<Self, String> {
         let names: Vec<_> =
-            Figure::ALL.into_iter().filter(|figure| figure.is_error() == is_error).map(Figure::name).collect();
+            Metric::ALL.into_iter().filter(|figure| figure.is_error() == is_error).map(Metric::name).collect();
         let form = || format!("write [CONDITION:]FIGURE=PERCENT%, where the figure is one of {}", names.join(", "));
         let (name, number) = text.rsplit_once('=').ok_or_else(form)?;
         let (condition, name) =
             name.rsplit_once(':').map_or((None, name), |(condition, name)| (Some(condition.into()), name));
-        let figure = Figure::ALL.into_iter().find(|figure| figure.name() == name && figure.is_error() == is_error);
+        let figure = Metric::ALL.into_iter().find(|figure| figure.name() == name && figure.is_error() == is_error);
         let percent = number.trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
         let (figure, percent) = figure.zip(percent).ok_or_else(form)?;
         if percent > 0.0 && percent <= 1.0 && !number.ends_with('%') {

@@ -15,11 +15,11 @@ use serde::Serialize;
 
 use super::Protocol;
 use crate::DoorSetup;
-use crate::picture::Film;
+use crate::picture::Snapshots;
 
 /// A recording that gave no walk to compare.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Failure {
+pub struct Unmeasured {
     /// Its path.
     pub recording: String,
     /// Whether the file was at fault, rather than the walk.
@@ -29,25 +29,25 @@ pub struct Failure {
 }
 
 /// One sample for each method.
-type Samples = Vec<Sample>;
+type MethodSamples = Vec<Sample>;
 
 /// A probe's walk, and what else about it bears on admission.
 pub(crate) struct MeasuredProbe {
-    pub samples: Samples,
+    pub samples: MethodSamples,
     pub progress: Progress,
     pub is_accompanied: bool,
 }
 
 pub(crate) struct Measured {
     /// Each person's walks. Those with too few to be enrolled have none.
-    pub enrolments: Vec<Vec<Samples>>,
-    pub probes: Vec<Result<MeasuredProbe, Failure>>,
-    pub failed_enrolments: Vec<Failure>,
+    pub enrolments: Vec<Vec<MethodSamples>>,
+    pub probes: Vec<Result<MeasuredProbe, Unmeasured>>,
+    pub failed_enrolments: Vec<Unmeasured>,
 }
 
 pub(crate) fn measure(protocol: &Protocol, door: &DoorSetup, methods: &[Method], step: &(dyn Fn() + Sync)) -> Measured {
     let samples = |walk: &Walk| {
-        let samples = methods.iter().map(|&method| Sample::of(walk, method)).collect::<Result<Samples, Reason>>();
+        let samples = methods.iter().map(|&method| Sample::of(walk, method)).collect::<Result<MethodSamples, Reason>>();
         samples.map_err(|reason| Unusable::NoWalk(reason.to_string()))
     };
     let enrol = |path: &PathBuf| {
@@ -61,7 +61,7 @@ pub(crate) fn measure(protocol: &Protocol, door: &DoorSetup, methods: &[Method],
     let read: Vec<Vec<_>> = people.map(|person| person.gallery.par_iter().map(enrol).collect()).collect();
     let failed_enrolments = read.iter().flatten().filter_map(|walks| walks.as_ref().err().cloned()).collect();
     let enrolments = read.into_iter().map(|recordings| {
-        let walks: Vec<Samples> = recordings.into_iter().flatten().flatten().collect();
+        let walks: Vec<MethodSamples> = recordings.into_iter().flatten().flatten().collect();
         if walks.len() < Enrolled::MIN_WALKS { Vec::new() } else { walks }
     });
     let probes = protocol.probes.par_iter().with_max_len(1).map(|probe| {
@@ -82,19 +82,19 @@ pub(crate) fn enrolment_walks(path: &Path, door: &DoorSetup) -> Result<Vec<Walk>
     walks_in(path, &door.pipeline, door.recognition, |walk, _| walk.clone())
 }
 
-/// A probe's first acquired walk, or else its last, and how far the walker got. The `film` watches until that one is acquired.
+/// A probe's first acquired walk, or else its last, and how far the walker got. `snapshots` are taken until then.
 pub(crate) fn probe_walk(
     path: &Path,
     door: &DoorSetup,
-    mut film: Option<&mut Film>,
+    mut snapshots: Option<&mut Snapshots>,
 ) -> Result<(Box<Identification>, Progress), Unusable> {
     let mut pipeline = Pipeline::new(Settings { whole_walks: true, ..door.pipeline.clone() }, Arc::default());
     let (mut chosen, mut progress) = (None, Progress::Gone);
     let is_open = |chosen: &Option<Box<Identification>>| chosen.as_ref().is_none_or(|walked| walked.sample.is_none());
     let played = Recording::open(path).and_then(|mut recording| {
         play(&mut recording, &mut pipeline, |pipeline, frame, events| {
-            if let (Some(film), Some(frame), true) = (&mut film, frame, is_open(&chosen)) {
-                film.watch(pipeline, frame);
+            if let (Some(snapshots), Some(frame), true) = (&mut snapshots, frame, is_open(&chosen)) {
+                snapshots.watch(pipeline, frame);
             }
             for event in events {
                 if let (Event::Judged(walked), true) = (event, is_open(&chosen)) {
@@ -113,10 +113,10 @@ pub(crate) fn probe_walk(
     chosen.map(|walked| (walked, progress)).ok_or_else(|| Unusable::NoWalk(pipeline.summary().to_string()))
 }
 
-fn failure(path: &Path, why: Unusable) -> Failure {
+fn failure(path: &Path, why: Unusable) -> Unmeasured {
     let (unreadable, reason) = match why {
         Unusable::NoWalk(reason) => (false, reason),
         Unusable::Unreadable(error) => (true, error.to_string()),
     };
-    Failure { recording: path.display().to_string(), unreadable, reason }
+    Unmeasured { recording: path.display().to_string(), unreadable, reason }
 }

@@ -30,7 +30,7 @@ pub enum ProtocolError {
 
 /// Someone in a set.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Person {
+pub struct SetPerson {
     /// What the set calls them.
     pub id: String,
     /// The recordings that enrol them. With none, they are always a stranger.
@@ -52,7 +52,7 @@ pub struct Probe {
 #[derive(Debug, Clone, Default, PartialEq)]
 #[allow(missing_docs)]
 pub struct Protocol {
-    pub people: Vec<Person>,
+    pub people: Vec<SetPerson>,
     pub probes: Vec<Probe>,
 }
 
@@ -60,12 +60,12 @@ pub struct Protocol {
 #[serde(deny_unknown_fields)]
 struct ProtocolFile {
     #[serde(default)]
-    subject: Vec<Entry>,
+    subject: Vec<ProtocolEntry>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct ProtocolEntry {
     id: Spanned<Label>,
     #[serde(default)]
     gallery: Vec<Spanned<Pattern>>,
@@ -91,11 +91,13 @@ impl Protocol {
             Ok(paths)
         };
         let (mut protocol, mut ids) = (Self::default(), HashSet::new());
-        for (person, Entry { id, gallery, probes }) in file.parse::<ProtocolFile>()?.subject.into_iter().enumerate() {
+        for (person, ProtocolEntry { id, gallery, probes }) in
+            file.parse::<ProtocolFile>()?.subject.into_iter().enumerate()
+        {
             if !ids.insert(id.get_ref().clone()) {
                 return Err(file.error_at(id.span(), "duplicate id; give each person one [[subject]]").into());
             }
-            protocol.people.push(Person { id: id.get_ref().to_string(), gallery: find(gallery)? });
+            protocol.people.push(SetPerson { id: id.get_ref().to_string(), gallery: find(gallery)? });
             for (condition, patterns) in probes {
                 let probe = |path| Probe { person, condition: condition.to_string(), path };
                 protocol.probes.extend(find(patterns)?.into_iter().map(probe));
@@ -125,7 +127,7 @@ impl Protocol {
                 }
                 _ => Vec::new(),
             };
-            protocol.people.push(Person { id, gallery });
+            protocol.people.push(SetPerson { id, gallery });
             protocol.probes.extend(recordings.into_iter().map(|path| Probe {
                 person,
                 condition: condition(&path),

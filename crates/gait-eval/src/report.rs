@@ -4,14 +4,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::rates::Estimate;
-use super::worst::{Case, Mishap};
-use super::{Evaluation, Figure, Figures, MethodResults, charts};
+use super::worst::{Mishap, WorstCase};
+use super::{Evaluation, Figures, MethodResults, Metric, charts};
 use crate::DoorSetup;
 use crate::picture::{Canvas, Chart};
 
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
-const HEADLINES: [Figure; 5] =
-    [Figure::Rank1, Figure::Identified, Figure::WrongName, Figure::StrangerIn, Figure::EqualErrors];
+const HEADLINES: [Metric; 5] =
+    [Metric::Rank1, Metric::Identified, Metric::WrongName, Metric::StrangerIn, Metric::EqualErrors];
 
 impl Evaluation {
     /// The report on the set called `name`. It reads the worst probes of the first method again, to picture them.
@@ -47,11 +47,11 @@ impl Evaluation {
         html! { section {
             h2 { "By method and condition" }
             p { "In percent, each over its 95% confidence interval." }
-            (table("method", &Figure::ALL, self.methods.iter().map(|results| (results.name(), &results.all))))
+            (table("method", &Metric::ALL, self.methods.iter().map(|results| (results.name(), &results.all))))
             @for (place, results) in self.methods.iter().enumerate() {
                 details open[place == 0] {
                     summary { (results.name()) " by condition" }
-                    (table("condition", &Figure::ALL, results.conditions.iter().map(|(name, figures)| (name.clone(), figures))))
+                    (table("condition", &Metric::ALL, results.conditions.iter().map(|(name, figures)| (name.clone(), figures))))
                 }
             }
         } }
@@ -76,13 +76,13 @@ impl Evaluation {
         html! { @if !self.methods[0].gallery_sizes.is_empty() { section {
             h2 { "By size of gallery" }
             div.plots {
-                (plot("Enrolled people identified", "Higher is better.", &chart(Figure::Identified, "walks (%)", 100.0)))
-                (plot("Strangers let in", &format!("The setting allows {allowed}%."), &chart(Figure::StrangerIn, "walks (%)", 2.0 * allowed)))
+                (plot("Enrolled people identified", "Higher is better.", &chart(Metric::Identified, "walks (%)", 100.0)))
+                (plot("Strangers let in", &format!("The setting allows {allowed}%."), &chart(Metric::StrangerIn, "walks (%)", 2.0 * allowed)))
             }
             @for (place, results) in self.methods.iter().enumerate() {
                 details open[place == 0] {
                     summary { (results.name()) " by people enrolled" }
-                    (table("enrolled", &Figure::OPEN_SET, results.gallery_sizes.iter().map(|one| (one.size.to_string(), &one.figures))))
+                    (table("enrolled", &Metric::OPEN_SET, results.gallery_sizes.iter().map(|one| (one.size.to_string(), &one.figures))))
                 }
             }
         } } }
@@ -112,7 +112,7 @@ impl Evaluation {
         &self.protocol.people[person].id
     }
 
-    fn case_title(&self, Case { mishap, trial, .. }: &Case) -> String {
+    fn case_title(&self, WorstCase { mishap, trial, .. }: &WorstCase) -> String {
         let (who, rival) = (self.id(trial.person), trial.rival().map_or("", |rival| self.id(rival)));
         match mishap {
             Mishap::StrangerIn => format!("Stranger let in: {who} was taken for {rival}"),
@@ -124,7 +124,7 @@ impl Evaluation {
         }
     }
 
-    fn case_detail(&self, Case { trial, .. }: &Case, path: &str) -> String {
+    fn case_detail(&self, WorstCase { trial, .. }: &WorstCase, path: &str) -> String {
         let scores = trial.own.map(|score| (trial.person, score)).into_iter().chain(trial.others.first().copied());
         let scores: Vec<_> = scores.map(|(person, score)| format!("{score:.1} as {}", self.id(person))).collect();
         match self.failures_to_acquire.iter().find(|failure| failure.recording == path) {
@@ -161,7 +161,7 @@ fn headlines(results: &MethodResults) -> Markup {
     } }
 }
 
-fn table<'a>(first: &str, columns: &[Figure], rows: impl Iterator<Item = (String, &'a Figures)>) -> Markup {
+fn table<'a>(first: &str, columns: &[Metric], rows: impl Iterator<Item = (String, &'a Figures)>) -> Markup {
     html! { div.scroll { table {
         thead { tr {
             th scope="col" { (first) }
@@ -193,7 +193,7 @@ fn image(canvas: &Canvas, description: &str) -> Markup {
 fn notes() -> Markup {
     html! { section {
         h2 { "How to read this" }
-        dl { @for figure in Figure::ALL { dt { (figure.name()) } dd { (figure.meaning()) } } }
+        dl { @for figure in Metric::ALL { dt { (figure.name()) } dd { (figure.meaning()) } } }
         p {
             "A probe that was not acquired counts as a miss, except in the equal error rate and the ROC and DET curves, "
             "which compare scores. The intervals allow for one person's walks being alike. They say nothing of people, "

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gait_core::admission::{self, Case, Claim, GalleryState, Identity, Person, Policy, Ruling, Standing, check_claim};
+use gait_core::admission::{self, Case, Claim, Entrant, GalleryState, Identity, Policy, Ruling, Standing, check_claim};
 use gait_core::pipeline::Tie;
 use gait_core::recognition::{Decision, Enrolled, Params, Question, Recogniser};
 use rayon::prelude::*;
@@ -110,10 +110,10 @@ impl Bench<'_> {
     /// A set says only who the probe is, so anyone with them counts as a stranger.
     fn admits(&self, measured: &MeasuredProbe, is_named: bool) -> bool {
         let claim = if self.policy.badge.required { Claim::Verified } else { Claim::NotRequired };
-        let stranger = Person { identity: Identity::Unknown, claim, progress: measured.progress };
+        let stranger = Entrant { identity: Identity::Unknown, claim, progress: measured.progress };
         let identity = if is_named { Identity::Subject(Standing::Active) } else { Identity::Unknown };
         let case = Case {
-            walker: Person { identity, ..stranger },
+            walker: Entrant { identity, ..stranger },
             company: Vec::from_iter(measured.is_accompanied.then_some((stranger, Tie::Companion))),
             company_rule: self.policy.company,
             is_interrupted: false,

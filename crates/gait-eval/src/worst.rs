@@ -8,7 +8,7 @@ use super::measure::{enrolment_walks, probe_walk};
 use super::trial::Trial;
 use super::{Evaluation, MethodResults};
 use crate::DoorSetup;
-use crate::picture::{self, Canvas, Film};
+use crate::picture::{self, Canvas, Snapshots};
 
 /// No kind of failure may crowd out the others.
 const MOST_OF_A_KIND: usize = 3;
@@ -26,7 +26,7 @@ pub(crate) enum Mishap {
     Narrow,
 }
 
-pub(crate) struct Case<'a> {
+pub(crate) struct WorstCase<'a> {
     pub mishap: Mishap,
     pub trial: &'a Trial,
     pub walker: Canvas,
@@ -71,23 +71,23 @@ fn choose(MethodResults { closed, open, .. }: &MethodResults) -> Vec<(Mishap, &T
 
 impl Evaluation {
     /// The walks were let go once measured, so these few are read again.
-    pub(crate) fn worst_cases<'a>(&self, results: &'a MethodResults, door: &DoorSetup) -> Vec<Case<'a>> {
+    pub(crate) fn worst_cases<'a>(&self, results: &'a MethodResults, door: &DoorSetup) -> Vec<WorstCase<'a>> {
         let enrolment = |person: usize| {
             let person = &self.protocol.people[person];
             let walks = person.gallery.iter().find_map(|path| enrolment_walks(path, door).ok())?;
             Some((format!("{} enrolled", person.id), picture::gev_thumbnail(walks.first()?)?))
         };
         let case = |(mishap, trial): (Mishap, &'a Trial)| {
-            let mut film = Film::default();
-            let walked = probe_walk(&self.protocol.probes[trial.probe].path, door, Some(&mut film)).ok();
+            let mut snapshots = Snapshots::default();
+            let walked = probe_walk(&self.protocol.probes[trial.probe].path, door, Some(&mut snapshots)).ok();
             let passage = walked.map(|(walked, _)| walked);
             let walker = passage
                 .as_ref()
-                .map_or_else(|| film.overview(), |one| film.walker(one.visit.track, one.start_s))
+                .map_or_else(|| snapshots.overview(), |one| snapshots.walker(one.visit.track, one.start_s))
                 .thumbnail();
             let probe = passage.and_then(|passage| Some(("this walk".into(), picture::gev_thumbnail(&passage.walk)?)));
             let compared = [trial.own.map(|_| trial.person), trial.rival()].into_iter().flatten().filter_map(enrolment);
-            Case { mishap, trial, walker, volumes: probe.into_iter().chain(compared).collect() }
+            WorstCase { mishap, trial, walker, volumes: probe.into_iter().chain(compared).collect() }
         };
         choose(results).into_par_iter().map(case).collect()
     }

@@ -1,6 +1,6 @@
 //! Simulated footage, set up as in the two papers.
 
-use gait_sim::{Camera, Load, Mesh, Motion, Person, Route, Top, VideoCamera, Walker};
+use gait_sim::{Camera, Load, Mesh, Movement, Person, Route, Top, VideoCamera, Walker};
 use image::GrayImage;
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 
@@ -24,7 +24,7 @@ pub fn crossing(person: u64, walk: u64) -> Walker {
 
 /// A [`crossing`] as a camera at the side films it.
 pub fn side_view(walker: &Walker, seed: u64) -> Footage {
-    film(&Motion::of(walker), &mut VideoCamera::new(Camera::side_view(SIDE_M, [384, 256]), seed))
+    film(&Movement::of(walker), &mut VideoCamera::new(Camera::side_view(SIDE_M, [384, 256]), seed))
 }
 
 /// The three kinds of walk on the treadmill.
@@ -64,7 +64,7 @@ pub struct Shot {
 pub fn treadmill(person: u64, class: Class) -> [Shot; 6] {
     let walker =
         Walker::new(&Person::new(person), DAY, class as u64).route(Route::InPlace { at_m: 0.0, seconds: TREADMILL_S });
-    let motion = Motion::of(&match class {
+    let motion = Movement::of(&match class {
         Class::Slow => walker.pace(0.7),
         Class::Fast => walker,
         Class::Ball => walker.pace(0.7).load(Load::Ball),
@@ -76,7 +76,7 @@ pub fn treadmill(person: u64, class: Class) -> [Shot; 6] {
     })
 }
 
-fn film(motion: &Motion, camera: &mut VideoCamera) -> Footage {
+fn film(motion: &Movement, camera: &mut VideoCamera) -> Footage {
     let mut mesh = Mesh::default();
     let frames = (0..(motion.end_s() * FPS) as usize).map(|number| {
         motion.shape(number as f32 / FPS, &mut mesh);

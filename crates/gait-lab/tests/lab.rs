@@ -12,7 +12,7 @@ use std::process::Command;
 use gait_core::gait::energy::VOXEL_M;
 use gait_lab::sivapalan::{Energies, Take};
 use gait_lab::studio::{self, Class};
-use gait_sim::Motion;
+use gait_sim::Movement;
 use image::{DynamicImage, GrayImage, Luma};
 use run::{Run, assert_contains, assert_near, have_tool, make_pipe};
 use serde_json::Value;
@@ -29,17 +29,17 @@ fn lab(folder: &TempDir, line: &str) -> Run {
 }
 
 /// Saves a simulated pass as `name`, with names that sort wrongly as text, and returns its truth.
-fn film(folder: &TempDir, name: &str, walk: u64, develop: impl Fn(GrayImage) -> DynamicImage) -> Motion {
+fn film(folder: &TempDir, name: &str, walk: u64, develop: impl Fn(GrayImage) -> DynamicImage) -> Movement {
     let (walker, path) = (studio::crossing(7, walk), folder.path().join(name));
     fs::create_dir_all(&path).unwrap();
     for (number, frame) in studio::side_view(&walker, 0).frames.into_iter().enumerate() {
         develop(frame).save(path.join(format!("{number}.bmp"))).unwrap();
     }
-    Motion::of(&walker)
+    Movement::of(&walker)
 }
 
 /// The RMS error of a fit's thigh, against the nearer true leg.
-fn thigh_error_deg(fit: &Value, truth: &Motion) -> f64 {
+fn thigh_error_deg(fit: &Value, truth: &Movement) -> f64 {
     let frames = fit["frames"].as_array().unwrap();
     let error = |frame: &Value, side: usize| {
         let true_deg = truth.at(frame["time_s"].as_f64().unwrap() as f32).unwrap().thigh_deg[side];
@@ -173,7 +173,7 @@ fn the_hull_is_as_tall_and_large_as_a_person_and_the_frontal_volume_is_filled_be
     assert!((9..15).contains(&cycles.len()), "{}", cycles.len());
     let Energies { hull, frontal, .. } = &cycles[0];
     let height_m = hull.outer_iter().filter(|row| row.sum() > 1.0).count() as f32 * VOXEL_M;
-    assert!((height_m - Motion::of(&studio::crossing(2, 1)).height_m()).abs() < 0.06, "{height_m}");
+    assert!((height_m - Movement::of(&studio::crossing(2, 1)).height_m()).abs() < 0.06, "{height_m}");
     assert!((0.05..0.14).contains(&(hull.sum() * VOXEL_M.powi(3))), "{}", hull.sum());
     let (chest, middle) = ((0.75 * height_m / VOXEL_M) as usize, hull.dim().1 / 2);
     assert_eq!([0, 14, 27].map(|layer| hull[[chest, middle, layer]]), [0.0, 1.0, 0.0]);

@@ -1,6 +1,6 @@
 //! Several people in one scene.
 
-use super::motion::Motion;
+use super::motion::Movement;
 use super::person::Person;
 use super::walker::{Route, Walker};
 
@@ -47,10 +47,10 @@ impl Walker {
 
     /// The walk of the person at this `place`, counted from 1, among so many `others`.
     fn companion(&self, company: Company, other: &Person, place: usize, others: usize) -> Self {
-        let leader = Motion::of(&self.clone().offset_m(0.0));
+        let leader = Movement::of(&self.clone().offset_m(0.0));
         let mut walker = self.alongside(other).offset_m(0.0);
         let leader_m_s = speed_m_s(&leader);
-        walker.pace = leader_m_s / speed_m_s(&Motion::of(&walker));
+        walker.pace = leader_m_s / speed_m_s(&Movement::of(&walker));
         walker = walker.offset_m(offset_m(company, place, others));
         let behind = |gap_m: f32| self.delay_s + place as f32 * gap_m / leader_m_s;
         let standing = |at_m: f32| Route::Stand { at_m, seconds: leader.end_s() };
@@ -82,6 +82,6 @@ fn offset_m(company: Company, place: usize, others: usize) -> f32 {
     }
 }
 
-fn speed_m_s(motion: &Motion) -> f32 {
+fn speed_m_s(motion: &Movement) -> f32 {
     motion.cycle_s_and_speed_m_s().map_or(1.0, |(_, speed_m_s)| speed_m_s)
 }

@@ -6,9 +6,9 @@ use std::f32::consts::TAU;
 use nalgebra::{Matrix3, Rotation3, Vector2, Vector3};
 
 use super::body::{Body, bust_share};
-use super::mesh::{BARREL, Mesh, Part, ROUND, Ring};
+use super::mesh::{BARREL, Material, Mesh, ROUND, Ring};
 use super::outfit::{Load, Top};
-use super::skeleton::{Leg, OUTWARD, Stance, attitude, ease};
+use super::skeleton::{LegJoints, OUTWARD, Stance, attitude, ease};
 use super::style::Style;
 
 // An average man's limbs, as rows of position, radius and forward shift in metres. Position is zero at the hip or
@@ -63,7 +63,7 @@ pub(crate) struct Pose {
 /// Fills an empty mesh with the body.
 pub(crate) fn shape(body: &Body, style: &Style, pose: &Pose, mesh: &mut Mesh) {
     let (sin, cos) = (TAU * pose.phase).sin_cos();
-    let mut figure = Figure { body, style, pose, flutter: [sin * pose.vigour, cos * pose.vigour], mesh };
+    let mut figure = PosedBody { body, style, pose, flutter: [sin * pose.vigour, cos * pose.vigour], mesh };
     let (shoulders, chest) = figure.trunk();
     figure.head(shoulders, chest);
     let hands = [0, 1].map(|side| {
@@ -84,7 +84,7 @@ pub(crate) fn shape(body: &Body, style: &Style, pose: &Pose, mesh: &mut Mesh) {
 }
 
 /// A body being drawn in one pose, in its own axes.
-struct Figure<'a> {
+struct PosedBody<'a> {
     body: &'a Body,
     style: &'a Style,
     pose: &'a Pose,
@@ -92,16 +92,16 @@ struct Figure<'a> {
     mesh: &'a mut Mesh,
 }
 
-impl Figure<'_> {
+impl PosedBody<'_> {
     /// Lofts a part whose cloth, of this slack at each ring, lies in folds over any further `relief`.
     fn clothed(
         &mut self,
-        part: Part,
+        part: Material,
         rings: &[Ring],
         slack_m: impl Fn(usize) -> f32,
         relief: impl Fn(usize, usize) -> f32,
     ) {
-        let outline = if part == Part::Trunk { &BARREL[..] } else { &ROUND[..] };
+        let outline = if part == Material::Trunk { &BARREL[..] } else { &ROUND[..] };
         let (first, folds, [sin, cos]) = (self.mesh.vertices.len(), &self.body.folds, self.flutter);
         self.mesh.loft(part, outline, rings, |ring, corner| {
             // Folds run down the cloth, so pairs of rings share them.
@@ -131,7 +131,7 @@ impl Figure<'_> {
         });
         let (shoulders, body) = (spine(1.0), self.body);
         self.clothed(
-            Part::Trunk,
+            Material::Trunk,
             &rings,
             |_| body.outfit.bulk_m(),
             |ring, corner| {
@@ -154,7 +154,7 @@ impl Figure<'_> {
             let radius_m = 0.058 * build.neck_girth + extra_m;
             Ring { centre, side: Vector3::x() * radius_m, front: Vector3::z() * radius_m }
         });
-        self.mesh.loft(Part::Head, &*ROUND, &neck, |_, _| 0.0);
+        self.mesh.loft(Material::Head, &*ROUND, &neck, |_, _| 0.0);
 
         let cover_m = outfit.hair_m + outfit.hat_m.unwrap_or(0.0);
         let ring = |[x, y, z]: [f32; 3], half_width_m: f32, half_depth_m: f32| Ring {
@@ -167,16 +167,16 @@ impl Figure<'_> {
             let up_m = (share - 0.15) * build.head_m + cover_m * ease(0.6, 1.0, share);
             ring([0.0, up_m, forward_m], width_m * build.head_girth + hair_m, depth_m * build.head_girth + hair_m)
         });
-        self.mesh.loft(Part::Head, &*ROUND, &skull, |_, _| 0.0);
+        self.mesh.loft(Material::Head, &*ROUND, &skull, |_, _| 0.0);
         if outfit.hair_down {
             let width_m = 0.08 * build.head_girth + outfit.hair_m;
             let hair = [(-0.12, 0.9, -0.06), (0.0, 1.05, -0.045), (0.13, 0.92, -0.025)];
             let hair = hair.map(|(up_m, wide, forward_m)| ring([0.0, up_m, forward_m], width_m * wide, 0.065));
-            self.mesh.loft(Part::Head, &*ROUND, &hair, |_, _| 0.0);
+            self.mesh.loft(Material::Head, &*ROUND, &hair, |_, _| 0.0);
         }
     }
 
-    fn leg(&mut self, leg: &Leg, outward: f32) {
+    fn leg(&mut self, leg: &LegJoints, outward: f32) {
         let Body { build, outfit, .. } = self.body;
         let slack_m = if outfit.skirt.is_some() { 0.0 } else { outfit.trouser_slack_m };
         let flare = outfit.trouser_flare * ease(0.0, 0.008, slack_m);
@@ -186,17 +186,17 @@ impl Figure<'_> {
             let radius_m = (radius_m + hanging_m) * girth + slack_m * (0.4 + 0.6 * ease(0.0, 0.8, position));
             limb_ring([leg.hip, leg.knee, leg.ankle], position, [0.97 * radius_m, 1.03 * radius_m], forward_m)
         });
-        self.clothed(Part::Leg, &rings, |_| slack_m, |_, _| 0.0);
+        self.clothed(Material::Leg, &rings, |_| slack_m, |_, _| 0.0);
         if outfit.striped {
             let stripe =
                 LEG.map(|[position, ..]| limb_ring([leg.hip, leg.knee, leg.ankle], position, [0.01, 0.012], 0.0));
             let stripe: [Ring; LEG.len()] =
                 array::from_fn(|i| Ring { centre: stripe[i].centre + rings[i].side * outward, ..stripe[i] });
-            self.mesh.loft(Part::Stripe, &*ROUND, &stripe, |_, _| 0.0);
+            self.mesh.loft(Material::Stripe, &*ROUND, &stripe, |_, _| 0.0);
         }
     }
 
-    fn shoe(&mut self, leg: &Leg, outward: f32) {
+    fn shoe(&mut self, leg: &LegJoints, outward: f32) {
         let Body { build, outfit, .. } = self.body;
         let foot = attitude(-outward * leg.toe_out_deg, -leg.foot_deg, 0.0);
         let ankle_m = build.ankle_m + outfit.sole_m;
@@ -205,7 +205,7 @@ impl Figure<'_> {
             side: foot * Vector3::x() * half_width_m * (build.foot_m / 0.27 + 4.0 * (outfit.sole_m.min(0.036) - 0.024)),
             front: foot * Vector3::y() * ankle_m * height / 2.0,
         });
-        self.mesh.loft(Part::Shoe, &*ROUND, &rings, |_, _| 0.0);
+        self.mesh.loft(Material::Shoe, &*ROUND, &rings, |_, _| 0.0);
     }
 
     /// Returns where the hand is.
@@ -234,7 +234,7 @@ impl Figure<'_> {
                 forward_m,
             )
         });
-        self.clothed(Part::Arm, &rings, slack_m, |_, _| 0.0);
+        self.clothed(Material::Arm, &rings, slack_m, |_, _| 0.0);
         rings[8].centre
     }
 
@@ -265,7 +265,7 @@ impl Figure<'_> {
                 front: Vector3::z() * (front_m - back_m) / 2.0,
             }
         });
-        self.clothed(Part::Trunk, &rings, |ring| 0.005 * ring as f32, |_, _| 0.0);
+        self.clothed(Material::Trunk, &rings, |ring| 0.005 * ring as f32, |_, _| 0.0);
     }
 
     fn load(&mut self, hands: [Vector3<f32>; 2], shoulders: Vector3<f32>, chest: Rotation3<f32>) {

@@ -1,7 +1,7 @@
 //! Seeded walkers in a room, seen through a model of the Kinect v1, with ground truth.
 //!
 //! A [`Person`] has a build and a gait. A [`Walker`] is that person on one day and one walk. A [`Scene`] puts walkers
-//! before a sensor, and gives [`Frames`] and the [`Truth`]. For other cameras, a [`Motion`] gives the posed body as a
+//! before a sensor, and gives [`Frames`] and the [`Truth`]. For other cameras, a [`Movement`] gives the posed body as a
 //! [`Mesh`] for a [`Camera`] to draw. See `docs/simulator.md`.
 //!
 //! ```
@@ -37,13 +37,13 @@ mod walker;
 
 pub use camera::Camera;
 pub use company::Company;
-pub use mesh::{Mesh, Part};
-pub use motion::{Instant, Motion};
+pub use mesh::{Material, Mesh};
+pub use motion::{MotionState, Movement};
 pub use outfit::{Load, Outfit, Top};
 pub use person::Person;
 pub use playback::{stage, walks};
 pub use room::{Furniture, Mount, Room};
-pub use scene::{Change, Frames, Scene};
+pub use scene::{Frames, Scene, SceneChange};
 pub use sensor::Sensor;
 pub use truth::{FrameTruth, Truth, WalkerTruth};
 pub use video::VideoCamera;

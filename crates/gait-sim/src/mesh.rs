@@ -8,7 +8,7 @@ use nalgebra::Vector3;
 
 /// What a triangle belongs to, for cameras that see colour.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Part {
+pub enum Material {
     /// The head and neck.
     Head,
     /// The trunk, with any skirt or coat.
@@ -31,7 +31,7 @@ pub struct Mesh {
     /// In metres.
     pub vertices: Vec<Vector3<f32>>,
     /// For corners a, b and c, (b − a) × (c − a) points outwards.
-    pub triangles: Vec<([u32; 3], Part)>,
+    pub triangles: Vec<([u32; 3], Material)>,
 }
 
 /// A cross-section: its centre and its two half axes.
@@ -67,7 +67,13 @@ impl Mesh {
     }
 
     /// Adds a closed tube through the rings. `swell` gives each vertex, by ring and corner, its outward displacement.
-    pub(crate) fn loft(&mut self, part: Part, outline: &Outline, rings: &[Ring], swell: impl Fn(usize, usize) -> f32) {
+    pub(crate) fn loft(
+        &mut self,
+        part: Material,
+        outline: &Outline,
+        rings: &[Ring],
+        swell: impl Fn(usize, usize) -> f32,
+    ) {
         let (first, last) = (rings[0], rings[rings.len() - 1]);
         let start = self.vertices.len() as u32;
         for (index, ring) in rings.iter().enumerate() {
@@ -96,7 +102,7 @@ impl Mesh {
     /// Adds a box with these half axes.
     pub(crate) fn cuboid(&mut self, centre: Vector3<f32>, [side, up, front]: [Vector3<f32>; 3]) {
         let rings = [centre - up, centre + up].map(|centre| Ring { centre, side, front });
-        self.loft(Part::Thing, &SQUARE, &rings, |_, _| 0.0);
+        self.loft(Material::Thing, &SQUARE, &rings, |_, _| 0.0);
     }
 
     /// Adds an ellipsoid with these half axes.
@@ -105,6 +111,6 @@ impl Mesh {
             let (sin, cos) = latitude.sin_cos();
             Ring { centre: centre + up * sin, side: side * cos, front: front * cos }
         });
-        self.loft(Part::Thing, &*ROUND, &rings, |_, _| 0.0);
+        self.loft(Material::Thing, &*ROUND, &rings, |_, _| 0.0);
     }
 }

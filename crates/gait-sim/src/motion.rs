@@ -72,7 +72,7 @@ impl<'a> Pacing<'a> {
 
 /// A walker at one instant.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Instant {
+pub struct MotionState {
     /// The room's x and z at the middle of the pelvis.
     pub position_m: Vector2<f32>,
     /// The height of the middle of the pelvis.
@@ -87,7 +87,7 @@ pub struct Instant {
 
 /// A walker's whole movement, which any camera can then look at.
 #[derive(Debug, Clone)]
-pub struct Motion {
+pub struct Movement {
     walker: Walker,
     path: Path,
     style: Style,
@@ -97,7 +97,7 @@ pub struct Motion {
     drifts: [Drift; 4],
 }
 
-impl Motion {
+impl Movement {
     /// Plays a walk out from start to end.
     pub fn of(walker: &Walker) -> Self {
         let (mut style, mut dice) = walker.style();
@@ -167,9 +167,9 @@ impl Motion {
     }
 
     /// Where the walker is and how their legs stand. `None` before they appear and after they vanish.
-    pub fn at(&self, time_s: f32) -> Option<Instant> {
+    pub fn at(&self, time_s: f32) -> Option<MotionState> {
         let Pose { stance, placement, phase, .. } = self.pose(self.tick(time_s)?, time_s);
-        Some(Instant {
+        Some(MotionState {
             position_m: placement.origin.xz(),
             hip_height_m: stance.height_m,
             phase,

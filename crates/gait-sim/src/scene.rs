@@ -6,7 +6,7 @@ use ndarray::Array2;
 use super::camera::{Camera, Window};
 use super::dice::{Dice, Purpose};
 use super::mesh::Mesh;
-use super::motion::Motion;
+use super::motion::Movement;
 use super::room::{Mount, Room};
 use super::sensor::{Device, Sensor};
 use super::walker::Walker;
@@ -18,7 +18,7 @@ const TAIL_S: f32 = 0.2;
 
 /// Something that happens to the set-up during a scene.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Change {
+pub enum SceneChange {
     /// The sensor is knocked into a new position.
     Mount(Mount),
     /// The furniture is moved.
@@ -39,7 +39,7 @@ pub struct Scene {
     /// What records it.
     pub sensor: Sensor,
     /// What changes and at how many seconds, in order of time.
-    pub changes: Vec<(f32, Change)>,
+    pub changes: Vec<(f32, SceneChange)>,
     /// How long it lasts. `None` is until just after the last walker has gone.
     pub seconds: Option<f32>,
 }
@@ -60,7 +60,7 @@ impl Scene {
 
     /// The recording, rendered as it is read.
     pub fn frames(&self) -> Frames {
-        let motions: Vec<_> = self.walkers.iter().map(Motion::of).collect();
+        let motions: Vec<_> = self.walkers.iter().map(Movement::of).collect();
         let device = Device::new(&self.sensor);
         let mut frames = Frames {
             times_s: self.times_s(&motions).into_iter(),
@@ -81,8 +81,8 @@ impl Scene {
     }
 
     /// The times of the frames that are not dropped. The first never is.
-    pub(crate) fn times_s(&self, motions: &[Motion]) -> Vec<f64> {
-        let seconds = self.seconds.unwrap_or_else(|| motions.iter().map(Motion::end_s).fold(0.0, f32::max) + TAIL_S);
+    pub(crate) fn times_s(&self, motions: &[Movement]) -> Vec<f64> {
+        let seconds = self.seconds.unwrap_or_else(|| motions.iter().map(Movement::end_s).fold(0.0, f32::max) + TAIL_S);
         let dice = &mut Dice::new(Purpose::Drops, &[self.seed]);
         let numbers = 0..(seconds * self.sensor.fps).round().max(1.0) as u32;
         let kept = numbers.filter(|&number| number == 0 || !dice.chance(self.sensor.dropped));
@@ -93,13 +93,13 @@ impl Scene {
 /// A scene's frames. Iterate for frames of your own, or call [`advance`](Self::advance) to borrow each without a copy.
 pub struct Frames {
     times_s: std::vec::IntoIter<f64>,
-    motions: Vec<Motion>,
+    motions: Vec<Movement>,
     meshes: Vec<Mesh>,
     camera: Camera,
     device: Device,
     room: Option<Room>,
     /// Those still to come, latest first.
-    changes: Vec<(f32, Change)>,
+    changes: Vec<(f32, SceneChange)>,
     dice: Dice,
     /// The nearness of the room alone.
     empty: Vec<f32>,
@@ -116,8 +116,8 @@ impl Frames {
         let time_s = self.frame.time_s as f32;
         while let Some((_, change)) = self.changes.pop_if(|(at_s, _)| *at_s <= time_s) {
             match change {
-                Change::Mount(mount) => self.camera = mount.camera(self.device.lens),
-                Change::Room(room) => self.room = Some(room),
+                SceneChange::Mount(mount) => self.camera = mount.camera(self.device.lens),
+                SceneChange::Room(room) => self.room = Some(room),
             }
             self.set_stage();
         }

@@ -160,7 +160,7 @@ impl Device {
         let mut sources = [vec![0; width], vec![0; width]];
         let raggedness = RAGGEDNESS_PX * self.noise * width as f32 / 640.0;
         for (row, span) in window.rows.clone().zip(window.spans(width)) {
-            let reading = Reading {
+            let reading = RowReader {
                 matched: &self.matched,
                 width,
                 row,
@@ -215,7 +215,7 @@ fn cast_shadows(nearness: &[f32], disparity_px_m: f32, matched: &mut [f32]) {
 }
 
 /// What it takes to read one row of a window.
-struct Reading<'a> {
+struct RowReader<'a> {
     matched: &'a [f32],
     width: usize,
     row: usize,
@@ -230,8 +230,8 @@ struct Reading<'a> {
 
 /// Each pixel takes the nearer of two random neighbours, which makes edges ragged and things a little fat.
 #[multiversion(targets("x86_64+avx2+fma"))]
-fn read_row(reading: &Reading, sources: &mut [Vec<u32>; 2], depth_mm: &mut [u16]) {
-    let &Reading { matched, width, row, first_column, raggedness, grain, .. } = reading;
+fn read_row(reading: &RowReader, sources: &mut [Vec<u32>; 2], depth_mm: &mut [u16]) {
+    let &RowReader { matched, width, row, first_column, raggedness, grain, .. } = reading;
     let (last_row, last_column) = ((matched.len() / width) as i32 - 1, width as i32 - 1);
     let [first, second] = sources;
     for (sources, down, across) in [(&mut *first, grain[0], grain[1]), (&mut *second, grain[2], grain[3])] {

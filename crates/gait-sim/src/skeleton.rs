@@ -6,7 +6,7 @@ use std::f32::consts::PI;
 use nalgebra::{Rotation3, Vector3};
 
 use super::person::Build;
-use super::style::{Curve, Style};
+use super::style::{JointCurve, Style};
 
 /// The sign of x on the left and on the right.
 pub(crate) const OUTWARD: [f32; 2] = [1.0, -1.0];
@@ -28,7 +28,7 @@ pub(crate) fn attitude(turn: f32, lean: f32, roll: f32) -> Rotation3<f32> {
 
 /// One leg, with positions measured from the middle of the pelvis.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Leg {
+pub(crate) struct LegJoints {
     pub hip: Vector3<f32>,
     pub knee: Vector3<f32>,
     pub ankle: Vector3<f32>,
@@ -48,7 +48,7 @@ pub(crate) struct Leg {
 /// The pelvis and legs at an instant.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Stance {
-    pub legs: [Leg; 2],
+    pub legs: [LegJoints; 2],
     pub pelvis: Rotation3<f32>,
     pub sway_m: f32,
     /// The pelvis's height, which is wherever the supporting legs put it.
@@ -81,7 +81,7 @@ impl Stance {
 
             let pivot_m = build.foot_m * if foot_deg > 0.0 { -0.2 } else { 0.54 };
             let (sin, cos) = foot_deg.to_radians().sin_cos();
-            Leg {
+            LegJoints {
                 hip,
                 knee,
                 ankle,
@@ -127,7 +127,7 @@ pub(crate) fn coordinate(build: &Build, style: &mut Style, sole_m: f32) {
         let surge_m = travelled_m[i] - travelled_m[SAMPLES] * i as f32 / SAMPLES as f32;
         (CORRECTED * surge_m / stances[i].height_m).to_degrees()
     });
-    let mut correction = Curve::through(&surge_deg);
+    let mut correction = JointCurve::through(&surge_deg);
     correction.mean = 0.0;
     let leads = [0.0, 0.5 + style.limp];
     for (limbs, lead) in style.sides.iter_mut().zip(leads) {

@@ -34,7 +34,7 @@ impl Spread {
 
 /// A Fourier series over the gait cycle.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Curve {
+pub(crate) struct JointCurve {
     pub mean: f32,
     harmonics: [Complex<f32>; HARMONICS],
 }
@@ -51,7 +51,7 @@ struct Scatter {
     shape: f32,
 }
 
-impl Curve {
+impl JointCurve {
     /// The series through samples spread evenly over the cycle.
     pub fn through(samples: &[f32]) -> Self {
         let count = samples.len() as f32;
@@ -113,18 +113,18 @@ fn turn(cycles: f32) -> Complex<f32> {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Limbs {
     /// From the vertical, positive forward.
-    pub thigh: Curve,
-    pub knee: Curve,
+    pub thigh: JointCurve,
+    pub knee: JointCurve,
     /// Positive lifts the toes.
-    pub ankle: Curve,
-    pub shoulder: Curve,
-    pub elbow: Curve,
-    pub abduction: Curve,
+    pub ankle: JointCurve,
+    pub shoulder: JointCurve,
+    pub elbow: JointCurve,
+    pub abduction: JointCurve,
     /// How far the forearm turns in across the body.
     pub arm_inward: f32,
     pub toe_out: f32,
     /// How far the knee lies outside the line from hip to ankle: bow legs, or knock knees if negative.
-    pub knee_out_m: Curve,
+    pub knee_out_m: JointCurve,
     /// How far the foot swings out on its way forward.
     pub circumduction_m: f32,
     pub shoulder_drop_m: f32,
@@ -142,15 +142,15 @@ pub(crate) struct Style {
     pub limp: f32,
     pub step_width_m: f32,
     /// Positive is to the left.
-    pub sway_m: Curve,
+    pub sway_m: JointCurve,
     /// Positive brings the left side forward.
-    pub pelvis_turn: Curve,
+    pub pelvis_turn: JointCurve,
     /// Positive lifts the left side.
-    pub pelvis_roll: Curve,
-    pub chest_turn: Curve,
-    pub chest_roll: Curve,
+    pub pelvis_roll: JointCurve,
+    pub chest_turn: JointCurve,
+    pub chest_roll: JointCurve,
     /// Positive is forward.
-    pub lean: Curve,
+    pub lean: JointCurve,
     /// The further forward bend of the upper back.
     pub stoop: f32,
     pub head_nod: f32,
@@ -163,15 +163,15 @@ impl Style {
     pub fn typical(female: bool, leg_m: f32, heaviness: f32) -> Self {
         let by_sex = |woman: f32, man: f32| if female { woman } else { man };
         let limbs = Limbs {
-            thigh: Curve::through(&THIGH),
-            knee: Curve::through(&KNEE),
-            ankle: Curve::through(&ANKLE),
-            shoulder: Curve::through(&SHOULDER),
-            elbow: Curve::through(&ELBOW),
-            abduction: Curve { mean: by_sex(7.5, 8.5) + heaviness, ..Curve::wave(1.5, 0.0) },
+            thigh: JointCurve::through(&THIGH),
+            knee: JointCurve::through(&KNEE),
+            ankle: JointCurve::through(&ANKLE),
+            shoulder: JointCurve::through(&SHOULDER),
+            elbow: JointCurve::through(&ELBOW),
+            abduction: JointCurve { mean: by_sex(7.5, 8.5) + heaviness, ..JointCurve::wave(1.5, 0.0) },
             arm_inward: by_sex(2.0, 14.0),
             toe_out: by_sex(5.0, 8.0) + heaviness,
-            knee_out_m: Curve { mean: by_sex(-0.008, 0.002), ..Curve::wave(0.005, 0.7) },
+            knee_out_m: JointCurve { mean: by_sex(-0.008, 0.002), ..JointCurve::wave(0.005, 0.7) },
             circumduction_m: 0.014,
             shoulder_drop_m: 0.0,
         };
@@ -182,12 +182,12 @@ impl Style {
             cadence_share: 0.52,
             limp: 0.0,
             step_width_m: by_sex(0.105, 0.125) + 0.01 * heaviness,
-            sway_m: Curve::wave(by_sex(0.018, 0.022), 0.3),
-            pelvis_turn: Curve::wave(by_sex(5.5, 4.2), 0.03),
-            pelvis_roll: Curve::wave(by_sex(4.2, 2.8), 0.16),
-            chest_turn: Curve::wave(3.5, 0.47),
-            chest_roll: Curve::wave(by_sex(1.1, 1.6), 0.68),
-            lean: Curve { mean: 2.0, ..Curve::wave(0.0, 0.0) },
+            sway_m: JointCurve::wave(by_sex(0.018, 0.022), 0.3),
+            pelvis_turn: JointCurve::wave(by_sex(5.5, 4.2), 0.03),
+            pelvis_roll: JointCurve::wave(by_sex(4.2, 2.8), 0.16),
+            chest_turn: JointCurve::wave(3.5, 0.47),
+            chest_roll: JointCurve::wave(by_sex(1.1, 1.6), 0.68),
+            lean: JointCurve { mean: 2.0, ..JointCurve::wave(0.0, 0.0) },
             stoop: 4.0,
             head_nod: 3.0,
             head_tilt: 0.0,
@@ -209,7 +209,7 @@ impl Style {
             (&mut self.chest_roll, 1.1, 0.45, 0.08, 0.2),
             (&mut self.lean, 2.6, 0.0, 0.0, 0.45),
         ] {
-            Curve::vary(&mut [curve], dice, Scatter { mean, gain, lag, shape }, spread.carriage);
+            JointCurve::vary(&mut [curve], dice, Scatter { mean, gain, lag, shape }, spread.carriage);
         }
         self.stoop += dice.normal(4.0 * spread.carriage);
         // Where someone looks is as much a matter of the moment as of habit.
@@ -231,9 +231,9 @@ impl Style {
             ([&mut left.abduction, &mut right.abduction], [2.2, 0.4, 0.1, 0.7], arms, 0.5),
         ] {
             let scatter = Scatter { mean, gain, lag, shape };
-            Curve::vary(&mut pair, dice, scatter, spread);
+            JointCurve::vary(&mut pair, dice, scatter, spread);
             for curve in pair {
-                Curve::vary(&mut [curve], dice, scatter, spread * alone);
+                JointCurve::vary(&mut [curve], dice, scatter, spread * alone);
             }
         }
         for (pair, deviation) in [

@@ -24,10 +24,10 @@ fn a_seed_decides_the_frames() {
 
 #[test]
 fn the_population_walks_as_adults_do() {
-    let motions: Vec<_> = (0..200).map(|person| Motion::of(&walker(person))).collect();
+    let motions: Vec<_> = (0..200).map(|person| Movement::of(&walker(person))).collect();
     let gaits = || motions.iter().map(|motion| motion.cycle_s_and_speed_m_s().unwrap());
     for ((mean, deviation), means, deviations) in [
-        (mean_and_deviation(motions.iter().map(Motion::height_m)), 1.72..1.78, 0.08..0.11),
+        (mean_and_deviation(motions.iter().map(Movement::height_m)), 1.72..1.78, 0.08..0.11),
         (mean_and_deviation(gaits().map(|gait| gait.0)), 1.02..1.12, 0.06..0.1),
         (mean_and_deviation(gaits().map(|gait| gait.1)), 1.3..1.46, 0.12..0.2),
     ] {
@@ -38,7 +38,7 @@ fn the_population_walks_as_adults_do() {
 #[test]
 fn people_differ_more_than_days_and_days_more_than_walks() {
     let cycle_s = |person, day, walk| {
-        Motion::of(&Walker::new(&Person::new(person), day, walk)).cycle_s_and_speed_m_s().unwrap().0
+        Movement::of(&Walker::new(&Person::new(person), day, walk)).cycle_s_and_speed_m_s().unwrap().0
     };
     let people = mean_and_deviation((0..60).map(|i| cycle_s(i, 0, 0))).1;
     let days = mean_and_deviation((0..60).map(|i| cycle_s(0, i, 0))).1;
@@ -50,14 +50,14 @@ fn people_differ_more_than_days_and_days_more_than_walks() {
 fn a_planted_foot_stays_put() {
     let mut mesh = Mesh::default();
     for person in 0..20 {
-        let motion = Motion::of(&walker(person));
+        let motion = Movement::of(&walker(person));
         let mut heel_m = Vec::new();
         // The left shoe is the first, and is flat from a tenth to three tenths of the cycle.
         let times_s = (0..250).map(|tick| tick as f32 * 0.01);
         let is_flat = |time_s: &f32| (0.11..0.3).contains(&motion.at(*time_s).unwrap().phase);
         for time_s in times_s.skip_while(is_flat).skip_while(|time_s| !is_flat(time_s)).take_while(is_flat) {
             motion.shape(time_s, &mut mesh);
-            let (corners, _) = mesh.triangles.iter().find(|(_, part)| *part == Part::Shoe).unwrap();
+            let (corners, _) = mesh.triangles.iter().find(|(_, part)| *part == Material::Shoe).unwrap();
             heel_m.push(mesh.vertices[corners[0] as usize].z);
         }
         assert!(heel_m.len() > 10 && mean_and_deviation(heel_m).1 < 0.002, "person {person} skates");
@@ -66,7 +66,7 @@ fn a_planted_foot_stays_put() {
 
 #[test]
 fn a_pause_halts_the_walker_and_then_they_go_on() {
-    let motion = Motion::of(&walker(2).pause(1.5, 5.0));
+    let motion = Movement::of(&walker(2).pause(1.5, 5.0));
     let range_m = |time_s| motion.at(time_s).unwrap().position_m.y;
     assert_eq!(range_m(2.5), range_m(6.0));
     assert!((3.2..4.0).contains(&range_m(4.0)) && range_m(motion.end_s() - 0.02) < 1.1);
@@ -136,7 +136,7 @@ fn a_walker_casts_a_shadow_to_the_left_and_leaves_no_trace() {
 fn changes_and_dropped_frames_show_in_the_recording() {
     let level = Mount { pitch_deg: 0.0, ..Mount::default() };
     let mut scene = small(Scene { mount: level, seconds: Some(4.0), ..Scene::new(0, []) });
-    scene.changes.push((2.0, Change::Mount(Mount { pitch_deg: 30.0, ..level })));
+    scene.changes.push((2.0, SceneChange::Mount(Mount { pitch_deg: 30.0, ..level })));
     scene.sensor.dropped = 0.25;
     assert!((75..105).contains(&scene.frames().len()));
     for frame in scene.frames() {
@@ -149,7 +149,7 @@ fn every_load_and_top_gives_a_finite_body_at_any_pace() {
     let mut mesh = Mesh::default();
     for (person, load) in (0..70).zip(Load::ALL.into_iter().cycle()) {
         let top = [Top::Shirt, Top::Jacket, Top::Coat][person as usize % 3];
-        let motion = Motion::of(&walker(person).load(load).top(top).pace(0.3 + 0.025 * person as f32));
+        let motion = Movement::of(&walker(person).load(load).top(top).pace(0.3 + 0.025 * person as f32));
         motion.shape(0.7, &mut mesh);
         assert!(motion.end_s() < 30.0 && mesh.vertices.iter().all(|vertex| (0.0..2.2).contains(&vertex.y)));
     }

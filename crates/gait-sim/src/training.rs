@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gait_core::gait::Gait;
 use gait_core::pipeline::{Event, Pipeline, Settings};
 use gait_core::recognition::cues;
-use gait_core::recognition::prior::{Lesson, Prior, Variation};
+use gait_core::recognition::prior::{Prior, TrainingPerson, Variation};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -18,12 +18,12 @@ const FIRST_PERSON: u64 = 1_000_000;
 /// Walks this many simulated people through the pipeline, seven times each, and calls `done` after each person.
 /// `None` if they are too few.
 pub fn train(people: u64, done: impl Fn() + Sync) -> Option<Prior> {
-    let lessons = (FIRST_PERSON..FIRST_PERSON + people).into_par_iter().map(lesson).inspect(|_| done());
-    Prior::learn(&lessons.flatten().collect::<Vec<_>>())
+    let trained = (FIRST_PERSON..FIRST_PERSON + people).into_par_iter().map(training_person).inspect(|_| done());
+    Prior::learn(&trained.flatten().collect::<Vec<_>>())
 }
 
 /// `None` if any walk was not acquired, as from a mount that sees too little of the legs.
-fn lesson(seed: u64) -> Option<Lesson> {
+fn training_person(seed: u64) -> Option<TrainingPerson> {
     let (person, mut rng) = (Person::new(seed), ChaCha8Rng::seed_from_u64(seed));
     let home = Mount::at(rng.random_range(0.9..1.4));
     let mut walks = 0;
@@ -47,7 +47,7 @@ fn lesson(seed: u64) -> Option<Lesson> {
     };
     let enrolment = [walk(None)?, walk(None)?];
     let varied: Option<Vec<_>> = Variation::ALL.into_iter().map(|variation| walk(Some(variation))).collect();
-    Some(Lesson { enrolment, varied: varied?.try_into().ok()? })
+    Some(TrainingPerson { enrolment, varied: varied?.try_into().ok()? })
 }
 
 fn measure(scene: &Scene) -> Option<Vec<Vec<f32>>> {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::motion::Motion;
+use super::motion::Movement;
 use super::outfit::{Load, Outfit};
 use super::room::Mount;
 use super::scene::Scene;
@@ -56,7 +56,7 @@ pub struct FrameTruth {
 impl Scene {
     /// The facts behind [`frames`](Self::frames). Nothing is rendered.
     pub fn truth(&self) -> Truth {
-        let motions: Vec<_> = self.walkers.iter().map(Motion::of).collect();
+        let motions: Vec<_> = self.walkers.iter().map(Movement::of).collect();
         let times_s = self.times_s(&motions);
         let walkers = self.walkers.iter().zip(&motions).map(|(walker, motion)| {
             let (cycle_s, speed_m_s) = motion.cycle_s_and_speed_m_s().unzip();

@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use super::camera::Camera;
 use super::dice::{Dice, Purpose};
-use super::mesh::{Mesh, Part};
+use super::mesh::{Material, Mesh};
 
 /// The deviation of each pixel's noise, in grey levels.
 const NOISE: f32 = 2.5;
@@ -82,14 +82,14 @@ impl VideoCamera {
     /// Photographs a mesh, by `[row, column]`.
     pub fn shoot(&mut self, mesh: &Mesh) -> Array2<u8> {
         let lamp = self.camera.room_to_camera.transpose() * Vector3::new(0.3, -0.5, -0.8);
-        let shade = |(corners, part): &([u32; 3], Part)| {
+        let shade = |(corners, part): &([u32; 3], Material)| {
             let [a, b, c] = corners.map(|corner| mesh.vertices[corner as usize]);
             let facing = (b - a).cross(&(c - a)).normalize().dot(&lamp).max(0.0);
             let albedo = match part {
-                Part::Head | Part::Arm => 135.0,
-                Part::Trunk | Part::Thing => 105.0,
-                Part::Leg => 125.0,
-                Part::Shoe | Part::Stripe => 25.0,
+                Material::Head | Material::Arm => 135.0,
+                Material::Trunk | Material::Thing => 105.0,
+                Material::Leg => 125.0,
+                Material::Shoe | Material::Stripe => 25.0,
             };
             albedo * (0.7 + 0.3 * facing)
         };

@@ -8,7 +8,7 @@ const MAX_JOBS: usize = 16;
 /// No job is added while those waiting hold this much.
 const MAX_BYTES: usize = 10 << 20;
 
-enum Outcome<T> {
+enum Decoded<T> {
     Ready(T),
     Pending(Receiver<T>),
 }
@@ -16,7 +16,7 @@ enum Outcome<T> {
 /// Jobs whose outcomes are taken in the order in which they were started.
 pub(crate) struct Ahead<T> {
     /// Each with the bytes that it holds.
-    jobs: VecDeque<(Outcome<T>, usize)>,
+    jobs: VecDeque<(Decoded<T>, usize)>,
     pub in_parallel: bool,
 }
 
@@ -49,19 +49,19 @@ impl<T: Send + 'static> Ahead<T> {
         let (sender, receiver) = mpsc::sync_channel(1);
         // The caller may have gone meanwhile.
         rayon::spawn_fifo(move || drop(sender.send(job())));
-        self.jobs.push_back((Outcome::Pending(receiver), bytes));
+        self.jobs.push_back((Decoded::Pending(receiver), bytes));
     }
 
     /// Puts in its turn an outcome that needed no work.
     pub fn add(&mut self, bytes: usize, outcome: T) {
-        self.jobs.push_back((Outcome::Ready(outcome), bytes));
+        self.jobs.push_back((Decoded::Ready(outcome), bytes));
     }
 
     /// Waits for the oldest job, if there is one.
     pub fn take(&mut self) -> Option<T> {
         Some(match self.jobs.pop_front()?.0 {
-            Outcome::Ready(outcome) => outcome,
-            Outcome::Pending(receiver) => receiver.recv().expect("a job that panics ends the process"),
+            Decoded::Ready(outcome) => outcome,
+            Decoded::Pending(receiver) => receiver.recv().expect("a job that panics ends the process"),
         })
     }
 }

@@ -12,9 +12,9 @@ use crate::toml_file::TomlError;
 #[allow(missing_docs)]
 pub enum SourceError {
     #[error("{}: {fault}", path.display())]
-    File { path: PathBuf, fault: Fault },
+    File { path: PathBuf, fault: FileFault },
     #[error("{}, line {line}: {fault}", path.display())]
-    Line { path: PathBuf, line: usize, fault: Fault },
+    Line { path: PathBuf, line: usize, fault: FileFault },
     #[error(transparent)]
     Settings(#[from] TomlError),
 }
@@ -22,7 +22,7 @@ pub enum SourceError {
 /// What is wrong with a file.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
-pub enum Fault {
+pub enum FileFault {
     #[error("does not exist; check the path, or restore the file")]
     Missing,
     #[error("already exists, and is never overwritten; choose another name")]
@@ -94,7 +94,7 @@ pub enum Fault {
     Array(String),
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for FileFault {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::NotFound => Self::Missing,
@@ -105,7 +105,7 @@ impl From<io::Error> for Fault {
     }
 }
 
-impl From<InputError> for Fault {
+impl From<InputError> for FileFault {
     fn from(error: InputError) -> Self {
         match error {
             InputError::Io(error) => error.into(),
@@ -114,7 +114,7 @@ impl From<InputError> for Fault {
     }
 }
 
-impl Fault {
+impl FileFault {
     pub(crate) fn corrupt(cause: impl std::fmt::Display) -> Self {
         Self::Corrupt(cause.to_string())
     }
@@ -129,7 +129,7 @@ pub(crate) trait At<T> {
     fn at(self, path: &Path) -> Result<T, SourceError>;
 }
 
-impl<T, E: Into<Fault>> At<T> for Result<T, E> {
+impl<T, E: Into<FileFault>> At<T> for Result<T, E> {
     fn at(self, path: &Path) -> Result<T, SourceError> {
         self.map_err(|error| error.into().at(path))
     }

@@ -13,7 +13,7 @@ use super::frame_files::{Coding, FrameFiles, Listing, set_path};
 use super::index::Index;
 use super::recording::{MAX_TIME_S, Next, Opened};
 use super::writer::{create_folder, write_new};
-use super::{Fault, Format, FrameWriter, SourceError};
+use super::{FileFault, Format, FrameWriter, SourceError};
 use crate::input;
 
 const INDEX: &str = "INDEX.txt";
@@ -34,7 +34,7 @@ pub(crate) fn open(folder: &Path) -> Result<Opened, SourceError> {
     Ok(Opened { format: Format::Fakenect, intrinsics, expected_frames, units_per_metre: None, reader })
 }
 
-fn read_calibration(path: &Path) -> Result<Calibration, Fault> {
+fn read_calibration(path: &Path) -> Result<Calibration, FileFault> {
     #[derive(Deserialize)]
     struct Device {
         const_shift: f64,
@@ -51,7 +51,7 @@ fn read_calibration(path: &Path) -> Result<Calibration, Fault> {
         reference_pixel_size: f64,
     }
     let text = input::read_text_file(path, MAX_DEVICE_KIB)?;
-    let device: Device = serde_json::from_str(&text).map_err(|error| Fault::Calibration(error.to_string()))?;
+    let device: Device = serde_json::from_str(&text).map_err(|error| FileFault::Calibration(error.to_string()))?;
     let plane = device.reg_info.zero_plane_info;
     let calibration = Calibration {
         const_shift: device.const_shift,
@@ -59,7 +59,7 @@ fn read_calibration(path: &Path) -> Result<Calibration, Fault> {
         reference_distance: plane.reference_distance,
         reference_pixel_size: plane.reference_pixel_size,
     };
-    if calibration.is_plausible() { Ok(calibration) } else { Err(Fault::Calibration(format!("{calibration:?}"))) }
+    if calibration.is_plausible() { Ok(calibration) } else { Err(FileFault::Calibration(format!("{calibration:?}"))) }
 }
 
 fn is_depth(line: &str) -> bool {
@@ -90,7 +90,7 @@ impl Listing for Dump {
                 continue;
             }
             let Some(stamp) = parse_stamp(name) else {
-                return Ok(Next::Damaged(self.index.error(Fault::BadLine("d-SECONDS-TICKS.pgm"))));
+                return Ok(Next::Damaged(self.index.error(FileFault::BadLine("d-SECONDS-TICKS.pgm"))));
             };
             let time_s = self.previous.map_or(0.0, |(earlier, time_s)| time_s + stamp.seconds_since(earlier));
             self.previous = Some((stamp, time_s));

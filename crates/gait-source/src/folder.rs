@@ -14,9 +14,9 @@ use super::error::At;
 use super::frame_files::{Coding, FrameFiles, Listing, set_path};
 use super::index::Index;
 use super::recording::{MAX_TIME_S, Next, Opened};
-use super::settings::{self, MILLIMETRES, Settings};
+use super::settings::{self, MILLIMETRES, RecordingSettings};
 use super::writer::{create_folder, write_new};
-use super::{Fault, Format, FrameWriter, SourceError, image, names};
+use super::{FileFault, Format, FrameWriter, SourceError, image, names};
 
 const INDEX: &str = "depth.txt";
 /// How many of the first images vote on the size, so that one odd frame cannot set it.
@@ -38,10 +38,10 @@ pub(crate) fn open(folder: &Path) -> Result<Opened, SourceError> {
     }
     let count = Index::open(&index)?.count(|_| true)?;
     if count == 0 {
-        return Err(Fault::EmptyIndex.at(&index));
+        return Err(FileFault::EmptyIndex.at(&index));
     }
     let listing = || Index::open(&index).map(|index| Indexed { folder: folder.into(), index });
-    let settings = Settings::read(folder, usual_size(&mut listing()?, &index)?)?;
+    let settings = RecordingSettings::read(folder, usual_size(&mut listing()?, &index)?)?;
     Ok(opened(Format::Images, Box::new(listing()?), count, &settings))
 }
 
@@ -54,11 +54,11 @@ pub(crate) fn open_single(path: &Path) -> Result<Opened, SourceError> {
 fn open_named(folder: &Path, names: Vec<OsString>, format: Format) -> Result<Opened, SourceError> {
     let count = names.len();
     let mut listing = Named { folder: folder.into(), names, position: 0, fps: 1.0 };
-    let settings = Settings::read(folder, usual_size(&mut listing, folder)?)?;
+    let settings = RecordingSettings::read(folder, usual_size(&mut listing, folder)?)?;
     Ok(opened(format, Box::new(Named { position: 0, fps: settings.fps, ..listing }), count, &settings))
 }
 
-fn opened(format: Format, listing: Box<dyn Listing>, count: usize, settings: &Settings) -> Opened {
+fn opened(format: Format, listing: Box<dyn Listing>, count: usize, settings: &RecordingSettings) -> Opened {
     let (intrinsics, units_per_metre) = (settings.intrinsics, settings.units_per_metre.unwrap_or(MILLIMETRES));
     let reader = Box::new(FrameFiles::new(listing, Coding::Scaled { units_per_metre }, intrinsics));
     Opened { format, intrinsics, expected_frames: Some(count), units_per_metre: Some(units_per_metre), reader }
@@ -82,14 +82,14 @@ fn usual_size(listing: &mut dyn Listing, listed_in: &Path) -> Result<(usize, usi
         }
     }
     let usual = sizes.iter().min_by_key(|&size| Reverse(sizes.iter().filter(|&other| other == size).count()));
-    usual.copied().ok_or_else(|| first_error.unwrap_or_else(|| Fault::NoFrames.at(listed_in)))
+    usual.copied().ok_or_else(|| first_error.unwrap_or_else(|| FileFault::NoFrames.at(listed_in)))
 }
 
 /// Data sets keep masks and colour pictures beside the depth, as a series of names of their own. Those are not frames,
 /// whereas an 8-bit file within the depth's own series is a damaged frame.
 fn drop_companions(folder: &Path, names: &mut Vec<OsString>) {
     let series = |name: &OsStr| name.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "");
-    let is_picture = |name| matches!(image::size(&folder.join(name)), Err(Fault::EightBit | Fault::Colour));
+    let is_picture = |name| matches!(image::size(&folder.join(name)), Err(FileFault::EightBit | FileFault::Colour));
     let mut has_depth: HashMap<String, bool> = HashMap::new();
     for name in &*names {
         let found = has_depth.entry(series(name)).or_default();
@@ -136,8 +136,8 @@ impl Listing for Indexed {
                 set_path(path, &self.folder, name);
                 Next::Frame(time_s)
             }
-            Some((time_s, _)) => Next::Damaged(self.index.error(Fault::BadTime(time_s))),
-            None => Next::Damaged(self.index.error(Fault::BadLine("SECONDS PATH"))),
+            Some((time_s, _)) => Next::Damaged(self.index.error(FileFault::BadTime(time_s))),
+            None => Next::Damaged(self.index.error(FileFault::BadLine("SECONDS PATH"))),
         })
     }
 }

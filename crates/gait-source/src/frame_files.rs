@@ -35,7 +35,7 @@ pub(crate) enum Coding {
 }
 
 /// One frame on its way, with the buffers that the next will use again.
-struct Slot {
+struct FileSlot {
     path: PathBuf,
     decoder: Decoder,
     frame: Frame,
@@ -43,7 +43,7 @@ struct Slot {
     spent: Duration,
 }
 
-impl Slot {
+impl FileSlot {
     fn new(intrinsics: Intrinsics) -> Self {
         let (path, decoder, spent) = Default::default();
         Self { path, decoder, frame: Frame::blank(intrinsics), outcome: Ok(Next::End), spent }
@@ -78,9 +78,9 @@ pub(crate) struct FrameFiles {
     listing: Box<dyn Listing>,
     coding: Arc<Coding>,
     intrinsics: Intrinsics,
-    ahead: Ahead<Slot>,
+    ahead: Ahead<FileSlot>,
     /// That of the frame last read.
-    latest: Option<Slot>,
+    latest: Option<FileSlot>,
     spent: Duration,
 }
 
@@ -93,7 +93,7 @@ impl FrameFiles {
 impl Reader for FrameFiles {
     fn read(&mut self, frame: &mut Frame) -> Result<Next<f64>, SourceError> {
         while self.ahead.has_room() {
-            let mut slot = self.latest.take().unwrap_or_else(|| Slot::new(self.intrinsics));
+            let mut slot = self.latest.take().unwrap_or_else(|| FileSlot::new(self.intrinsics));
             slot.outcome = self.listing.next(&mut slot.path);
             let (bytes, coding) = (size_of_val(frame.pixels()), self.coding.clone());
             match slot.outcome {

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::error::At;
-use super::{Fault, SourceError};
+use super::{FileFault, SourceError};
 use crate::input;
 
 /// Two days of frames at 30 a second.
@@ -24,7 +24,7 @@ impl Index {
     pub fn open(path: &Path) -> Result<Self, SourceError> {
         let file = input::open(path).at(path)?;
         if file.metadata().at(path)?.len() > MAX_BYTES {
-            return Err(Fault::TooLong { limit: MAX_BYTES >> 20, what: "MiB" }.at(path));
+            return Err(FileFault::TooLong { limit: MAX_BYTES >> 20, what: "MiB" }.at(path));
         }
         Ok(Self { path: path.into(), file: BufReader::new(file), line: Vec::new(), line_number: 0 })
     }
@@ -36,13 +36,13 @@ impl Index {
             self.line_number += 1;
             let length = (&mut self.file).take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line).at(&self.path)?;
             if length as u64 == MAX_LINE_BYTES || self.line.starts_with(&[0xff, 0xfe]) {
-                return Err(self.error(Fault::BadLine("a short line of UTF-8 text")));
+                return Err(self.error(FileFault::BadLine("a short line of UTF-8 text")));
             }
             if length > 0 && self.line_number > MAX_LINES {
-                return Err(Fault::TooLong { limit: MAX_LINES as u64, what: "lines" }.at(&self.path));
+                return Err(FileFault::TooLong { limit: MAX_LINES as u64, what: "lines" }.at(&self.path));
             }
             if self.bytes().contains(&b'\r') {
-                return Err(self.error(Fault::CarriageReturns));
+                return Err(self.error(FileFault::CarriageReturns));
             }
             if length == 0 || !matches!(self.bytes(), [] | [b'#', ..]) {
                 return Ok(length > 0);
@@ -56,7 +56,7 @@ impl Index {
     }
 
     /// An error on the current line.
-    pub fn error(&self, fault: Fault) -> SourceError {
+    pub fn error(&self, fault: FileFault) -> SourceError {
         SourceError::Line { path: self.path.clone(), line: self.line_number, fault }
     }
 

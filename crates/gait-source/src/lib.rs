@@ -24,7 +24,7 @@ pub mod toml_file;
 mod writer;
 
 pub use bag::McapWriter;
-pub use error::{Fault, SourceError};
+pub use error::{FileFault, SourceError};
 pub use fakenect::FakenectWriter;
 pub use folder::PngFolderWriter;
 pub use image::checked_size;

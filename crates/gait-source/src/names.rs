@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::error::At;
-use super::{Fault, SourceError};
+use super::{FileFault, SourceError};
 
 /// Names must be held to be sorted. This is nine hours of images at 30 a second.
 const MAX_FILES: usize = 1_000_000;
@@ -35,7 +35,7 @@ fn matching(folder: &Path, wanted: impl Fn(&Path) -> bool) -> Result<Vec<OsStrin
             names.push(name);
         }
         if names.len() > MAX_FILES {
-            return Err(Fault::TooLong { limit: MAX_FILES as u64, what: "files without an index" }.at(folder));
+            return Err(FileFault::TooLong { limit: MAX_FILES as u64, what: "files without an index" }.at(folder));
         }
     }
     names.sort_unstable_by(|a, b| natural_order(a, b));

@@ -13,8 +13,8 @@ use super::ahead::Ahead;
 use super::error::At;
 use super::image::checked_size;
 use super::recording::{Next, Opened, Reader, warn_of_cut};
-use super::settings::{MILLIMETRES, Settings, to_millimetres};
-use super::{Fault, Format, SourceError};
+use super::settings::{MILLIMETRES, RecordingSettings, to_millimetres};
+use super::{FileFault, Format, SourceError};
 use crate::{cpu_time, input};
 
 const MAX_HEADER_BYTES: u64 = 65_536;
@@ -29,7 +29,7 @@ fn convert<const N: usize>(bytes: &[u8], units_per_metre: f32, pixels: &mut [u16
     }
 }
 
-struct Header {
+struct NpyHeader {
     frames: usize,
     size: (usize, usize),
     sample_bytes: usize,
@@ -38,33 +38,33 @@ struct Header {
     convert: Convert,
 }
 
-impl Header {
-    fn read(file: &mut File) -> Result<Self, Fault> {
+impl NpyHeader {
+    fn read(file: &mut File) -> Result<Self, FileFault> {
         let (mut magic, mut length, mut text) = ([0; 8], [0; 4], String::new());
         file.read_exact(&mut magic)?;
         let [0x93, b'N', b'U', b'M', b'P', b'Y', version, _] = magic else {
-            return Err(Fault::corrupt("not a NumPy file"));
+            return Err(FileFault::corrupt("not a NumPy file"));
         };
         file.read_exact(&mut length[..if version == 1 { 2 } else { 4 }])?;
         let length = u64::from(u32::from_le_bytes(length)).min(MAX_HEADER_BYTES);
-        if (file.take(length).read_to_string(&mut text).map_err(Fault::corrupt)? as u64) < length {
-            return Err(Fault::Truncated);
+        if (file.take(length).read_to_string(&mut text).map_err(FileFault::corrupt)? as u64) < length {
+            return Err(FileFault::Truncated);
         }
         Self::parse(&text.replace(' ', ""))
     }
 
     /// The header is a Python dictionary, such as `{'descr':'<u2','fortran_order':False,'shape':(9,480,640)}`.
-    fn parse(text: &str) -> Result<Self, Fault> {
+    fn parse(text: &str) -> Result<Self, FileFault> {
         let between = |before, after| Some(text.split_once(before)?.1.split_once(after)?.0);
         let (dtype, shape) = (between("'descr':'", '\'').unwrap_or("records"), between("'shape':(", ')').unwrap_or(""));
         if text.contains("'fortran_order':True") {
-            return Err(Fault::Array("in Fortran order".into()));
+            return Err(FileFault::Array("in Fortran order".into()));
         }
         let sides: Result<Vec<usize>, _> = shape.split_terminator(',').map(str::parse).collect();
         let (frames, height, width) = match sides.as_deref() {
             Ok(&[height, width] | &[height, width, 1]) => (1, height, width),
             Ok(&[frames, height, width @ (5..)] | &[frames, height, width, 1]) => (frames, height, width),
-            _ => return Err(Fault::Array(format!("of shape ({shape})"))),
+            _ => return Err(FileFault::Array(format!("of shape ({shape})"))),
         };
         let (sample_bytes, convert): (usize, Convert) = match dtype.get(1..) {
             Some("u2") => (2, |bytes, unit, out| convert(bytes, unit, out, |sample| u16::from_le_bytes(sample).into())),
@@ -77,7 +77,7 @@ impl Header {
             }
             Some("f4") => (4, |bytes, unit, out| convert(bytes, unit, out, f32::from_le_bytes)),
             Some("f8") => (8, |bytes, unit, out| convert(bytes, unit, out, |sample| f64::from_le_bytes(sample) as f32)),
-            _ => return Err(Fault::Array(format!("of type {dtype}"))),
+            _ => return Err(FileFault::Array(format!("of type {dtype}"))),
         };
         let (big_endian, is_float) = (dtype.starts_with('>'), dtype.contains('f'));
         Ok(Self { frames, size: checked_size(width, height)?, sample_bytes, big_endian, is_float, convert })
@@ -86,8 +86,9 @@ impl Header {
 
 pub(crate) fn open(path: &Path) -> Result<Opened, SourceError> {
     let mut file = input::open(path).at(path)?;
-    let header = Header::read(&mut file).at(path)?;
-    let Settings { intrinsics, units_per_metre, fps } = Settings::read(path.parent().unwrap_or(path), header.size)?;
+    let header = NpyHeader::read(&mut file).at(path)?;
+    let RecordingSettings { intrinsics, units_per_metre, fps } =
+        RecordingSettings::read(path.parent().unwrap_or(path), header.size)?;
     let units_per_metre = units_per_metre.unwrap_or(if header.is_float { 1.0 } else { MILLIMETRES });
     let (expected_frames, start) = (Some(header.frames), file.stream_position().at(path)?);
     let array = Arc::new(Array { file, start, header, units_per_metre });
@@ -109,16 +110,16 @@ struct Array {
     file: File,
     /// Where the first frame lies in the file.
     start: u64,
-    header: Header,
+    header: NpyHeader,
     units_per_metre: f32,
 }
 
 /// A frame, and the samples that it is made from.
-struct Slot(Frame, Vec<u8>);
+struct ArraySlot(Frame, Vec<u8>);
 
 impl Array {
-    fn read(&self, number: usize, Slot(frame, samples): &mut Slot) -> Result<(), Fault> {
-        let Header { sample_bytes, big_endian, convert, .. } = self.header;
+    fn read(&self, number: usize, ArraySlot(frame, samples): &mut ArraySlot) -> Result<(), FileFault> {
+        let NpyHeader { sample_bytes, big_endian, convert, .. } = self.header;
         samples.resize(frame.pixels().len() * sample_bytes, 0);
         let offset = self.start + number as u64 * samples.len() as u64;
         self.file.read_exact_at(samples, offset)?;
@@ -134,8 +135,8 @@ struct Stack {
     path: PathBuf,
     array: Arc<Array>,
     fps: f64,
-    ahead: Ahead<(Slot, Result<(), Fault>, Duration)>,
-    spare: Option<Slot>,
+    ahead: Ahead<(ArraySlot, Result<(), FileFault>, Duration)>,
+    spare: Option<ArraySlot>,
     /// How many frames have been begun, and how many of those given out.
     started: usize,
     taken: usize,
@@ -145,7 +146,7 @@ struct Stack {
 impl Reader for Stack {
     fn read(&mut self, frame: &mut Frame) -> Result<Next<f64>, SourceError> {
         while self.started < self.array.header.frames && self.ahead.has_room() {
-            let mut slot = self.spare.take().unwrap_or_else(|| Slot(Frame::blank(frame.intrinsics), Vec::new()));
+            let mut slot = self.spare.take().unwrap_or_else(|| ArraySlot(Frame::blank(frame.intrinsics), Vec::new()));
             let (array, number, mut spent) = (self.array.clone(), self.started, Duration::ZERO);
             self.ahead.start(frame.pixels().len() * array.header.sample_bytes, move || {
                 let read = cpu_time::charge(&mut spent, || array.read(number, &mut slot));
@@ -158,7 +159,7 @@ impl Reader for Stack {
         (self.taken, self.spent) = (self.taken + 1, self.spent + spent);
         match read {
             Ok(()) => Ok(Next::Frame((self.taken - 1) as f64 / self.fps)),
-            Err(Fault::Truncated) if self.taken > 1 => {
+            Err(FileFault::Truncated) if self.taken > 1 => {
                 warn_of_cut(&self.path);
                 Ok(Next::End)
             }

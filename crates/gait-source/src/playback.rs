@@ -8,7 +8,7 @@ use gait_core::pipeline::{Event, Pipeline, Settings, Unfit};
 use gait_core::recognition::{Params, Recogniser, Sample};
 use gait_core::walker::Walk;
 
-use crate::{Fault, Recording, SourceError};
+use crate::{FileFault, Recording, SourceError};
 
 /// Pushes every frame and then finishes. `watch` is shown each frame with the events that it caused, and last the events
 /// of the ending, with no frame.
@@ -42,7 +42,7 @@ pub fn walks_in<W>(
 ) -> Result<Vec<W>, Unusable> {
     let mut recording = Recording::open(path).map_err(|error| match error {
         // A glob may take in the notes that lie beside the recordings.
-        SourceError::File { fault: fault @ Fault::UnknownFormat, .. } => Unusable::NoWalk(format!("it {fault}")),
+        SourceError::File { fault: fault @ FileFault::UnknownFormat, .. } => Unusable::NoWalk(format!("it {fault}")),
         error => Unusable::Unreadable(error),
     })?;
     let settings = Settings { whole_walks: true, ..settings.clone() };

@@ -7,7 +7,7 @@ use gait_core::{Frame, Intrinsics};
 use serde::Serialize;
 
 use super::error::At;
-use super::{Fault, SourceError, bag, fakenect, folder, image, names, npy};
+use super::{FileFault, SourceError, bag, fakenect, folder, image, names, npy};
 
 /// This many damaged frames are always skipped; beyond it, no more than one frame in five.
 const ALWAYS_SKIPPED: usize = 5;
@@ -117,7 +117,7 @@ impl Recording {
             false if names::ends_in(path, image::ENDINGS) => folder::open_single(path),
             false if names::ends_in(path, &["mcap"]) => bag::open_file(path),
             false if names::ends_in(path, &["npy"]) => npy::open(path),
-            false => Err(Fault::UnknownFormat.at(path)),
+            false => Err(FileFault::UnknownFormat.at(path)),
         }?;
         let frame = Frame::blank(opened.intrinsics);
         Ok(Self { path: path.into(), opened, frame, frames: 0, span_s: None, skipped: 0, damage: vec![], ended: false })
@@ -187,11 +187,11 @@ impl Recording {
         self.opened.reader.decode_time()
     }
 
-    fn place_in_time(&mut self, time_s: f64) -> Result<(), Fault> {
+    fn place_in_time(&mut self, time_s: f64) -> Result<(), FileFault> {
         let first_s = match self.span_s {
             // Two times can differ and yet round to one when counted from a distant first.
             Some((first_s, previous_s)) if time_s - first_s <= previous_s - first_s => {
-                return Err(Fault::TimeNotIncreasing { time_s, previous_s });
+                return Err(FileFault::TimeNotIncreasing { time_s, previous_s });
             }
             Some((first_s, _)) => first_s,
             None => time_s,
@@ -211,7 +211,7 @@ impl Recording {
         }
         self.opened.units_per_metre = None;
         match self.frame.median_depth_m().filter(|median_m| !PLAUSIBLE_MEDIAN_M.contains(median_m)) {
-            Some(median_m) => Err(Fault::WrongUnit { median_m, units_per_metre }.at(&self.path)),
+            Some(median_m) => Err(FileFault::WrongUnit { median_m, units_per_metre }.at(&self.path)),
             None => Ok(()),
         }
     }
@@ -234,9 +234,9 @@ impl Recording {
         self.ended = true;
         let (skipped, total) = (self.skipped, self.skipped + self.frames);
         match self.damage.drain(..).next() {
-            None => Fault::NoFrames.at(&self.path),
+            None => FileFault::NoFrames.at(&self.path),
             Some(only) if total == 1 => only,
-            Some(first) => Fault::TooDamaged { skipped, total, first: first.to_string() }.at(&self.path),
+            Some(first) => FileFault::TooDamaged { skipped, total, first: first.to_string() }.at(&self.path),
         }
     }
 }

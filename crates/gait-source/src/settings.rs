@@ -15,7 +15,7 @@ pub(crate) const MILLIMETRES: f32 = 1000.0;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Keys {
+struct SettingsFile {
     fx: Option<Spanned<f64>>,
     fy: Option<Spanned<f64>>,
     cx: Option<Spanned<f64>>,
@@ -32,22 +32,22 @@ fn file_in(folder: &Path) -> Result<TomlFile, SourceError> {
 
 /// The topic to read from the bags in `folder`, if it names one.
 pub(crate) fn topic(folder: &Path) -> Result<Option<String>, SourceError> {
-    Ok(file_in(folder)?.parse::<Keys>()?.topic)
+    Ok(file_in(folder)?.parse::<SettingsFile>()?.topic)
 }
 
 /// Checked settings, with defaults filled in.
-pub(crate) struct Settings {
+pub(crate) struct RecordingSettings {
     pub intrinsics: Intrinsics,
     /// The default depends on the format.
     pub units_per_metre: Option<f32>,
     pub fps: f64,
 }
 
-impl Settings {
+impl RecordingSettings {
     /// The settings in `folder`, for images of this size.
     pub fn read(folder: &Path, (width, height): (usize, usize)) -> Result<Self, SourceError> {
         let file = file_in(folder)?;
-        let keys: Keys = file.parse()?;
+        let keys: SettingsFile = file.parse()?;
         let checked = |key: Option<Spanned<f64>>, range: RangeInclusive<f64>, meaning: &str| match key {
             Some(key) if !range.contains(key.get_ref()) => {
                 let (least, most) = range.into_inner();

@@ -24,7 +24,7 @@ pub trait FrameWriter {
 pub(crate) fn create_folder(folder: &Path) -> Result<(), SourceError> {
     fs::create_dir_all(folder).at(folder)?;
     match fs::read_dir(folder).at(folder)?.next() {
-        Some(_) => Err(super::Fault::Exists.at(folder)),
+        Some(_) => Err(super::FileFault::Exists.at(folder)),
         None => Ok(()),
     }
 }

@@ -8,7 +8,7 @@ use gait_core::recognition::{Enrolled, Method, Params, Recogniser, Sample};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::enrol::{Plan, Progress, Report, Stock};
+use super::enrol::{OnProgress, Plan, Report, Stock};
 use super::{Error, PackedWalk, Result, Roster, Store, Subject, Uid};
 use crate::StoreConfig;
 
@@ -108,7 +108,7 @@ pub struct Preview {
 }
 
 /// The stored gallery plus the config's subjects. It writes and creates nothing.
-pub fn preview(config: &StoreConfig, progress: Progress) -> Result<(Preview, Report)> {
+pub fn preview(config: &StoreConfig, progress: OnProgress) -> Result<(Preview, Report)> {
     let mut samples = Samples::default();
     let mut now = Timestamp::now();
     let stock = match Store::read_only(config)? {
@@ -128,7 +128,7 @@ pub fn preview(config: &StoreConfig, progress: Progress) -> Result<(Preview, Rep
 
 impl Store {
     /// Makes the store agree with the config's subjects, as one change.
-    pub fn apply(&mut self, config: &StoreConfig, progress: Progress) -> Result<Report> {
+    pub fn apply(&mut self, config: &StoreConfig, progress: OnProgress) -> Result<Report> {
         Plan::new(config, Stock::take(self, config)?, progress).commit(self, config)
     }
 

@@ -22,7 +22,7 @@ mod subject;
 mod time;
 
 pub use config::{Entry, StoreConfig, retention};
-pub use enrol::{Cause, Impact, Note, Outcome, Plan, Progress, Report, Severity, Stock, SubjectReport, anticipate};
+pub use enrol::{Cause, Impact, Note, OnProgress, Outcome, Plan, Report, Severity, Stock, SubjectReport, anticipate};
 pub use error::Error;
 pub use fit::{Preview, Samples, preview};
 pub use gait_core::admission::Standing;
@@ -32,7 +32,7 @@ pub use lockouts::Lockouts;
 pub use packed::PackedWalk;
 pub use passage::{Addendum, LoggedPassage, PassageCsv};
 pub use passphrase::{Envelope, Passphrase};
-pub use profile::{Edit, Profile, ProfileWalk};
+pub use profile::{Edit, ProfileWalk, SubjectProfile};
 pub use record::{Enrolment, Record, Tombstone};
 pub use roster::Roster;
 pub use site::{Age, Membership, Parcel, Place, Position, SiteKey};
@@ -40,7 +40,7 @@ pub use store::{
     Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, StoreFault,
     Turn, Unsent, Walks,
 };
-pub use subject::{Footage, Origin, Refusal, Restriction, StoredWalk, Subject, Uid};
+pub use subject::{Origin, RecordingStamp, Refusal, Restriction, StoredWalk, Subject, Uid};
 pub use time::{TimeError, parse_time};
 
 /// The outcome of an operation on the store.

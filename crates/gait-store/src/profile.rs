@@ -8,7 +8,7 @@ use super::{Error, Origin, Result, Standing, Subject, Uid};
 
 /// What there is to say about a subject.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Profile {
+pub struct SubjectProfile {
     /// What events call them.
     pub id: Label,
     /// What people call them.
@@ -27,7 +27,7 @@ pub struct Profile {
     pub walks: Vec<ProfileWalk>,
 }
 
-/// One walk of a [`Profile`].
+/// One walk of a [`SubjectProfile`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ProfileWalk {
     /// Names it to [`Store::walk`](super::Store::walk).
@@ -38,7 +38,7 @@ pub struct ProfileWalk {
     pub recording: Option<String>,
 }
 
-impl Profile {
+impl SubjectProfile {
     /// The subject as they stand at the door's time `now`.
     pub fn new(subject: Subject, now: Timestamp) -> Self {
         let standing = subject.standing(now);

@@ -54,7 +54,7 @@ impl fmt::Display for Origin {
 
 /// A recording as it was when it was processed.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Footage {
+pub struct RecordingStamp {
     /// From the config's folder if it is inside it, so that a site can be moved whole.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
@@ -74,12 +74,12 @@ pub struct StoredWalk {
     /// When it was enrolled.
     pub enrolled: Timestamp,
     /// The recording that it came from. `None` for a walk taken live.
-    pub footage: Option<Footage>,
+    pub footage: Option<RecordingStamp>,
 }
 
 impl StoredWalk {
     /// A walk enrolled now.
-    pub fn new(footage: Option<Footage>) -> Self {
+    pub fn new(footage: Option<RecordingStamp>) -> Self {
         Self { uid: Uid::generate(), enrolled: Timestamp::now(), footage }
     }
 }
@@ -88,7 +88,7 @@ impl StoredWalk {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Refusal {
     /// The recording.
-    pub footage: Footage,
+    pub footage: RecordingStamp,
     /// Why it gave none.
     pub reason: String,
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use freenect::packets::{Assembler, FRAME_BYTES};
 use gait_source::disparity::{Calibration, DepthTable, NO_READING};
-use gait_source::kinect::protocol::{Report, receive, send};
-use gait_source::kinect::{Fault, Sensor, usb};
+use gait_source::kinect::protocol::{ChildMessage, receive, send};
+use gait_source::kinect::{Fault, KinectInfo, usb};
 
 use super::{Target, seed};
 
@@ -22,9 +22,14 @@ impl Target for Kinect {
     }
 
     fn seeds(&self) -> Vec<Vec<u8>> {
-        let sensor = Sensor { serial: Some("A1".into()), calibration: Some(Calibration::default()), motor_fault: None };
+        let sensor =
+            KinectInfo { serial: Some("A1".into()), calibration: Some(Calibration::default()), motor_fault: None };
         let mut reports = Vec::new();
-        for report in [Report::Opened(sensor), Report::Frame { ticks: 7 }, Report::Failed(Fault::Driver("no".into()))] {
+        for report in [
+            ChildMessage::Opened(sensor),
+            ChildMessage::Frame { ticks: 7 },
+            ChildMessage::Failed(Fault::Driver("no".into())),
+        ] {
             send(&mut reports, &report).unwrap();
         }
         vec![seed(0, reports), seed(1, [0, 212, 6, 2, 212, 6, 241, 108, 4]), seed(2, "045e\n02ae\n1\n12\nA1\nauto\n")]
@@ -57,13 +62,15 @@ impl Kinect {
 fn read_reports(mut pipe: &[u8]) -> bool {
     loop {
         match receive(&mut pipe) {
-            Ok(Some(Report::Opened(Sensor { calibration: Some(calibration), .. }))) if calibration.is_plausible() => {
+            Ok(Some(ChildMessage::Opened(KinectInfo { calibration: Some(calibration), .. })))
+                if calibration.is_plausible() =>
+            {
                 let table = DepthTable::new(&calibration);
                 let depths = (0..=NO_READING).map(|raw| table.millimetres(raw)).take_while(|&depth| depth > 0);
                 assert!(depths.clone().is_sorted() && depths.count() > 100, "{calibration:?}");
                 assert!(calibration.intrinsics().fx.is_normal());
             }
-            Ok(Some(Report::Opened(_))) => {}
+            Ok(Some(ChildMessage::Opened(_))) => {}
             Ok(Some(report)) => {
                 let mut line = Vec::new();
                 send(&mut line, &report).unwrap();

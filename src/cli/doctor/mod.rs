@@ -34,7 +34,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Outcome {
+enum CheckOutcome {
     Ok,
     Warning,
     Failure,
@@ -43,29 +43,29 @@ enum Outcome {
 #[derive(Serialize)]
 struct Finding {
     check: &'static str,
-    outcome: Outcome,
+    outcome: CheckOutcome,
     found: String,
     remedy: Option<String>,
 }
 
 impl Finding {
     fn ok(check: &'static str, found: impl Into<String>) -> Self {
-        Self { check, outcome: Outcome::Ok, found: found.into(), remedy: None }
+        Self { check, outcome: CheckOutcome::Ok, found: found.into(), remedy: None }
     }
 
     fn warning(check: &'static str, found: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { outcome: Outcome::Warning, remedy: Some(remedy.into()), ..Self::ok(check, found) }
+        Self { outcome: CheckOutcome::Warning, remedy: Some(remedy.into()), ..Self::ok(check, found) }
     }
 
     fn failure(check: &'static str, found: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { outcome: Outcome::Failure, ..Self::warning(check, found, remedy) }
+        Self { outcome: CheckOutcome::Failure, ..Self::warning(check, found, remedy) }
     }
 
     fn print(&self) -> Result<()> {
         let mark = match self.outcome {
-            Outcome::Ok => style("ok").green(),
-            Outcome::Warning => style("warning").yellow().bold(),
-            Outcome::Failure => style("FAILED").red().bold(),
+            CheckOutcome::Ok => style("ok").green(),
+            CheckOutcome::Warning => style("warning").yellow().bold(),
+            CheckOutcome::Failure => style("FAILED").red().bold(),
         };
         output::line(format!("{mark:8} {:14} {}", self.check, printable(&self.found)))?;
         self.remedy.iter().try_for_each(|remedy| output::line(format!("{:23} → {}", "", printable(remedy))))
@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> Result<()> {
     for finding in &findings {
         if args.json { output::json(finding) } else { finding.print() }?;
     }
-    let failures = findings.iter().filter(|finding| finding.outcome == Outcome::Failure).count();
+    let failures = findings.iter().filter(|finding| finding.outcome == CheckOutcome::Failure).count();
     ensure!(failures == 0, "{failures} of {} checks failed", findings.len());
     Ok(())
 }

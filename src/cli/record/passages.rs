@@ -32,14 +32,14 @@ pub struct Passages {
     drafts: TempDir,
     pipeline: Pipeline,
     lead_in: VecDeque<Arc<Frame>>,
-    draft: Option<Draft>,
+    draft: Option<OpenTake>,
     last_s: f64,
     wanted: Option<u32>,
     kept: u32,
     kept_bytes: u64,
 }
 
-struct Draft {
+struct OpenTake {
     take: Take,
     occupied_s: f64,
     /// When the walker had their verdict, and what is wrong with the walk if anything.
@@ -70,7 +70,7 @@ impl Passages {
     fn start_draft(&mut self) -> Result<()> {
         let mut take = Take::start(&self.draft_path(), &self.lead_in[0])?;
         self.lead_in.drain(..).try_for_each(|frame| take.write(&frame))?;
-        self.draft = Some(Draft { take, occupied_s: self.last_s, verdict: None });
+        self.draft = Some(OpenTake { take, occupied_s: self.last_s, verdict: None });
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use gait_core::gait::{Gait, legs};
 use gait_core::pipeline::{Event, Identification, Pipeline, Summary};
 use gait_core::recognition::Verdict;
 use gait_core::word;
-use gait_eval::picture::{self, Canvas, Film};
+use gait_eval::picture::{self, Canvas, Snapshots};
 use serde_json::{Value, json};
 
 /// For each recording a folder name of its own: its path from the folder that they all lie in.
@@ -71,20 +71,22 @@ fn walks(events: &[Event]) -> impl Iterator<Item = &Identification> {
 
 pub struct Pictures {
     folder: Folder,
-    film: Film,
+    snapshots: Snapshots,
 }
 
 impl Pictures {
     pub fn new(folder: PathBuf, recording: &Path) -> Result<Self> {
-        Ok(Self { folder: Folder::new(folder, recording, "passage-[0-9n]*.png")?, film: Film::default() })
+        Ok(Self { folder: Folder::new(folder, recording, "passage-[0-9n]*.png")?, snapshots: Snapshots::default() })
     }
 
     pub fn watch(&mut self, pipeline: &Pipeline, frame: Option<&Frame>, events: &[Event]) -> Result<()> {
         match (frame, pipeline.summary()) {
-            (Some(frame), _) => self.film.watch(pipeline, frame),
+            (Some(frame), _) => self.snapshots.watch(pipeline, frame),
             (None, summary @ Summary { passages: 0, .. }) => {
-                self.folder
-                    .write("passage-none.png", &self.film.overview().sheet(&format!("No passage: {summary}")).png())?;
+                self.folder.write(
+                    "passage-none.png",
+                    &self.snapshots.overview().sheet(&format!("No passage: {summary}")).png(),
+                )?;
             }
             (None, _) => {}
         }
@@ -97,7 +99,7 @@ impl Pictures {
             Err(reason) => format!("Passage {number}, {}: {reason}", word(&reason.verdict())),
         };
         let save = |name, canvas: &Canvas| self.folder.write(&format!("passage-{number}-{name}.png"), &canvas.png());
-        save("walker", &self.film.walker(visit.track, *start_s).sheet(&title))?;
+        save("walker", &self.snapshots.walker(visit.track, *start_s).sheet(&title))?;
         save("surfaces", &picture::surfaces(walk, &title))?;
         save("cycles", &picture::cycle_signal(walk, &title))?;
         picture::gev(walk, &title).map_or(Ok(()), |canvas| save("gev", &canvas))

@@ -14,7 +14,7 @@ use crate::cli::terminal::printable;
 const HEADINGS: [&str; 9] =
     ["recording", "at s", "verdict", "admit", "height m", "speed m/s", "cycle s", "candidates", "notes"];
 
-pub struct Listing {
+pub struct PassageTable {
     table: Table,
     /// How many passages had each verdict.
     verdicts: BTreeMap<String, usize>,
@@ -24,13 +24,13 @@ pub struct Listing {
     silences: Vec<String>,
 }
 
-impl Default for Listing {
+impl Default for PassageTable {
     fn default() -> Self {
         Self { table: Table::new(HEADINGS), verdicts: BTreeMap::new(), reasons: BTreeMap::new(), silences: Vec::new() }
     }
 }
 
-impl Listing {
+impl PassageTable {
     pub fn event(&mut self, recording: &str, event: &Event) {
         match event {
             Event::Passage(report) => self.passage(recording, &report.passage),
@@ -68,7 +68,7 @@ impl Listing {
     }
 }
 
-impl Display for Listing {
+impl Display for PassageTable {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let passages: usize = self.verdicts.values().sum();
         if passages > 0 {

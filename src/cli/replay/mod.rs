@@ -24,7 +24,7 @@ use serde::Serialize;
 
 use self::badges::Badges;
 use self::evidence::{Pictures, Trace};
-use self::listing::Listing;
+use self::listing::PassageTable;
 use self::timings::Costs;
 use super::{enroll, output, terminal, usage};
 
@@ -76,7 +76,7 @@ pub fn run(args: &Args) -> Result<()> {
     let settings = Settings { candidates: args.candidates, stopwatch, ..config.portal.settings() };
     let total = args.recordings.len();
     let bar = terminal::progress("Replaying", Some(total), if total == 1 { "frames" } else { "recordings" });
-    let mut results = Results { listing: (!args.json).then(Listing::default), costs: Costs::default(), failed: 0 };
+    let mut results = Results { listing: (!args.json).then(PassageTable::default), costs: Costs::default(), failed: 0 };
     let folder_names = evidence::folder_names(&args.recordings);
     let (policy, recogniser) = (config.policy(), Arc::new(recogniser));
     Replay { args, settings, policy, badges, folder_names, recogniser, roster, now, bar }.all(&mut results)?;
@@ -163,7 +163,7 @@ impl Replay<'_> {
 
 /// An event as `--json` prints it.
 #[derive(Serialize)]
-struct Line<'a> {
+struct JsonLine<'a> {
     #[serde(flatten)]
     event: Replayed<'a>,
     recording: &'a str,
@@ -195,12 +195,12 @@ fn print_json(event: &Event, recording: &str) -> Result<()> {
         // The passage says what came of it.
         Event::Claim(_) => return Ok(()),
     };
-    output::json(&Line { event, recording, live: false })
+    output::json(&JsonLine { event, recording, live: false })
 }
 
 struct Results {
     /// Without one, events are printed as JSON when they come.
-    listing: Option<Listing>,
+    listing: Option<PassageTable>,
     costs: Costs,
     failed: usize,
 }

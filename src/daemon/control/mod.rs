@@ -45,7 +45,7 @@ pub enum Request {
     /// Answered with frames until either end stops. See [`Tap`](super::Tap).
     Frames,
     /// Answered with a [`TrialResult`](super::outputs::TrialResult) for each output tried.
-    TryOutputs(super::outputs::Trial),
+    TryOutputs(super::outputs::OutputTest),
     /// Answered with a token or a link.
     Http(super::http::HttpRequest),
     /// Answered as each kind says.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use gait_core::Frame;
-use gait_core::admission::{self, Answer, Conditions, Controller, GalleryState, Report};
+use gait_core::admission::{self, Answer, Conditions, Controller, GalleryState, NumberedPassage};
 use gait_core::pipeline::{self, Pipeline, Settings};
 use gait_core::recognition::Recogniser;
 use gait_source::kinect::{Fault, Light};
@@ -221,8 +221,8 @@ impl Core {
     }
 
     /// Publishes a passage and, at a live door that it opens, the admit.
-    fn report(&mut self, report: Report, now: Timestamp, expires: Timestamp, actions: &mut Vec<Action>) {
-        let Report { number, track, mut passage } = report;
+    fn report(&mut self, report: NumberedPassage, now: Timestamp, expires: Timestamp, actions: &mut Vec<Action>) {
+        let NumberedPassage { number, track, mut passage } = report;
         if !self.stranger_details {
             passage.hide_stranger();
         }

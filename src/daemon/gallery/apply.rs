@@ -95,11 +95,11 @@ impl Gallery {
     ) -> Result<Report> {
         self.blocking(move |gallery| {
             let stock = gallery.amend_now(|writer| writer.take_stock(&config, if_destructive))?;
-            let plan = gallery.0.0.background.install(|| Plan::new(&config.for_store(), stock, &progress));
+            let plan = gallery.daemon.state.background.install(|| Plan::new(&config.for_store(), stock, &progress));
             gallery.change_now(|writer| {
                 let report = writer.commit(plan, &config, if_destructive)?;
                 writer.params = params;
-                if if_destructive != IfDestructive::Hold && config.path == gallery.0.config().path {
+                if if_destructive != IfDestructive::Hold && config.path == gallery.daemon.config().path {
                     writer.held_retention = None;
                 }
                 Ok(report)
@@ -110,13 +110,13 @@ impl Gallery {
 
     /// Applies the config in force again, for the entries that waited for the site or for room on the disk.
     pub(in crate::daemon) async fn enrol_the_waiting(self) {
-        let _turn = self.0.0.reloading.lock().await;
+        let _turn = self.daemon.state.reloading.lock().await;
         self.apply_again().await;
     }
 
     /// The caller holds the turn to reload. A failure shows among the faults.
     pub(super) async fn apply_again(&self) {
-        let config = self.0.config();
+        let config = self.daemon.config();
         drop(self.apply(config.clone(), config.recognition, IfDestructive::Hold, |_, _| {}).await);
     }
 }

@@ -17,7 +17,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 impl Gallery {
     /// How the present or latest live enrolment is going.
     pub fn enrolment(&self) -> watch::Receiver<Option<LiveProgress>> {
-        self.keeper().progress.subscribe()
+        self.service().progress.subscribe()
     }
 
     /// Starts to take walks. Nothing is stored until [`Self::save_enrolment`].
@@ -27,7 +27,7 @@ impl Gallery {
                 let id = other.progress().id;
                 return Err(Error::Refused(format!("\"{id}\" is being enrolled; finish or cancel that first")));
             }
-            let store = lock(&gallery.keeper().reader).reader()?;
+            let store = lock(&gallery.service().reader).reader()?;
             Ok(live.insert(LiveEnrolment::start(&store, gallery.recogniser().params(), request)?).progress())
         })
         .await
@@ -63,13 +63,13 @@ impl Gallery {
         act: impl FnOnce(&Self, &mut Option<LiveEnrolment>) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| {
-            let mut live = lock(&gallery.keeper().live);
+            let mut live = lock(&gallery.service().live);
             let outcome = act(gallery, &mut live);
             let progress = live.as_ref().map(LiveEnrolment::progress);
-            if *gallery.keeper().progress.borrow() != progress {
+            if *gallery.service().progress.borrow() != progress {
                 let walking = progress.as_ref().is_some_and(|progress| progress.stage == LiveStage::Walking);
-                drop(gallery.0.block_on(gallery.0.with_core(move |core| core.want_whole_walks(walking))));
-                gallery.keeper().progress.send_replace(progress);
+                drop(gallery.daemon.block_on(gallery.daemon.with_core(move |core| core.want_whole_walks(walking))));
+                gallery.service().progress.send_replace(progress);
             }
             outcome
         })

@@ -21,13 +21,13 @@ const MAX_UNWRITTEN: usize = 10_000;
 
 /// One thing to write.
 #[derive(Clone)]
-enum Entry {
+enum LogWrite {
     Passage(Box<LoggedPassage>),
     /// For the passage with this id.
     Addendum(String, Addendum),
 }
 
-impl Entry {
+impl LogWrite {
     fn of(event: &Event) -> Option<Self> {
         let logged = |passage| {
             let (id, door) = (event.id.to_string(), event.door.clone());
@@ -52,7 +52,7 @@ impl Entry {
     }
 }
 
-impl From<AdmitDelivery> for Entry {
+impl From<AdmitDelivery> for LogWrite {
     fn from(AdmitDelivery { passage, output, taken }: AdmitDelivery) -> Self {
         let mut addendum = Addendum::default();
         if taken { &mut addendum.taken_by } else { &mut addendum.missed_by }.push(output);
@@ -80,7 +80,7 @@ pub(in crate::daemon) async fn keep_log(
             // A passage must be taken in before what came of its admit.
             biased;
             event = events.recv(), if has_events => match event {
-                Ok(event) => unwritten.extend(Entry::of(&event)),
+                Ok(event) => unwritten.extend(LogWrite::of(&event)),
                 Err(RecvError::Lagged(missed)) => complain(&format!("writing is too slow, and missed {missed} events")),
                 Err(RecvError::Closed) => has_events = false,
             },
@@ -105,7 +105,7 @@ async fn prune(handle: &Handle) -> Result<()> {
     Ok(())
 }
 
-async fn flush(handle: &Handle, unwritten: &mut VecDeque<Entry>) -> Result<()> {
+async fn flush(handle: &Handle, unwritten: &mut VecDeque<LogWrite>) -> Result<()> {
     if handle.config().log.retention_days == 0 {
         unwritten.clear();
     }
@@ -118,12 +118,12 @@ async fn flush(handle: &Handle, unwritten: &mut VecDeque<Entry>) -> Result<()> {
 }
 
 /// Writing the same entries twice does no harm, so a batch that fails part of the way can be tried again.
-fn write(store: &mut Store, entries: Vec<Entry>) -> gait_store::Result<()> {
+fn write(store: &mut Store, entries: Vec<LogWrite>) -> gait_store::Result<()> {
     let (mut passages, mut addenda) = (Vec::new(), Vec::new());
     for entry in entries {
         match entry {
-            Entry::Passage(passage) => passages.push(*passage),
-            Entry::Addendum(id, addendum) => addenda.push((id, addendum)),
+            LogWrite::Passage(passage) => passages.push(*passage),
+            LogWrite::Addendum(id, addendum) => addenda.push((id, addendum)),
         }
     }
     store.log(passages)?;

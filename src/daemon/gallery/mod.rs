@@ -32,7 +32,7 @@ use crate::config::Config;
 type Result<T, E = DaemonError> = std::result::Result<T, E>;
 
 /// What the daemon holds of the gallery. Locks are taken in the order `live`, `fitter`, `writer`, `reader`, `faults`.
-pub(super) struct Keeper {
+pub(super) struct GalleryService {
     live: Mutex<Option<LiveEnrolment>>,
     progress: watch::Sender<Option<LiveProgress>>,
     recogniser: watch::Sender<Arc<Recogniser>>,
@@ -44,7 +44,7 @@ pub(super) struct Keeper {
     writer: Mutex<Writer>,
 }
 
-impl Keeper {
+impl GalleryService {
     /// Opens the store and applies the config's subjects to it.
     pub fn open(config: &Config) -> gait_store::Result<(Self, Roster)> {
         let mut writer = Writer::new(Store::open(&config.for_store())?, config.recognition);
@@ -56,7 +56,7 @@ impl Keeper {
         let writer = Mutex::new(writer);
         let fit = fitter.fit(&writer)?.expect("nothing has been fitted yet");
         let (recogniser, roster) = lock(&writer).adopt(fit);
-        let keeper = Self {
+        let service = Self {
             live: Mutex::new(None),
             progress: watch::Sender::new(None),
             recogniser: watch::Sender::new(recogniser),
@@ -66,7 +66,7 @@ impl Keeper {
             reader: Mutex::new(reader),
             writer,
         };
-        Ok((keeper, roster))
+        Ok((service, roster))
     }
 
     /// The config that [`Self::open`] was given, without a cut of the log's retention that has yet to be confirmed.
@@ -81,19 +81,21 @@ impl Keeper {
 
 /// A cheap reference to a daemon's gallery, from [`Handle::gallery`].
 #[derive(Clone)]
-pub struct Gallery(Handle);
+pub struct Gallery {
+    daemon: Handle,
+}
 
 impl Handle {
     /// The subjects, the passage log and live enrolment.
     pub fn gallery(&self) -> Gallery {
-        Gallery(self.clone())
+        Gallery { daemon: self.clone() }
     }
 }
 
 impl Gallery {
     /// The recogniser that the door is using.
     pub fn recogniser(&self) -> Arc<Recogniser> {
-        self.keeper().recogniser()
+        self.service().recogniser()
     }
 
     /// Reads the store. This does not wait for a change under way, but other reads wait for it, so keep it short.
@@ -101,7 +103,7 @@ impl Gallery {
         &self,
         read: impl FnOnce(&Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.blocking(|gallery| read(&lock(&gallery.keeper().reader))).await
+        self.blocking(|gallery| read(&lock(&gallery.service().reader))).await
     }
 
     /// Changes the subjects, and returns once no verdict can come from the gallery as it was.
@@ -132,13 +134,13 @@ impl Gallery {
         write: impl FnOnce(&mut Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| {
-            let mut writer = lock(&gallery.keeper().writer);
+            let mut writer = lock(&gallery.service().writer);
             let outcome = write(&mut writer.store);
             if writer.is_out_of_date() {
                 gallery.publish_roster(&mut writer)?;
             }
             gallery.publish_faults(&writer);
-            gallery.0.0.link.stir.notify_one();
+            gallery.daemon.wake_site();
             outcome
         })
         .await
@@ -148,7 +150,7 @@ impl Gallery {
     pub async fn rotate_key(&self, actor: Actor, new: Option<Key>) -> Result<KeySource> {
         let gallery = self.clone();
         self.write(move |store| {
-            let mut reader = lock(&gallery.keeper().reader);
+            let mut reader = lock(&gallery.service().reader);
             let outcome = store.rotate_key(actor, new);
             reader.follow(store);
             outcome
@@ -156,8 +158,8 @@ impl Gallery {
         .await
     }
 
-    fn keeper(&self) -> &Keeper {
-        &self.0.0.keeper
+    fn service(&self) -> &GalleryService {
+        &self.daemon.state.gallery
     }
 
     async fn blocking<T: Send + 'static>(

@@ -78,7 +78,7 @@ impl Writer {
     }
 
     /// The recogniser and the roster that must reach the door together.
-    pub fn adopt(&mut self, fit: Fit) -> (Arc<Recogniser>, Roster) {
+    pub fn adopt(&mut self, fit: FittedGallery) -> (Arc<Recogniser>, Roster) {
         self.known = fit.known;
         (fit.recogniser, self.roster())
     }
@@ -98,14 +98,14 @@ pub(super) struct Fitter {
     fitted: Option<(Params, Vec<(Uid, Uid)>)>,
 }
 
-pub(super) struct Fit {
+pub(super) struct FittedGallery {
     recogniser: Arc<Recogniser>,
     known: HashSet<Uid>,
 }
 
 impl Fitter {
     /// Fits the gallery as of the last change, unless the last fit still stands.
-    pub fn fit(&mut self, writer: &Mutex<Writer>) -> Result<Option<Fit>> {
+    pub fn fit(&mut self, writer: &Mutex<Writer>) -> Result<Option<FittedGallery>> {
         let (subjects, params) = {
             let writer = lock(writer);
             (writer.subjects.clone(), writer.params)
@@ -116,7 +116,7 @@ impl Fitter {
         let fitted = self.fitted.take();
         let is_stale = self.samples.update(|| lock(writer), &subjects, params.method)? > 0 || fitted != wanted;
         self.fitted = wanted;
-        Ok(is_stale.then(|| Fit {
+        Ok(is_stale.then(|| FittedGallery {
             recogniser: Arc::new(self.samples.fit(&subjects, params)),
             known: recognised().map(|subject| subject.uid.clone()).collect(),
         }))
@@ -133,9 +133,9 @@ impl Gallery {
 
     /// Makes a change, and returns once no one is named or admitted whom it has taken out.
     pub(super) fn amend_now<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        let mut writer = lock(&self.keeper().writer);
+        let mut writer = lock(&self.service().writer);
         let outcome = change(&mut writer);
-        self.0.0.link.stir.notify_one();
+        self.daemon.wake_site();
         // Even a change that failed may have got as far as its commit.
         let published = self.publish_roster(&mut writer);
         self.publish_faults(&writer);
@@ -144,7 +144,7 @@ impl Gallery {
 
     /// Brings [`Self::faults`] up to date, and logs those that are new.
     pub(super) fn publish_faults(&self, writer: &Writer) {
-        let (now, mut known) = (writer.faults(), lock(&self.keeper().faults));
+        let (now, mut known) = (writer.faults(), lock(&self.service().faults));
         now.iter().filter(|fault| !known.contains(fault)).for_each(|fault| tracing::error!("{fault}"));
         *known = now;
     }
@@ -152,24 +152,24 @@ impl Gallery {
     pub(super) fn publish_roster(&self, writer: &mut Writer) -> Result<()> {
         let read = writer.reread();
         let roster = writer.roster();
-        drop(self.0.block_on(self.0.with_core(|core| core.set_roster(roster))));
-        lock(&self.keeper().reader).follow(&writer.store);
+        drop(self.daemon.block_on(self.daemon.with_core(|core| core.set_roster(roster))));
+        lock(&self.service().reader).follow(&writer.store);
         read
     }
 
     /// Returns once the door's recogniser has every change made so far.
     pub(super) fn refit(&self) -> Result<()> {
-        let (handle, keeper) = (&self.0, self.keeper());
-        let fitter = &mut *lock(&keeper.fitter);
-        let Some(fit) = handle.0.background.install(|| fitter.fit(&keeper.writer))? else { return Ok(()) };
-        let mut writer = lock(&keeper.writer);
+        let (handle, service) = (&self.daemon, self.service());
+        let fitter = &mut *lock(&service.fitter);
+        let Some(fit) = handle.state.background.install(|| fitter.fit(&service.writer))? else { return Ok(()) };
+        let mut writer = lock(&service.writer);
         let (recogniser, roster) = writer.adopt(fit);
         let for_door = recogniser.clone();
         drop(handle.block_on(handle.with_core(|core| {
             core.set_recogniser(for_door);
             core.set_roster(roster);
         })));
-        keeper.recogniser.send_replace(recogniser);
+        service.recogniser.send_replace(recogniser);
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use gait_core::Label;
 use gait_core::recognition::Params;
 use gait_store::{
-    self, Actor, Edit, Impact, Key, LiveRequest, Membership, PassageQuery, Passphrase, Profile, Report, Store,
+    self, Actor, Edit, Impact, Key, LiveRequest, Membership, PassageQuery, Passphrase, Report, Store, SubjectProfile,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -86,9 +86,9 @@ impl Query {
         Ok(match self {
             Self::Subjects => {
                 let now = store.time()?.latest;
-                store.subjects()?.into_iter().map(|subject| json!(Profile::new(subject, now))).collect()
+                store.subjects()?.into_iter().map(|subject| json!(SubjectProfile::new(subject, now))).collect()
             }
-            Self::Subject(id) => json!(Profile::new(store.subject(&id)?, store.time()?.latest)),
+            Self::Subject(id) => json!(SubjectProfile::new(store.subject(&id)?, store.time()?.latest)),
             Self::Passages(query) => json!(store.passages(&query)?),
             Self::Audit { subject, limit } => json!(store.audit_trail(subject.as_deref(), limit)?),
             Self::IsErased(id) => json!(store.is_erased(&id)?),
@@ -127,9 +127,9 @@ impl Order {
     pub fn run(self, store: &mut Store) -> gait_store::Result<Value> {
         let by = Actor::Command;
         Ok(match self {
-            Self::Enable(id) => json!(Profile::new(store.set_enabled(by, &id, true)?, store.time()?.latest)),
-            Self::Disable(id) => json!(Profile::new(store.set_enabled(by, &id, false)?, store.time()?.latest)),
-            Self::Edit(id, edit) => json!(Profile::new(store.edit(by, &id, edit)?, store.time()?.latest)),
+            Self::Enable(id) => json!(SubjectProfile::new(store.set_enabled(by, &id, true)?, store.time()?.latest)),
+            Self::Disable(id) => json!(SubjectProfile::new(store.set_enabled(by, &id, false)?, store.time()?.latest)),
+            Self::Edit(id, edit) => json!(SubjectProfile::new(store.edit(by, &id, edit)?, store.time()?.latest)),
             Self::Erase(id) => json!(store.erase(by, &id)?),
             Self::Readmit(id) => json!(store.change(by, |change| change.readmit(&id))?),
             Self::RotateKey(new) => json!(store.rotate_key(by, new)?),

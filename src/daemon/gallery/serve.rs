@@ -18,13 +18,13 @@ const HEARTBEAT: Duration = Duration::from_millis(250);
 
 /// Runs on the request's own thread.
 pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, request: GalleryRequest) -> Result<()> {
-    gallery.0.block_on(async {
+    gallery.daemon.block_on(async {
         match request {
             GalleryRequest::Query(query) => {
                 // On a connection of its own, since a check reads everything.
                 let store = gallery.read(Store::reader).await?;
                 let answer = match query {
-                    Query::Health(_) => gallery.0.in_background(move || query.run(&store)).await,
+                    Query::Health(_) => gallery.daemon.in_background(move || query.run(&store)).await,
                     _ => query.run(&store),
                 };
                 connection.send(&answer?)?;
@@ -34,7 +34,7 @@ pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, r
             }
             GalleryRequest::Order(order) => connection.send(&gallery.change(|store| order.run(store)).await?)?,
             GalleryRequest::ConfirmedReload => {
-                connection.send(&gallery.0.reload_with(IfDestructive::Apply, |_, _| {}).await?)?;
+                connection.send(&gallery.daemon.reload_with(IfDestructive::Apply, |_, _| {}).await?)?;
             }
             GalleryRequest::Apply { path, is_confirmed } => {
                 let if_destructive = if is_confirmed { IfDestructive::Apply } else { IfDestructive::Refuse };
@@ -57,13 +57,13 @@ async fn apply(
     path: &Path,
     if_destructive: IfDestructive,
 ) -> Result<Report> {
-    let (handle, (sender, mut counts)) = (&gallery.0, watch::channel((0, 0)));
+    let (handle, (sender, mut counts)) = (&gallery.daemon, watch::channel((0, 0)));
     let progress = move |done, total| _ = sender.send((done, total));
     let mut applying = std::pin::pin!(async {
         if path == handle.config().path {
             return handle.reload_with(if_destructive, progress).await;
         }
-        let _turn = handle.0.reloading.lock().await;
+        let _turn = handle.state.reloading.lock().await;
         gallery.apply(Arc::new(Config::load(path)?), handle.config().recognition, if_destructive, progress).await
     });
     loop {
@@ -79,12 +79,12 @@ async fn apply(
 }
 
 async fn restore(connection: &mut Connection, gallery: &Gallery, words: Passphrase) -> Result<()> {
-    let mut file = tempfile::tempfile_in(&gallery.0.config().state_dir)?;
+    let mut file = tempfile::tempfile_in(&gallery.daemon.config().state_dir)?;
     receive_file(connection, &mut file)?;
     file.rewind()?;
-    let _turn = gallery.0.0.reloading.lock().await;
+    let _turn = gallery.daemon.state.reloading.lock().await;
     // The backup may hold people who have since been taken out of the config, and they must not get in meanwhile.
-    let config = gallery.0.config();
+    let config = gallery.daemon.config();
     let restoration = gallery.blocking(move |gallery| {
         gallery.change_now(|writer| {
             writer.pending.push(config);

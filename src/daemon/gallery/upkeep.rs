@@ -14,23 +14,23 @@ const RETRY_EVERY: Duration = Duration::from_secs(1);
 impl Gallery {
     /// What is wrong now. It names no one, and never waits for the store.
     pub fn faults(&self) -> Vec<StoreFault> {
-        lock(&self.keeper().faults).clone()
+        lock(&self.service().faults).clone()
     }
 
     /// Tries again what the store could not take. Says whether it has just become writable, with the config in force
     /// still to be stored.
     fn retry(&self) -> bool {
-        let mut writer = lock(&self.keeper().writer);
+        let mut writer = lock(&self.service().writer);
         let has_caught_up = writer.store.is_behind() && writer.store.catch_up().is_ok();
         if has_caught_up {
-            self.0.0.link.stir.notify_one();
+            self.daemon.wake_site();
         }
         if has_caught_up || writer.is_out_of_date() {
             // If this fails no one is on the roster, which the faults say.
             drop(self.publish_roster(&mut writer));
         }
         self.publish_faults(&writer);
-        has_caught_up && writer.pending.iter().any(|config| Arc::ptr_eq(config, &self.0.config()))
+        has_caught_up && writer.pending.iter().any(|config| Arc::ptr_eq(config, &self.daemon.config()))
     }
 }
 

@@ -137,7 +137,7 @@ impl Handle {
         let mut problems = std::mem::take(&mut status.problems);
         problems.extend(of_sensor(status));
         if status.state == SensorState::Streaming {
-            problems.extend(lock(&self.0.view_problem).clone());
+            problems.extend(lock(&self.state.view_problem).clone());
         }
         problems.extend(status.site.iter().flat_map(of_site));
         problems.extend(self.of_outputs(status));

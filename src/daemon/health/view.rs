@@ -35,7 +35,7 @@ pub(in crate::daemon) async fn watch_view(handle: Handle) {
         spoilt_s = if found.is_some() { spoilt_s + streamed_s } else { 0.0 };
         let lasting = found.filter(|(_, patience_s)| spoilt_s >= *patience_s).map(|(problem, _)| problem);
 
-        let mut shown = lock(&handle.0.view_problem);
+        let mut shown = lock(&handle.state.view_problem);
         match (&*shown, &lasting) {
             (None, Some(problem)) => problem.log(),
             (Some(_), None) => tracing::info!("the sensor can see the lane again"),

@@ -50,13 +50,13 @@ impl Role {
 #[derive(Clone)]
 pub(super) struct Caller {
     pub role: Role,
-    pub kind: Kind,
+    pub kind: SecretKind,
     secret: String,
 }
 
 /// The kinds of secret.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum SecretKind {
     /// Lasts until it is rotated.
     Token,
     /// Is good only for starting one session.
@@ -67,28 +67,28 @@ pub(super) enum Kind {
 
 struct Pass {
     secret: String,
-    kind: Kind,
+    kind: SecretKind,
     expires: Instant,
 }
 
 /// A role's token, and all that was issued under it.
-struct Keys {
+struct RoleSecrets {
     token: String,
     passes: VecDeque<Pass>,
 }
 
-impl Keys {
+impl RoleSecrets {
     fn new(token: String) -> Self {
         Self { token, passes: VecDeque::new() }
     }
 
-    fn kind_of(&self, secret: &str, now: Instant) -> Option<Kind> {
+    fn kind_of(&self, secret: &str, now: Instant) -> Option<SecretKind> {
         let passes = self.passes.iter().filter(|pass| now < pass.expires).map(|pass| (&pass.secret, pass.kind));
-        let mut known = passes.chain([(&self.token, Kind::Token)]);
+        let mut known = passes.chain([(&self.token, SecretKind::Token)]);
         known.find(|(known, _)| known.as_bytes().ct_eq(secret.as_bytes()).into()).map(|(_, kind)| kind)
     }
 
-    fn issue(&mut self, kind: Kind, lasts: Duration) -> String {
+    fn issue(&mut self, kind: SecretKind, lasts: Duration) -> String {
         let secret = new_secret();
         self.passes.push_front(Pass { secret: secret.clone(), kind, expires: Instant::now() + lasts });
         self.passes.truncate(MAX_PASSES);
@@ -96,19 +96,19 @@ impl Keys {
     }
 }
 
-pub(in crate::daemon) struct Access {
+pub(in crate::daemon) struct ApiAccess {
     folder: PathBuf,
     url: String,
-    keys: Mutex<HashMap<Role, Keys>>,
+    keys: Mutex<HashMap<Role, RoleSecrets>>,
 }
 
-impl Access {
+impl ApiAccess {
     /// Reads the tokens in `folder`, making those that are missing. The console is at `url`.
     pub(super) fn open(folder: &Path, url: String) -> Result<Self, HttpError> {
         let keys = Role::ALL.into_iter().map(|role| {
             let path = token_path(folder, role);
             let token = read_token(&path).map_err(|cause| HttpError::Token { path, cause })?;
-            Ok((role, Keys::new(token)))
+            Ok((role, RoleSecrets::new(token)))
         });
         Ok(Self { folder: folder.to_owned(), url, keys: Mutex::new(keys.collect::<Result<_, _>>()?) })
     }
@@ -132,13 +132,13 @@ impl Access {
     pub(super) fn rotate(&self, role: Role) -> Result<String, HttpError> {
         let path = token_path(&self.folder, role);
         self.with_keys(role, |keys| {
-            *keys = Keys::new(write_token(&path).map_err(|cause| HttpError::Token { path, cause })?);
+            *keys = RoleSecrets::new(write_token(&path).map_err(|cause| HttpError::Token { path, cause })?);
             Ok(keys.token.clone())
         })
     }
 
     pub(super) fn invite(&self, role: Role) -> String {
-        self.with_keys(role, |keys| keys.issue(Kind::Invitation, INVITATION_LASTS))
+        self.with_keys(role, |keys| keys.issue(SecretKind::Invitation, INVITATION_LASTS))
     }
 
     /// The secret goes in the fragment, which a browser sends to no server.
@@ -149,9 +149,9 @@ impl Access {
     /// Starts a session, and uses up an invitation. A session cannot start another, and so outlive itself.
     pub(super) fn sign_in(&self, caller: &Caller) -> Option<String> {
         self.with_keys(caller.role, |keys| {
-            keys.kind_of(&caller.secret, Instant::now()).filter(|&kind| kind != Kind::Session)?;
+            keys.kind_of(&caller.secret, Instant::now()).filter(|&kind| kind != SecretKind::Session)?;
             keys.passes.retain(|pass| pass.secret != caller.secret);
-            Some(keys.issue(Kind::Session, SESSION_LASTS))
+            Some(keys.issue(SecretKind::Session, SESSION_LASTS))
         })
     }
 
@@ -159,7 +159,7 @@ impl Access {
         self.with_keys(caller.role, |keys| keys.passes.retain(|pass| pass.secret != caller.secret));
     }
 
-    fn with_keys<T>(&self, role: Role, act: impl FnOnce(&mut Keys) -> T) -> T {
+    fn with_keys<T>(&self, role: Role, act: impl FnOnce(&mut RoleSecrets) -> T) -> T {
         act(lock(&self.keys).get_mut(&role).expect("every role has keys"))
     }
 }
@@ -203,7 +203,7 @@ mod tests {
     #[test]
     fn invitations_and_sessions_expire_and_tokens_do_not() {
         let folder = tempfile::tempdir().unwrap();
-        let access = Access::open(folder.path(), String::new()).unwrap();
+        let access = ApiAccess::open(folder.path(), String::new()).unwrap();
         let token = access.token(Role::ReadOnly);
         let session = access.sign_in(&access.caller(&token, Instant::now()).unwrap()).unwrap();
         let secrets = [access.invite(Role::ReadOnly), session, token];

@@ -13,9 +13,9 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tokio::time::timeout;
 
-use super::access::{Caller, Kind};
-use super::problem::{Problem, Result};
-use super::{Role, Site, api, console, lock, rate};
+use super::access::{Caller, SecretKind};
+use super::problem::{ApiError, Result};
+use super::{ApiState, Role, api, console, lock, rate};
 use crate::config::Http;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
@@ -36,13 +36,13 @@ const HEADERS: [(&str, &str); 6] = [
 ];
 
 pub async fn guard(
-    State(site): State<Arc<Site>>,
+    State(site): State<Arc<ApiState>>,
     Extension(peer): Extension<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Response {
     let mut response = match inspect(&site, peer.ip(), request).await {
-        Ok(request) => Problem::restate(next.run(request).await).await,
+        Ok(request) => ApiError::restate(next.run(request).await).await,
         Err(problem) => problem.into_response(),
     };
     for (name, value) in HEADERS {
@@ -54,14 +54,14 @@ pub async fn guard(
 
 /// Lets through the operator, and `other` if there is one. Anything but a session's start also needs this.
 pub async fn allow(State(other): State<Option<Role>>, request: Request, next: Next) -> Result<Response> {
-    let caller = request.extensions().get::<Caller>().filter(|caller| caller.kind != Kind::Invitation);
-    match caller.ok_or_else(Problem::unauthorised)?.role {
+    let caller = request.extensions().get::<Caller>().filter(|caller| caller.kind != SecretKind::Invitation);
+    match caller.ok_or_else(ApiError::unauthorised)?.role {
         role if role == Role::Operator || Some(role) == other => Ok(next.run(request).await),
-        role => Err(Problem::new(StatusCode::FORBIDDEN, format!("the {} token does not allow this", role.name()))),
+        role => Err(ApiError::new(StatusCode::FORBIDDEN, format!("the {} token does not allow this", role.name()))),
     }
 }
 
-async fn inspect(site: &Site, peer: IpAddr, request: Request) -> Result<Request> {
+async fn inspect(site: &ApiState, peer: IpAddr, request: Request) -> Result<Request> {
     let ((mut head, body), now) = (request.into_parts(), Instant::now());
     let is_public = head.uri.path() == api::HEALTH || console::serves(head.uri.path());
     check_origin(&head.headers, &site.handle.config().http, is_public)?;
@@ -69,18 +69,18 @@ async fn inspect(site: &Site, peer: IpAddr, request: Request) -> Result<Request>
     let caller = bearer(&head.headers).and_then(|secret| site.access.caller(secret, now));
     let cost = if head.method.is_safe() || caller.is_none() { rate::READ } else { rate::CHANGE };
     if !lock(&site.rates).allow((peer, caller.as_ref().map(|caller| caller.role)), cost, now) {
-        return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; wait a second"));
+        return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; wait a second"));
     }
     if !is_public {
-        head.extensions.insert(caller.ok_or_else(Problem::unauthorised)?);
+        head.extensions.insert(caller.ok_or_else(ApiError::unauthorised)?);
     }
 
     let too_large =
-        || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("a body holds at most {MAX_BODY_BYTES} bytes"));
+        || ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, format!("a body holds at most {MAX_BODY_BYTES} bytes"));
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Err(too_large());
     }
-    let too_slow = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
+    let too_slow = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
     let body = timeout(BODY_WITHIN, to_bytes(body, MAX_BODY_BYTES)).await.map_err(too_slow)?;
     Ok(Request::from_parts(head, body.map_err(|_| too_large())?.into()))
 }
@@ -93,7 +93,7 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
 /// Refuses what another web page sends through a browser, whether as itself or by pointing its own name at this
 /// address (DNS rebinding).
 fn check_origin(headers: &HeaderMap, http: &Http, is_public: bool) -> Result<()> {
-    let refuse = |detail| Err(Problem::new(StatusCode::FORBIDDEN, detail));
+    let refuse = |detail| Err(ApiError::new(StatusCode::FORBIDDEN, detail));
     let is_listed = |name: &str| http.hosts.iter().any(|host| host.eq_ignore_ascii_case(name));
     let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let is_ours = |name: &str| {

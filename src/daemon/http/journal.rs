@@ -13,7 +13,7 @@ use tokio::sync::broadcast::{self, Receiver, Sender};
 use tokio::time::timeout;
 use uuid::Uuid;
 
-use super::{Site, lock};
+use super::{ApiState, lock};
 use crate::daemon::{Event, EventKind};
 
 /// The events remembered, and how far behind a stream may fall before it is ended.
@@ -21,7 +21,7 @@ const DEPTH: usize = 1024;
 const PASSAGES_STAY: SignedDuration = SignedDuration::from_secs(30);
 const TIDY_EVERY: Duration = Duration::from_secs(10);
 
-pub struct Journal(Mutex<Pages>);
+pub struct EventHistory(Mutex<Pages>);
 
 struct Pages {
     recent: VecDeque<Arc<Event>>,
@@ -38,7 +38,7 @@ pub struct Subscription {
     pub live: Receiver<Arc<Event>>,
 }
 
-impl Journal {
+impl EventHistory {
     pub fn new() -> Self {
         let sender = Some(broadcast::Sender::new(DEPTH));
         Self(Mutex::new(Pages { recent: VecDeque::new(), latest: Uuid::now_v7(), sender }))
@@ -70,7 +70,7 @@ impl Pages {
     }
 }
 
-impl Site {
+impl ApiState {
     /// Runs until the events end, and then ends every stream.
     pub(super) async fn follow_events(&self, mut events: Receiver<Arc<Event>>) {
         loop {

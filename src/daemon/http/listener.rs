@@ -92,7 +92,7 @@ impl Listener {
                 accepted = self.socket.accept() => match accepted {
                     Ok((stream, peer)) => match seats.take(peer.ip()) {
                         Some(seat) => {
-                            let visit = Visit { peer, routes: routes.clone(), watcher: shutdown.watcher(), _seat: seat };
+                            let visit = HttpConnection { peer, routes: routes.clone(), watcher: shutdown.watcher(), _seat: seat };
                             connections.spawn(visit.serve(stream, self.tls.clone()));
                         }
                         None => if let Some(remark) = crowding.allow(Instant::now()) {
@@ -136,14 +136,14 @@ impl Seats {
 }
 
 /// One connection. Its faults are the client's, and are not logged.
-struct Visit {
+struct HttpConnection {
     peer: SocketAddr,
     routes: Router,
     watcher: Watcher,
     _seat: Arc<()>,
 }
 
-impl Visit {
+impl HttpConnection {
     async fn serve(self, stream: TcpStream, tls: Option<TlsAcceptor>) {
         // The connection works without these options.
         let _ = stream.set_nodelay(true);

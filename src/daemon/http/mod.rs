@@ -18,10 +18,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub(super) use access::Access;
+pub(super) use access::ApiAccess;
 pub use access::Role;
 use axum::middleware;
-use journal::Journal;
+use journal::EventHistory;
 use listener::Listener;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, watch};
@@ -62,7 +62,7 @@ pub enum HttpRequest {
 impl Handle {
     /// Answers a request of someone who is trusted already.
     pub fn http(&self, request: &HttpRequest) -> Result<String, HttpError> {
-        let access = self.0.http.get().ok_or(HttpError::Off)?;
+        let access = self.state.http.get().ok_or(HttpError::Off)?;
         match *request {
             HttpRequest::Link(role) => Ok(access.link(&access.invite(role))),
             HttpRequest::Token(role) => Ok(access.token(role)),
@@ -73,15 +73,15 @@ impl Handle {
     /// A link that signs in to the console any number of times. It holds the operator's token, so it suits only a
     /// daemon whose state is thrown away.
     pub fn lasting_console_link(&self) -> Option<String> {
-        self.0.http.get().map(|access| access.link(&access.token(Role::Operator)))
+        self.state.http.get().map(|access| access.link(&access.token(Role::Operator)))
     }
 }
 
 /// What every route may use.
-struct Site {
+struct ApiState {
     handle: Handle,
-    access: Arc<Access>,
-    journal: Journal,
+    access: Arc<ApiAccess>,
+    journal: EventHistory,
     status: watch::Sender<Option<Status>>,
     rates: Mutex<rate::Rates>,
     streams: Arc<Semaphore>,
@@ -90,7 +90,7 @@ struct Site {
     viewfinder: api::Viewfinder,
 }
 
-impl Site {
+impl ApiState {
     async fn follow_status(&self) {
         while let Ok(status) = self.handle.status().await {
             self.status.send_replace(Some(status));
@@ -104,14 +104,14 @@ pub(super) fn start(handle: &Handle) -> Result<impl Future<Output = ()> + use<>,
     let config = handle.config();
     let listener = Listener::bind(&config.http)?;
     let url = listener.url(&config.http)?;
-    let access = Arc::new(Access::open(&config.state_dir, url.clone())?);
-    handle.0.http.get_or_init(|| access.clone());
+    let access = Arc::new(ApiAccess::open(&config.state_dir, url.clone())?);
+    handle.state.http.get_or_init(|| access.clone());
     tracing::info!("the console and API are at {url}");
 
-    let site = Arc::new(Site {
+    let site = Arc::new(ApiState {
         handle: handle.clone(),
         access,
-        journal: Journal::new(),
+        journal: EventHistory::new(),
         status: watch::Sender::new(None),
         rates: Mutex::default(),
         streams: Arc::new(Semaphore::new(MAX_STREAMS)),

@@ -8,14 +8,14 @@ use serde_json::json;
 
 use crate::daemon::DaemonError;
 
-pub type Result<T, E = Problem> = std::result::Result<T, E>;
+pub type Result<T, E = ApiError> = std::result::Result<T, E>;
 
 /// A status, and a sentence that says what is wrong and what to do.
 #[derive(Debug, thiserror::Error)]
 #[error("{1}")]
-pub struct Problem(pub StatusCode, pub String);
+pub struct ApiError(pub StatusCode, pub String);
 
-impl Problem {
+impl ApiError {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
         Self(status, detail.into())
     }
@@ -40,7 +40,7 @@ impl Problem {
     }
 }
 
-impl From<DaemonError> for Problem {
+impl From<DaemonError> for ApiError {
     fn from(error: DaemonError) -> Self {
         let status = match &error {
             DaemonError::Gallery(gait_store::Error::NoSuchSubject(_)) => StatusCode::NOT_FOUND,
@@ -54,7 +54,7 @@ impl From<DaemonError> for Problem {
     }
 }
 
-impl IntoResponse for Problem {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let Self(status, detail) = self;
         let body = Json(json!({ "status": status.as_u16(), "title": status.canonical_reason(), "detail": detail }));

@@ -15,17 +15,17 @@ const SWEEP_EVERY: Duration = Duration::from_secs(10);
 
 /// An address and the role that it has shown, so that neither callers without a token nor a busy integration use up
 /// a badge reader's share.
-pub type Client = (IpAddr, Option<Role>);
+pub type RateKey = (IpAddr, Option<Role>);
 
 #[derive(Default)]
 pub struct Rates {
-    paid_until: HashMap<Client, Instant>,
+    paid_until: HashMap<RateKey, Instant>,
     swept: Option<Instant>,
 }
 
 impl Rates {
     /// Whether the client can afford a request, which is then charged.
-    pub fn allow(&mut self, client: Client, cost: Duration, now: Instant) -> bool {
+    pub fn allow(&mut self, client: RateKey, cost: Duration, now: Instant) -> bool {
         if self.swept.is_none_or(|swept| now >= swept + SWEEP_EVERY) {
             self.paid_until.retain(|_, until| *until > now);
             self.swept = Some(now);

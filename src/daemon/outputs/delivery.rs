@@ -23,7 +23,7 @@ pub struct AdmitDelivery {
 impl Handle {
     /// One item for each admit from now on and each output that was to get it. It closes once the outputs have ended.
     pub fn deliveries(&self) -> broadcast::Receiver<AdmitDelivery> {
-        let sender = lock(&self.0.outputs.deliveries);
+        let sender = lock(&self.state.outputs.deliveries);
         sender.as_ref().map_or_else(|| broadcast::channel(1).1, broadcast::Sender::subscribe)
     }
 }

@@ -64,7 +64,7 @@ impl Display for OutputStatus {
 }
 
 /// Where an output's tasks report.
-pub struct Health(Mutex<Ledger>);
+pub struct OutputHealth(Mutex<Ledger>);
 
 #[derive(Default)]
 struct Ledger {
@@ -78,7 +78,7 @@ struct Ledger {
     losses: Throttle,
 }
 
-impl Health {
+impl OutputHealth {
     /// The counts carry on from `before`, which is how the output did under its old settings.
     pub fn new(output: &Output, live: bool, before: &OutputStatus) -> Self {
         let state = if live { OutputState::Untried } else { OutputState::Off };

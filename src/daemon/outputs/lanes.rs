@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
 use super::delivery::PendingAdmit;
-use super::health::Health;
+use super::health::OutputHealth;
 use super::message::{Failure, Message};
 use super::transport::Transport;
 use crate::config::outputs::Output;
@@ -39,7 +39,7 @@ pub enum Ending {
 /// The way in to a running output.
 pub struct Outlet {
     pub output: Output,
-    pub health: Health,
+    pub health: OutputHealth,
     /// Signalled when the outbox has more for it.
     pub filed: Notify,
     /// Signalled when its receiver is known to be back.
@@ -60,7 +60,7 @@ impl Outlet {
         let ((admits, admit_queue), (unfiled, unfiled_queue)) = (mpsc::channel(QUEUE), mpsc::channel(QUEUE));
         let before = predecessor.as_ref().map(|outlet| outlet.health.status()).unwrap_or_default();
         let outlet = Arc::new(Self {
-            health: Health::new(&output, handle.is_live(), &before),
+            health: OutputHealth::new(&output, handle.is_live(), &before),
             output,
             filed: Notify::new(),
             back: Notify::new(),
@@ -69,7 +69,7 @@ impl Outlet {
             ending: SetOnce::new(),
             closed: SetOnce::new(),
         });
-        let lanes = Lanes { transport: Arc::new(Transport::new(&outlet.output)), outlet: outlet.clone(), handle };
+        let lanes = OutputLanes { transport: Arc::new(Transport::new(&outlet.output)), outlet: outlet.clone(), handle };
         (outlet, lanes.run(predecessor, admit_queue, unfiled_queue))
     }
 
@@ -129,7 +129,7 @@ impl Backoff {
 }
 
 /// What became of the next record.
-enum Step {
+enum RecordOutcome {
     /// There is none.
     Empty,
     /// The one at this place is out of the outbox.
@@ -141,13 +141,13 @@ enum Step {
 }
 
 #[derive(Clone)]
-struct Lanes {
+struct OutputLanes {
     outlet: Arc<Outlet>,
     transport: Arc<Transport>,
     handle: Handle,
 }
 
-impl Lanes {
+impl OutputLanes {
     async fn run(
         self,
         predecessor: Option<Arc<Outlet>>,
@@ -236,22 +236,24 @@ impl Lanes {
                 continue;
             }
             match self.step(after).await {
-                Step::Done(place) => {
+                RecordOutcome::Done(place) => {
                     after = place;
                     blocked.reset();
                 }
-                Step::Skipped(place) => {
+                RecordOutcome::Skipped(place) => {
                     (after, skipped) = (place, true);
                     sleep(PAUSE_AFTER_REFUSAL).await;
                 }
-                Step::Blocked => _ = outlet.unless_ended(timeout(blocked.next(), outlet.back.notified())).await,
-                Step::Empty if skipped => {
+                RecordOutcome::Blocked => {
+                    _ = outlet.unless_ended(timeout(blocked.next(), outlet.back.notified())).await;
+                }
+                RecordOutcome::Empty if skipped => {
                     let moment = *come_back.get_or_insert_with(|| Instant::now() + refused.next());
                     if let Some(Err(_)) = outlet.unless_ended(timeout_at(moment, outlet.filed.notified())).await {
                         (after, skipped, come_back) = (0, false, None);
                     }
                 }
-                Step::Empty => {
+                RecordOutcome::Empty => {
                     refused.reset();
                     outlet.unless_ended(outlet.filed.notified()).await;
                 }
@@ -260,15 +262,15 @@ impl Lanes {
     }
 
     /// A record is read afresh for each attempt, so that an erasure in between takes the name off it.
-    async fn step(&self, after: i64) -> Step {
+    async fn step(&self, after: i64) -> RecordOutcome {
         let (gallery, health) = (self.handle.gallery(), &self.outlet.health);
         let outlet = self.outlet.clone();
         let (place, event) = match gallery.read(move |store| store.next_outgoing(outlet.output.name(), after)).await {
             Ok(Some(next)) => next,
-            Ok(None) => return Step::Empty,
+            Ok(None) => return RecordOutcome::Empty,
             Err(error) => {
                 health.attempted(Err(Failure::Unsent(error.to_string())));
-                return Step::Blocked;
+                return RecordOutcome::Blocked;
             }
         };
         match event.map(Message::record) {
@@ -277,8 +279,8 @@ impl Lanes {
                 health.attempted(outcome.clone());
                 match outcome {
                     Ok(()) => {}
-                    Err(Failure::Refused(_)) => return Step::Skipped(place),
-                    Err(_) => return Step::Blocked,
+                    Err(Failure::Refused(_)) => return RecordOutcome::Skipped(place),
+                    Err(_) => return RecordOutcome::Blocked,
                 }
             }
             // The output may since have become one that opens a door for whatever it is sent.
@@ -287,6 +289,6 @@ impl Lanes {
         }
         let outlet = self.outlet.clone();
         let removed = gallery.write(move |store| store.dequeue(place).and_then(|()| outlet.recount(store))).await;
-        if removed.is_ok() { Step::Done(place) } else { Step::Skipped(place) }
+        if removed.is_ok() { RecordOutcome::Done(place) } else { RecordOutcome::Skipped(place) }
     }
 }

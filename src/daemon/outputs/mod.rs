@@ -3,19 +3,19 @@
 //! ```text
 //!                      ┌─ admits ──────────────────▶ each output's admit lane ──┐
 //! events ─▶ Dispatcher ┤                                                        ├─▶ Transport
-//!                      └─ records ─▶ clerk ─▶ outbox ─▶ each output's record lane ┘
+//!                      └─ records ─▶ write ─▶ outbox ─▶ each output's record lane ┘
 //! ```
 //!
 //! The dispatcher waits for nothing but events, and each output is a task of its own, so a slow disk or receiver holds
 //! up neither an admit nor another output.
 
-mod clerk;
 mod command;
 mod delivery;
 mod health;
 mod lanes;
 mod message;
 mod mqtt;
+mod outbox_writer;
 mod permit;
 mod transport;
 mod trial;
@@ -35,7 +35,7 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{broadcast, mpsc, watch};
 use tokio::task::JoinSet;
-pub use trial::{Trial, TrialError, TrialResult};
+pub use trial::{OutputTest, TrialError, TrialResult};
 
 use super::{Event, EventKind, Handle, lock};
 use crate::config::Config;
@@ -71,10 +71,10 @@ impl Outputs {
 /// Starts the outputs, and gives the task that feeds them until the events end.
 pub(super) fn serve(handle: Handle) -> impl Future<Output = ()> {
     let (events, mut configs) = (handle.events(), handle.watch_config());
-    let (records, unfiled) = mpsc::channel(clerk::QUEUE);
+    let (records, unfiled) = mpsc::channel(outbox_writer::QUEUE);
     let mut dispatcher = Dispatcher { handle, records, tasks: JoinSet::new() };
     dispatcher.configure(&configs.borrow_and_update());
-    dispatcher.tasks.spawn(clerk::file_records(dispatcher.handle.clone(), unfiled));
+    dispatcher.tasks.spawn(outbox_writer::file_records(dispatcher.handle.clone(), unfiled));
     dispatcher.run(events, configs)
 }
 
@@ -100,18 +100,18 @@ impl Dispatcher {
                 Some(ended) = self.tasks.join_next() => ended.expect("an output failed"),
             }
         }
-        for outlet in self.handle.0.outputs.all().drain(..) {
+        for outlet in self.handle.state.outputs.all().drain(..) {
             outlet.end(Ending::Stop);
         }
         drop(self.records);
-        *lock(&self.handle.0.outputs.deliveries) = None;
+        *lock(&self.handle.state.outputs.deliveries) = None;
         self.tasks.join_all().await;
     }
 
     /// An output whose settings are unchanged carries on undisturbed, unless its receiver had asked for nothing more.
     fn configure(&mut self, config: &Config) {
         let (handle, wanted) = (&self.handle, config.outputs());
-        let mut current = handle.0.outputs.all();
+        let mut current = handle.state.outputs.all();
         let carries_on = |outlet: &Arc<Outlet>| wanted.contains(&outlet.output) && !outlet.health.is_gone();
         let (kept, retired): (Vec<_>, Vec<_>) = current.drain(..).partition(carries_on);
         for outlet in &retired {
@@ -133,10 +133,11 @@ impl Dispatcher {
     }
 
     fn dispatch(&self, event: &Event) {
-        let (message, outlets) = (Message::of(event), self.handle.0.outputs.all());
+        let (message, outlets) = (Message::of(event), self.handle.state.outputs.all());
         for outlet in outlets.iter().filter(|outlet| message.is_for(&outlet.output)) {
             if let EventKind::Admit { passage, .. } = event.kind {
-                let deliveries = lock(&self.handle.0.outputs.deliveries).clone().expect("the events have not ended");
+                let deliveries =
+                    lock(&self.handle.state.outputs.deliveries).clone().expect("the events have not ended");
                 outlet.admit(PendingAdmit::new(message.clone(), passage, outlet.output.name(), deliveries));
                 continue;
             }

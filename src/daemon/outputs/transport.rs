@@ -7,10 +7,10 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::command::Runner;
-use super::health::Health;
+use super::health::OutputHealth;
 use super::lanes::Ending;
 use super::message::{Failure, Message};
-use super::mqtt::Client;
+use super::mqtt::MqttClient;
 use super::webhook::Poster;
 use crate::config::outputs::Output;
 use crate::daemon::Handle;
@@ -20,7 +20,7 @@ const ADMITS_AT_ONCE: usize = 8;
 const RECHECK_EVERY: Duration = Duration::from_secs(2);
 
 pub enum Transport {
-    Mqtt(Box<Client>),
+    Mqtt(Box<MqttClient>),
     Webhook(Box<Poster>),
     Command(Box<Runner>),
 }
@@ -28,7 +28,7 @@ pub enum Transport {
 impl Transport {
     pub fn new(output: &Output) -> Self {
         match output.clone() {
-            Output::Mqtt(settings, door) => Self::Mqtt(Box::new(Client::new(settings, &door))),
+            Output::Mqtt(settings, door) => Self::Mqtt(Box::new(MqttClient::new(settings, &door))),
             Output::Webhook(settings) => Self::Webhook(Box::new(Poster::new(settings))),
             Output::Command(settings) => Self::Command(Box::new(Runner::new(settings))),
         }
@@ -77,7 +77,7 @@ impl Transport {
 
     /// Keeps a broker's connection up, signalling `back` after each outage. The others check their files until those
     /// are right, so that a mistake shows before someone is at the door. A command's `after` is repeated until it works.
-    pub async fn keep_up(&self, handle: &Handle, health: &Health, back: &Notify) {
+    pub async fn keep_up(&self, handle: &Handle, health: &OutputHealth, back: &Notify) {
         let mut was_wrong = false;
         loop {
             let checked = match self {

@@ -20,7 +20,7 @@ const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
 /// What to try.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Trial {
+pub enum OutputTest {
     /// Tries the output of this name, or all of them, in ways that cannot open a door.
     Harmless(Option<String>),
     /// Sends an admit to the output of this name.
@@ -52,7 +52,7 @@ pub struct TrialResult {
     pub detail: String,
 }
 
-impl Trial {
+impl OutputTest {
     /// The outputs that it concerns.
     pub fn outputs(&self, config: &Config) -> Result<Vec<Output>, TrialError> {
         let all = config.outputs();

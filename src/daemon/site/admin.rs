@@ -3,32 +3,32 @@
 use gait_store::{Membership, SiteKey};
 
 use super::database::Database;
-use super::doors::Report;
+use super::doors::DoorReport;
 use super::link::credentials;
 use super::{Result, SiteError};
-use crate::config::{Config, Site};
+use crate::config::{Config, SiteSection};
 
 /// A site's database as a command sees it.
 pub struct Office {
-    site: Site,
+    site: SiteSection,
     database: Database,
 }
 
 impl Office {
     /// Connects to a database that holds no site yet.
-    pub async fn vacant(site: &Site, key: SiteKey) -> Result<Self> {
+    pub async fn vacant(site: &SiteSection, key: SiteKey) -> Result<Self> {
         let database = Database::connect(site, key).await?;
         if database.is_occupied().await? { Err(SiteError::Occupied) } else { Ok(Self { site: site.clone(), database }) }
     }
 
     /// Connects to the database of the key's site.
-    pub async fn open(site: &Site, key: SiteKey) -> Result<Self> {
+    pub async fn open(site: &SiteSection, key: SiteKey) -> Result<Self> {
         let office = Self::open_to_rekey(site, key).await?;
         office.database.head().await.map(|_| office)
     }
 
     /// The same, with a key that is not the site's yet.
-    pub async fn open_to_rekey(site: &Site, key: SiteKey) -> Result<Self> {
+    pub async fn open_to_rekey(site: &SiteSection, key: SiteKey) -> Result<Self> {
         let database = Database::connect(site, key).await?;
         if !database.is_occupied().await? {
             return Err(SiteError::NoSite);
@@ -52,7 +52,7 @@ impl Office {
     /// Takes the door's name for a new membership. The name may be the `earlier` one's, unless that was copied, and
     /// anyone's with `replace`.
     pub async fn enter(&self, membership: &Membership, earlier: Option<&Membership>, replace: bool) -> Result<()> {
-        let is_earlier = |holder: &Report| {
+        let is_earlier = |holder: &DoorReport| {
             earlier
                 .is_some_and(|earlier| holder.member == earlier.member && !holder.is_ahead_of(earlier.position.report))
         };
@@ -63,7 +63,7 @@ impl Office {
             Some(holder) if !replace && !is_earlier(&holder) => {
                 return Err(SiteError::NameTaken(membership.door.to_string()));
             }
-            _ => writing.report(&Report::first(membership, &self.site)).await?,
+            _ => writing.report(&DoorReport::first(membership, &self.site)).await?,
         }
         // A new door has nothing by which to tell that a row has been put back or deleted, but the others have.
         writing.call_recount().await?;

@@ -15,7 +15,7 @@ use tokio_postgres::types::ToSql;
 use tokio_postgres::{AsyncMessage, Client, NoTls, Row};
 
 use super::{Result, SiteError};
-use crate::config::{Server, Site};
+use crate::config::{DatabaseAddress, SiteSection};
 use crate::daemon::net::{self, Certificates, Stream, Unreachable, secret};
 
 /// A server that takes longer than this over one statement is taken to be out of reach.
@@ -28,14 +28,14 @@ const SETTINGS: &str = "SET idle_in_transaction_session_timeout = '5s'; SET stat
 const TLS_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
 
 /// After any error it must be dropped, which ends any transaction.
-pub struct Connection {
+pub struct SiteConnection {
     client: Client,
     driver: JoinHandle<()>,
     news: Arc<Notify>,
 }
 
-impl Connection {
-    pub async fn open(site: &Site) -> Result<Self> {
+impl SiteConnection {
+    pub async fn open(site: &SiteSection) -> Result<Self> {
         let mut login = tokio_postgres::Config::new();
         // The stream has whatever TLS it needs before the driver sees it.
         login.user(&site.url.role).dbname(&site.url.database).application_name("gaitd").ssl_mode(SslMode::Disable);
@@ -86,7 +86,7 @@ impl Connection {
     }
 }
 
-impl Drop for Connection {
+impl Drop for SiteConnection {
     fn drop(&mut self) {
         self.driver.abort();
     }
@@ -96,13 +96,13 @@ async fn patiently<T, E: Into<SiteError>>(work: impl Future<Output = Result<T, E
     timeout(PATIENCE, work).await.map_err(|_| SiteError::Silent)?.map_err(Into::into)
 }
 
-async fn reach(site: &Site) -> Result<Box<dyn Stream>, Unreachable> {
+async fn reach(site: &SiteSection) -> Result<Box<dyn Stream>, Unreachable> {
     let certificates = Certificates { authorities: site.ca_file.as_deref(), identity: None };
     let tls = if site.uses_tls() { Some(certificates.connector().await?) } else { None };
     let connected = async {
         let (host, port) = match &site.url.server {
-            Server::Tcp(host, port) => (host.as_str(), *port),
-            Server::Socket(path) => return Ok(Box::new(UnixStream::connect(path).await?) as Box<dyn Stream>),
+            DatabaseAddress::Tcp(host, port) => (host.as_str(), *port),
+            DatabaseAddress::Socket(path) => return Ok(Box::new(UnixStream::connect(path).await?) as Box<dyn Stream>),
         };
         let mut socket = TcpStream::connect((host, port)).await?;
         socket.set_nodelay(true)?;

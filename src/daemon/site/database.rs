@@ -8,11 +8,11 @@ use gait_store::{LoggedPassage, Parcel, Place, Record, SiteKey, Uid, Walks};
 use jiff::Timestamp;
 use tokio_postgres::Row;
 
-use super::connection::Connection;
-use super::doors::{Report, Seat};
+use super::connection::SiteConnection;
+use super::doors::{DoorReport, Seat};
 use super::pace::Pace;
 use super::{Result, SiteError};
-use crate::config::Site;
+use crate::config::SiteSection;
 
 /// The version of `schema.sql` and of all that is sealed in it.
 const FORMAT: i32 = 1;
@@ -32,7 +32,7 @@ const MOST_BYTES_A_DELIVERY: usize = 2 << 20;
 
 /// A site's database, and the key to it.
 pub struct Database {
-    pub connection: Connection,
+    pub connection: SiteConnection,
     pub key: SiteKey,
     records_in: Pace,
     passages_in: Pace,
@@ -44,7 +44,7 @@ pub struct Database {
 }
 
 /// The site's own row, whose columns every later format keeps.
-pub struct Head {
+pub struct SiteRow {
     /// Every row with a number up to this one is committed.
     pub latest: i64,
     pub recounts: i64,
@@ -81,9 +81,9 @@ pub enum Fetched {
 }
 
 impl Database {
-    pub async fn connect(site: &Site, key: SiteKey) -> Result<Self> {
+    pub async fn connect(site: &SiteSection, key: SiteKey) -> Result<Self> {
         Ok(Self {
-            connection: Connection::open(site).await?,
+            connection: SiteConnection::open(site).await?,
             key,
             records_in: Pace::new(LEAST_ROWS_A_BATCH, MOST_RECORDS_A_PAGE),
             passages_in: Pace::new(LEAST_ROWS_A_BATCH, MOST_PASSAGES_A_BATCH),
@@ -99,10 +99,10 @@ impl Database {
     }
 
     /// The site's row, once it has shown that this is the key's site and that this gaitd can read it.
-    pub async fn head(&self) -> Result<Head> {
+    pub async fn head(&self) -> Result<SiteRow> {
         let read = |row: &Row| {
             let time = Timestamp::from_millisecond(row.try_get(5)?).ok();
-            let head = Head { proof: row.try_get(2)?, latest: row.try_get(3)?, recounts: row.try_get(4)?, time };
+            let head = SiteRow { proof: row.try_get(2)?, latest: row.try_get(3)?, recounts: row.try_get(4)?, time };
             Ok((row.try_get(0)?, row.try_get::<_, String>(1)?, head))
         };
         let sql = "SELECT format, left(id, 64), substr(proof, 1, 256), latest, recounts,
@@ -157,7 +157,7 @@ impl Database {
                        (SELECT max(number) FROM gaitd_records WHERE number <= (SELECT max(latest) FROM gaitd_site))
                    FROM gaitd_doors WHERE isfinite(seen) ORDER BY seen DESC LIMIT $2";
         let read = |row: &Row| {
-            let report: Option<Report> = self.key.open(Place::Door(row.try_get(0)?), row.try_get(1)?);
+            let report: Option<DoorReport> = self.key.open(Place::Door(row.try_get(0)?), row.try_get(1)?);
             let silent_for = Duration::try_from_secs_f64(row.try_get(2)?).unwrap_or_default();
             let last_record: Option<i64> = row.try_get(3)?;
             Ok(report.map(|report| Seat { lacks_records: Some(report.records) < last_record, report, silent_for }))
@@ -166,7 +166,7 @@ impl Database {
     }
 
     /// The last report under one door's name.
-    pub async fn report_of(&self, door: &str) -> Result<Option<Report>> {
+    pub async fn report_of(&self, door: &str) -> Result<Option<DoorReport>> {
         let (sql, tag) = ("SELECT substr(sealed, 1, $1) FROM gaitd_doors WHERE tag = $2", self.key.tag(door));
         let read = |row: &Row| Ok(self.key.open(Place::Door(&tag), row.try_get(0)?));
         Ok(self.connection.query(sql, &[&MAX_REPORT_BYTES, &tag], read).await?.pop().flatten())

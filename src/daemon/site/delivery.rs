@@ -8,8 +8,8 @@ use gait_store::clock::DoorTime;
 use gait_store::{LoggedPassage, Parcel, Place, Record, SiteKey, Store, Turn, Uid, Unsent};
 use jiff::SignedDuration;
 
-use super::database::{Database, Head, MAX_PASSAGE_BYTES, MAX_RECORD_BYTES, MAX_WALK_BYTES};
-use super::doors::Report;
+use super::database::{Database, MAX_PASSAGE_BYTES, MAX_RECORD_BYTES, MAX_WALK_BYTES, SiteRow};
+use super::doors::DoorReport;
 use super::{Result, SiteError};
 
 const PRUNE_BATCH: i64 = 5000;
@@ -148,7 +148,7 @@ pub struct Writing<'a> {
 
 impl Database {
     /// Begins a write, unless the site is no longer the one whose `head` was read.
-    pub async fn begin(&self, head: &Head) -> Result<Writing<'_>> {
+    pub async fn begin(&self, head: &SiteRow) -> Result<Writing<'_>> {
         self.connection.run("BEGIN").await?;
         let lock = "SELECT latest FROM gaitd_site WHERE proof = $1 AND latest >= $2 FOR UPDATE";
         let latest = self.connection.query(lock, &[&head.proof, &head.latest], |row| row.try_get(0)).await?.pop();
@@ -170,7 +170,7 @@ impl Database {
 }
 
 impl Writing<'_> {
-    pub async fn report(&self, report: &Report) -> Result<()> {
+    pub async fn report(&self, report: &DoorReport) -> Result<()> {
         let Database { connection, key, .. } = self.database;
         let tag = key.tag(&report.door);
         let upsert = "INSERT INTO gaitd_doors (tag, sealed) VALUES ($1, $2)

@@ -8,7 +8,7 @@ use gait_store::{Membership, Uid};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Site;
+use crate::config::SiteSection;
 use crate::daemon::SensorState;
 
 /// The longest that a door in contact goes without looking for news and reporting.
@@ -23,7 +23,7 @@ pub(super) fn pulse(stale_after_s: u32) -> Duration {
 
 /// A door's row in the database. It writes a new one with each delivery.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Report {
+pub(super) struct DoorReport {
     pub door: Label,
     /// Tells two doors of one name apart.
     pub member: Uid,
@@ -45,7 +45,7 @@ pub(super) struct Condition {
     pub sensor: SensorState,
 }
 
-impl Report {
+impl DoorReport {
     /// Whether a state folder that knows of reports up to `number` cannot have made this one. It may be one ahead, if the
     /// answer to its commit was lost.
     pub fn is_ahead_of(&self, number: u64) -> bool {
@@ -53,7 +53,7 @@ impl Report {
     }
 
     /// That of a door which has joined, and whose daemon has yet to be heard from.
-    pub fn first(membership: &Membership, site: &Site) -> Self {
+    pub fn first(membership: &Membership, site: &SiteSection) -> Self {
         Self {
             door: membership.door.clone(),
             member: membership.member.clone(),
@@ -70,7 +70,7 @@ impl Report {
 /// A report as it was found.
 #[derive(Debug, Clone)]
 pub(super) struct Seat {
-    pub report: Report,
+    pub report: DoorReport,
     /// By the database's clock alone, so the doors' need not agree.
     pub silent_for: Duration,
     /// Whether the database has a record that the door has not said it has.
@@ -83,7 +83,7 @@ impl Seat {
     }
 
     pub fn status(&self, now: Timestamp) -> DoorStatus {
-        let Report { door, version, stale_after_s, condition, .. } = &self.report;
+        let DoorReport { door, version, stale_after_s, condition, .. } = &self.report;
         let is_stale = condition.is_stale || self.silent_for.as_secs() >= u64::from(*stale_after_s);
         DoorStatus {
             name: door.to_string(),

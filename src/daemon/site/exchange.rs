@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use gait_store::{Actor, Age, Change, Membership, Parcel, Position, SiteKey, Store, Turn, Uid, Walks};
 use jiff::Timestamp;
 
-use super::database::{Database, Fetched, Head};
+use super::database::{Database, Fetched, SiteRow};
 use super::delivery::Delivery;
-use super::doors::{Condition, Report, pulse};
-use super::link::Link;
+use super::doors::{Condition, DoorReport, pulse};
+use super::link::SiteLink;
 use super::run::Run;
 use super::{Result, SiteError};
-use crate::config::Site;
+use crate::config::SiteSection;
 use crate::daemon::{DaemonError, Handle};
 
 /// A round fetches no more subjects once their walks come to this.
@@ -28,7 +28,7 @@ pub struct Exchange<'a> {
     run: &'a mut Run,
     database: Database,
     /// The last report that was committed, or a blank one.
-    report: Report,
+    report: DoorReport,
     /// How far the door has got. The store's copy lags, since it is written only once a later report is committed.
     position: Position,
     /// Whether that has been checked against the database in this round, which may have numbered its rows afresh.
@@ -49,7 +49,7 @@ impl<'a> Exchange<'a> {
     pub async fn open(
         handle: &'a Handle,
         run: &'a mut Run,
-        site: &Site,
+        site: &SiteSection,
         membership: &Membership,
         key: &SiteKey,
     ) -> Result<Self> {
@@ -62,7 +62,7 @@ impl<'a> Exchange<'a> {
             handle,
             run,
             database,
-            report: Report { number: position.report, ..Report::first(membership, site) },
+            report: DoorReport { number: position.report, ..DoorReport::first(membership, site) },
             position,
             is_placed: false,
             seen: position.records,
@@ -136,13 +136,13 @@ impl<'a> Exchange<'a> {
             tokio::select! {
                 () = self.database.connection.news() => return Ok(true),
                 () = tokio::time::sleep_until(self.report_due.into()) => return Ok(true),
-                () = self.link().stir.notified() => {}
+                () = self.link().wake.notified() => {}
             }
         }
     }
 
     /// Checks the report under this door's name, which it gives, and starts over if the database has lost anything.
-    async fn find_place(&mut self, head: &Head) -> Result<Option<Report>> {
+    async fn find_place(&mut self, head: &SiteRow) -> Result<Option<DoorReport>> {
         let found = self.database.report_of(&self.report.door).await?;
         let has_gone_back = self.run.is_lost(&self.report, found.as_ref())? || head.latest < self.seen;
         if has_gone_back || head.recounts != self.position.recounts {
@@ -164,7 +164,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Merges every new record as far as can be done without walks, which is all that an erasure or a bar needs.
-    async fn take_records(&mut self, head: &Head) -> Result<()> {
+    async fn take_records(&mut self, head: &SiteRow) -> Result<()> {
         let (mut new, mut has_more) = (Vec::new(), self.seen < head.latest);
         while has_more {
             let page = self.database.records(self.seen, head.latest).await?;
@@ -210,7 +210,7 @@ impl<'a> Exchange<'a> {
         Ok(received.wanting_walks)
     }
 
-    async fn take_passages(&mut self, head: &Head) -> Result<()> {
+    async fn take_passages(&mut self, head: &SiteRow) -> Result<()> {
         if self.position.passages < head.latest {
             let mut page = self.database.passages(self.position.passages, head.latest).await?;
             self.count_bad_rows(page.spoilt.len());
@@ -227,7 +227,12 @@ impl<'a> Exchange<'a> {
 
     /// Sends the front of the queue and a report, if either is due, and then notes how far the door has got. Says
     /// whether the door is still behind. `caught_up` is when it was last certain to have the whole gallery.
-    async fn send(&mut self, head: &Head, found: Option<Report>, caught_up: Option<(Age, Instant)>) -> Result<bool> {
+    async fn send(
+        &mut self,
+        head: &SiteRow,
+        found: Option<DoorReport>,
+        caught_up: Option<(Age, Instant)>,
+    ) -> Result<bool> {
         let (delivery, unsent) = self.pack().await?;
         let is_behind = caught_up.is_none() || self.position.passages < head.latest || unsent > delivery.len();
         let before = self.link().view().condition();
@@ -239,7 +244,7 @@ impl<'a> Exchange<'a> {
         }
 
         let (number, records) = (self.position.report + 1, self.position.records);
-        let report = Report { run: self.run.id, number, records, condition, ..self.report.clone() };
+        let report = DoorReport { run: self.run.id, number, records, condition, ..self.report.clone() };
         let mut writing = self.database.begin(head).await?;
         if self.database.report_of(&report.door).await? != found {
             return Err(SiteError::Overtaken);
@@ -316,8 +321,8 @@ impl<'a> Exchange<'a> {
         view.bad_rows += count as u64;
     }
 
-    fn link(&self) -> &'a Link {
-        &self.handle.0.link
+    fn link(&self) -> &'a SiteLink {
+        &self.handle.state.link
     }
 
     async fn read<T: Send + 'static>(

@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 
 use super::doors::{Condition, DoorState, DoorStatus, SiteStatus};
 use super::{Result, SiteError};
-use crate::config::{Config, Site};
+use crate::config::{Config, SiteSection};
 use crate::daemon::{Handle, SensorState, lock};
 
 /// How soon the lease is corrected after the clock has been set.
@@ -17,15 +17,15 @@ const TICK: Duration = Duration::from_secs(1);
 
 /// Shared by the exchange, the lease and whoever asks for the status.
 #[derive(Default)]
-pub(in crate::daemon) struct Link {
+pub(in crate::daemon) struct SiteLink {
     /// Rung after each write to the store, which may have left something to send.
-    pub stir: Notify,
+    pub(super) wake: Notify,
     renew: Notify,
-    view: Mutex<View>,
+    view: Mutex<LinkState>,
 }
 
 #[derive(Default)]
-pub(super) struct View {
+pub(super) struct LinkState {
     membership: Option<Membership>,
     /// The door's age, and when that was taken.
     age: Option<(Age, Instant)>,
@@ -46,7 +46,7 @@ pub(super) struct View {
 pub(super) fn credentials<'a>(
     config: &'a Config,
     membership: Option<&'a Membership>,
-) -> Result<(&'a Site, &'a Membership, &'a SiteKey)> {
+) -> Result<(&'a SiteSection, &'a Membership, &'a SiteKey)> {
     let site = config.site.as_ref().ok_or(SiteError::NoSection)?;
     let membership = membership.ok_or(SiteError::NotJoined)?;
     let key = membership.key.as_ref().ok_or(SiteError::NotJoined)?;
@@ -56,7 +56,7 @@ pub(super) fn credentials<'a>(
     Ok((site, membership, key))
 }
 
-impl View {
+impl LinkState {
     /// The door's age now.
     pub fn age(&mut self) -> Option<Age> {
         let (age, taken) = self.age.as_mut()?;
@@ -99,8 +99,8 @@ impl View {
     }
 }
 
-impl Link {
-    pub(super) fn view(&self) -> MutexGuard<'_, View> {
+impl SiteLink {
+    pub(super) fn view(&self) -> MutexGuard<'_, LinkState> {
         lock(&self.view)
     }
 
@@ -118,7 +118,13 @@ impl Link {
         if view.member().as_ref() != membership.as_ref().map(|membership| &membership.member) {
             let age = membership.as_ref().and_then(|membership| membership.age);
             let age = age.map(|age| (age.resumed(Timestamp::now()), Instant::now()));
-            *view = View { membership, age, admits_until: view.admits_until, sensor: view.sensor, ..View::default() };
+            *view = LinkState {
+                membership,
+                age,
+                admits_until: view.admits_until,
+                sensor: view.sensor,
+                ..LinkState::default()
+            };
         }
         self.renew.notify_one();
     }
@@ -137,9 +143,14 @@ impl Link {
 }
 
 impl Handle {
+    /// Tells the exchange that the store has been written, and may have something to send.
+    pub(in crate::daemon) fn wake_site(&self) {
+        self.state.link.wake.notify_one();
+    }
+
     /// How this door stands with its site, if it has one.
     pub fn site_status(&self) -> Option<SiteStatus> {
-        let view = self.0.link.view();
+        let view = self.state.link.view();
         (!view.is_alone(&self.config())).then(|| SiteStatus {
             state: view.state(),
             connected: view.is_connected,
@@ -154,7 +165,7 @@ impl Handle {
 
     /// Every door of the site in order of name, or none if there is no site.
     pub fn doors(&self) -> Vec<DoorStatus> {
-        let (view, config) = (self.0.link.view(), self.config());
+        let (view, config) = (self.state.link.view(), self.config());
         if view.is_alone(&config) {
             return Vec::new();
         }
@@ -175,7 +186,7 @@ impl Handle {
 /// Keeps the core's lease true to the door's age. The core checks it against the date at each verdict, so it runs out
 /// on time whatever becomes of this task.
 pub(super) async fn keep_lease(handle: &Handle) -> Result<()> {
-    let (link, mut was_stale) = (&handle.0.link, false);
+    let (link, mut was_stale) = (&handle.state.link, false);
     loop {
         let lease = link.view().lease(&handle.config());
         let limit = lease.map(|date| handle.in_door_time(date));
@@ -190,7 +201,7 @@ pub(super) async fn keep_lease(handle: &Handle) -> Result<()> {
             let before = view.condition();
             (view.admits_until, view.sensor) = (lease, sensor);
             if view.condition() != before {
-                link.stir.notify_one();
+                link.wake.notify_one();
             }
             view.is_alone(&handle.config())
         };

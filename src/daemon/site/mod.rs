@@ -25,7 +25,7 @@ pub use admin::{Office, forget};
 pub use doors::{DoorState, DoorStatus, SiteStatus};
 pub use error::SiteError;
 use gait_store::{Actor, Change, Store};
-pub(super) use link::Link;
+pub(super) use link::SiteLink;
 
 use self::exchange::Exchange;
 use self::run::Run;
@@ -75,7 +75,7 @@ impl Agent<'_> {
                 outcome = self.attempt(&config) => outcome,
                 _ = configs.wait_for(is_changed) => Ok(()),
             };
-            self.handle.0.link.view().is_connected = false;
+            self.handle.state.link.view().is_connected = false;
             if let Err(fault) = outcome {
                 self.endure(&fault).await;
             }
@@ -84,12 +84,12 @@ impl Agent<'_> {
 
     /// Ends well only when the door may have joined or left.
     async fn attempt(&mut self, config: &Config) -> Result<()> {
-        let (link, membership) = (&self.handle.0.link, self.handle.gallery().read(Store::membership).await?);
+        let (link, membership) = (&self.handle.state.link, self.handle.gallery().read(Store::membership).await?);
         if config.site.is_none() && membership.is_none() {
             link.follow(None);
             self.handle.hear_time(None);
             while self.handle.gallery().read(Store::membership).await?.is_none() {
-                link.stir.notified().await;
+                link.wake.notified().await;
             }
             return Ok(());
         }
@@ -110,7 +110,7 @@ impl Agent<'_> {
 
     /// Notes a fault, and pauses before the next attempt.
     async fn endure(&mut self, fault: &SiteError) {
-        let (link, words, now) = (&self.handle.0.link, fault.to_string(), Instant::now());
+        let (link, words, now) = (&self.handle.state.link, fault.to_string(), Instant::now());
         let outage = self.outage.get_or_insert(Outage { pause: FIRST_PAUSE, age_due: now, is_logged: false });
         let is_new = link.view().fault.replace(words.clone()).is_none_or(|earlier| earlier != words);
         if is_new && let Some(remark) = self.faults.allow(now) {
@@ -135,7 +135,7 @@ impl Agent<'_> {
 }
 
 async fn store_age(handle: &Handle) -> Result<()> {
-    let link = &handle.0.link;
+    let link = &handle.state.link;
     let member = link.view().member();
     let (Some(member), age @ Some(_)) = (member, link.view().age()) else { return Ok(()) };
     let note = move |change: &Change| change.advance(&member, |membership| membership.age = age);

@@ -5,7 +5,7 @@
 
 use gait_store::Uid;
 
-use super::doors::Report;
+use super::doors::DoorReport;
 use super::{Result, SiteError};
 
 /// One daemon's run, which outlives its connections.
@@ -24,7 +24,7 @@ impl Run {
     }
 
     /// Whether the database has lost the door's `last` report, given what is `found` under the door's name.
-    pub fn is_lost(&self, last: &Report, found: Option<&Report>) -> Result<bool> {
+    pub fn is_lost(&self, last: &DoorReport, found: Option<&DoorReport>) -> Result<bool> {
         let Some(found) = found else { return Ok(true) };
         let is_anothers = found.run != self.id && self.reported_as.as_ref() == Some(&found.member);
         if found.member != last.member {
@@ -48,8 +48,9 @@ mod tests {
     #[test]
     fn a_lost_answer_is_told_from_a_restored_database_and_a_copied_door() {
         let site = toml::from_str("url = 'postgresql://a@localhost/b'").unwrap();
-        let last = Report { number: 5, ..Report::first(&Membership::new("a".parse().unwrap(), None), &site) };
-        let judge = |run: &Run, by, number| run.is_lost(&last, Some(&Report { run: by, number, ..last.clone() })).ok();
+        let last = DoorReport { number: 5, ..DoorReport::first(&Membership::new("a".parse().unwrap(), None), &site) };
+        let judge =
+            |run: &Run, by, number| run.is_lost(&last, Some(&DoorReport { run: by, number, ..last.clone() })).ok();
 
         let mut run = Run { id: 1, ..Run::new() };
         assert_eq!([4, 5, 6, 7].map(|number| judge(&run, 2, number)), [Some(true), Some(false), Some(false), None]);

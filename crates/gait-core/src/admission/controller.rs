@@ -2,9 +2,9 @@
 
 use super::claims::{self, Swipe};
 use super::retries::Retries;
-use super::walker::{Badge, Walker};
+use super::walker::{Applicant, Badge};
 use super::{
-    Answer, Awaiting, BadgeRules, Case, Claim, CompanyRule, Concern, Denial, GalleryState, Identity, Passage, Person,
+    Answer, Awaiting, BadgeRules, Case, Claim, CompanyRule, Concern, Denial, Entrant, GalleryState, Identity, Passage,
     Ruling, Standing, Withheld, decide,
 };
 use crate::pipeline::{self, Pipeline, Progress, Visitor};
@@ -51,7 +51,7 @@ impl Conditions<'_> {
 #[derive(Debug, Clone, PartialEq)]
 #[allow(missing_docs, reason = "each type says it")]
 pub enum Event {
-    Passage(Report),
+    Passage(NumberedPassage),
     Alert(Alert),
     Claim(Answer),
 }
@@ -65,7 +65,7 @@ impl Event {
 
 /// A passage, and which walk it is of.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Report {
+pub struct NumberedPassage {
     /// The walk's [number](crate::pipeline::Identification::number).
     pub number: u64,
     /// The id of the walker's track.
@@ -90,7 +90,7 @@ pub struct Alert {
 pub struct Controller {
     /// It may be changed between frames.
     pub policy: Policy,
-    walkers: Vec<Walker>,
+    walkers: Vec<Applicant>,
     /// The claims made since the last frame.
     swipes: Vec<Swipe>,
     /// A claim that has come before its walk.
@@ -171,7 +171,7 @@ impl Controller {
         let recogniser = moment.pipeline.recogniser();
         match event {
             pipeline::Event::Judged(identification) => {
-                let mut walker = Walker::new(identification, recogniser, moment.now_s);
+                let mut walker = Applicant::new(identification, recogniser, moment.now_s);
                 if walker.sample.as_ref().is_some_and(|sample| self.retries.keeps_trying(sample, recogniser)) {
                     walker.tighten(recogniser);
                 }
@@ -250,7 +250,7 @@ impl Controller {
         let ruling = decide(&case);
         if !matches!(ruling, Ruling::Wait(_)) {
             let passage = Box::new(walker.passage(&case, ruling, moment.pipeline.frame_s(), moment.conditions));
-            events.push(Event::Passage(Report { number: walker.number, track: walker.visit.track, passage }));
+            events.push(Event::Passage(NumberedPassage { number: walker.number, track: walker.visit.track, passage }));
             self.walkers[index].ruling = Some((ruling, moment.now_s));
         }
     }
@@ -326,7 +326,7 @@ impl Controller {
     }
 
     /// Gathers all that bears on `walker`. Their own badge counts if `badge_counts`, and the others' if it is required.
-    fn case(&self, walker: &Walker, badge_counts: bool, moment: &Moment) -> Case {
+    fn case(&self, walker: &Applicant, badge_counts: bool, moment: &Moment) -> Case {
         let Moment { pipeline, conditions, now_s, is_last_chance } = *moment;
         let visitor = pipeline.crowd().get(walker.visit);
         let company = visitor.map(|visitor| pipeline.crowd().company_of(visitor, pipeline.settings()));
@@ -347,14 +347,14 @@ impl Controller {
         }
     }
 
-    fn person(&self, visitor: &Visitor, badge_counts: bool, moment: &Moment) -> Person {
+    fn person(&self, visitor: &Visitor, badge_counts: bool, moment: &Moment) -> Entrant {
         let progress = visitor.progress();
         if let Some(walker) = self.walkers.iter().find(|walker| walker.visit == visitor.id) {
             return walker.person(progress, badge_counts, moment.conditions);
         }
         let is_walking = moment.pipeline.crowd().is_still_walking(visitor, moment.pipeline.settings());
         let identity = if is_walking { Identity::Pending } else { Identity::Unknown };
-        Person { identity, claim: if badge_counts { Claim::Missing } else { Claim::NotRequired }, progress }
+        Entrant { identity, claim: if badge_counts { Claim::Missing } else { Claim::NotRequired }, progress }
     }
 }
 

@@ -12,9 +12,9 @@ mod rules;
 mod walker;
 
 pub use claims::{Answer, BadgeRules, Denial, check_claim};
-pub use controller::{Alert, Conditions, Controller, Event, Policy, Report};
+pub use controller::{Alert, Conditions, Controller, Event, NumberedPassage, Policy};
 pub use passage::{Concern, Measures, Passage};
 pub use rehearsal::Rehearsal;
 pub use rules::{
-    Awaiting, Case, Claim, CompanyRule, GalleryState, Identity, Person, Ruling, Standing, Withheld, decide,
+    Awaiting, Case, Claim, CompanyRule, Entrant, GalleryState, Identity, Ruling, Standing, Withheld, decide,
 };

@@ -65,7 +65,7 @@ pub enum Claim {
 /// Someone before the door.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each type says it")]
-pub struct Person {
+pub struct Entrant {
     pub identity: Identity,
     pub claim: Claim,
     pub progress: Progress,
@@ -97,9 +97,9 @@ pub enum GalleryState {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Case {
     /// The walker.
-    pub walker: Person,
+    pub walker: Entrant,
     /// Everyone who could go in with them.
-    pub company: Vec<(Person, Tie)>,
+    pub company: Vec<(Entrant, Tie)>,
     /// What the site does about those.
     pub company_rule: CompanyRule,
     /// Whether the sensor has failed, or been knocked, since the walker was recognised.
@@ -182,7 +182,7 @@ enum Clearance {
 
 /// Says whether the door opens.
 pub fn decide(case: &Case) -> Ruling {
-    let Person { identity, claim, progress } = case.walker;
+    let Entrant { identity, claim, progress } = case.walker;
     let can_wait = !case.is_last_chance && !case.is_interrupted;
     let company =
         if case.company_rule == CompanyRule::Withhold { case.company_clearance() } else { Clearance::Cleared };
@@ -241,7 +241,7 @@ impl Case {
     /// Whether the rest of the walker's group are still walking up. Anyone hidden behind them shows only as they arrive.
     fn is_ahead_of_group(&self) -> bool {
         let is_walking_up =
-            |(person, tie): &(Person, Tie)| *tie != Tie::Nearby && person.progress == Progress::OnTheWay;
+            |(person, tie): &(Entrant, Tie)| *tie != Tie::Nearby && person.progress == Progress::OnTheWay;
         self.company_rule == CompanyRule::Withhold
             && self.waited_s < LONGEST_WAIT_S
             && self.company.iter().any(is_walking_up)
@@ -249,7 +249,7 @@ impl Case {
 
     /// That of the least cleared among the company.
     fn company_clearance(&self) -> Clearance {
-        let clearance = |&(person, tie): &(Person, Tie)| match person.clearance(tie) {
+        let clearance = |&(person, tie): &(Entrant, Tie)| match person.clearance(tie) {
             // In a stream that never ends, there is always someone at the back who is yet to be recognised.
             Clearance::AwaitingBadge | Clearance::AwaitingRecognition
                 if tie == Tie::SameGroup && self.waited_s >= LONGEST_WAIT_S =>
@@ -262,7 +262,7 @@ impl Case {
     }
 }
 
-impl Person {
+impl Entrant {
     /// Whether they are known, allowed and, where it takes one, have presented their badge.
     pub(super) fn may_enter(&self) -> bool {
         self.clearance(Tie::Companion) == Clearance::Cleared
@@ -288,26 +288,26 @@ mod tests {
     use super::*;
 
     const ACTIVE: Identity = Identity::Subject(Standing::Active);
-    const CLEARED: Person = Person { identity: ACTIVE, claim: Claim::NotRequired, progress: Progress::Arrived };
+    const CLEARED: Entrant = Entrant { identity: ACTIVE, claim: Claim::NotRequired, progress: Progress::Arrived };
 
     /// Mostly `usual`, so that many cases come near to admitting.
     fn mostly<T: Copy + fmt::Debug + 'static>(usual: T, others: &[T]) -> impl Strategy<Value = T> + use<T> {
         prop_oneof![5 => Just(usual), 1 => select(others.to_vec())]
     }
 
-    fn person() -> impl Strategy<Value = Person> {
+    fn person() -> impl Strategy<Value = Entrant> {
         let barred = [Standing::Disabled, Standing::Expired, Standing::Retired].map(Identity::Subject);
         let identity = mostly(ACTIVE, &[&barred[..], &[Identity::Pending, Identity::Unknown]].concat());
         let claims = [Claim::NotRequired, Claim::Awaited, Claim::Missing, Claim::Wrong, Claim::LockedOut];
         let progress = mostly(Progress::Arrived, &[Progress::OnTheWay, Progress::Halted, Progress::Gone]);
-        (identity, mostly(Claim::Verified, &claims), progress).prop_map(|(identity, claim, progress)| Person {
+        (identity, mostly(Claim::Verified, &claims), progress).prop_map(|(identity, claim, progress)| Entrant {
             identity,
             claim,
             progress,
         })
     }
 
-    fn other() -> impl Strategy<Value = (Person, Tie)> {
+    fn other() -> impl Strategy<Value = (Entrant, Tie)> {
         (person(), select(vec![Tie::Companion, Tie::SameGroup, Tie::Nearby]))
     }
 
@@ -325,7 +325,7 @@ mod tests {
         }
     }
 
-    fn may_enter(person: &Person) -> bool {
+    fn may_enter(person: &Entrant) -> bool {
         person.identity == ACTIVE && matches!(person.claim, Claim::NotRequired | Claim::Verified)
     }
 
@@ -383,7 +383,7 @@ mod tests {
         let ruling = |tie, waited_s| {
             decide(&Case {
                 walker: CLEARED,
-                company: vec![(Person { identity: Identity::Pending, ..CLEARED }, tie)],
+                company: vec![(Entrant { identity: Identity::Pending, ..CLEARED }, tie)],
                 company_rule: CompanyRule::Withhold,
                 is_interrupted: false,
                 gallery: GalleryState::Current,

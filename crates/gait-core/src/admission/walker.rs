@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use super::claims::{Swipe, check_claim};
-use super::{Case, Claim, Concern, Conditions, Denial, Identity, Passage, Person, Ruling, Standing, Withheld};
+use super::{Case, Claim, Concern, Conditions, Denial, Entrant, Identity, Passage, Ruling, Standing, Withheld};
 use crate::pipeline::{Identification, Progress, VisitId};
 use crate::recognition::{Decision, Method, Question, Reason, Recogniser, Sample};
 
@@ -16,7 +16,7 @@ pub enum Badge {
 }
 
 #[derive(Debug)]
-pub struct Walker {
+pub struct Applicant {
     pub number: u64,
     pub visit: VisitId,
     start_s: f64,
@@ -36,7 +36,7 @@ pub struct Walker {
     pub has_company_alert: bool,
 }
 
-impl Walker {
+impl Applicant {
     pub fn new(identification: &Identification, recogniser: &Arc<Recogniser>, now_s: f64) -> Self {
         Self {
             number: identification.number,
@@ -108,7 +108,7 @@ impl Walker {
     }
 
     /// The walker as the rules see them.
-    pub fn person(&self, progress: Progress, badge_counts: bool, conditions: &Conditions) -> Person {
+    pub fn person(&self, progress: Progress, badge_counts: bool, conditions: &Conditions) -> Entrant {
         let name = self.name(badge_counts, conditions);
         let claim = match &self.badge {
             _ if !badge_counts => Claim::NotRequired,
@@ -117,7 +117,7 @@ impl Walker {
             Badge::Presented { claim, .. } => *claim,
         };
         let identity = name.map_or(Identity::Unknown, |id| Identity::Subject((conditions.standing)(id)));
-        Person { identity, claim, progress }
+        Entrant { identity, claim, progress }
     }
 
     /// Whether the door turned them away for not walking like anyone, or like the holder of their badge.

@@ -6,7 +6,7 @@ use nalgebra::SVector;
 
 use super::fourier::{Fit, Series};
 use super::motion::{Curve, Motion, TERMS};
-use super::profile::{Leg as Measure, Profile};
+use super::profile::{LegMeasure as Measure, Profile};
 
 /// The phases at which a cycle is searched or refitted.
 const PHASES: usize = 48;

@@ -6,7 +6,7 @@ use nalgebra::{SVector, Vector2};
 
 use super::Gait;
 use super::fourier::{Fit, Series};
-use super::profile::{LEG_BANDS, Leg, Profile, UPPER_BANDS, Upper};
+use super::profile::{LEG_BANDS, LegMeasure, Profile, UPPER_BANDS, Upper};
 use super::stride::velocity;
 use crate::walker::Surface;
 
@@ -34,7 +34,7 @@ pub struct Motion {
     upper: [[Curve; 7]; UPPER_BANDS],
 }
 
-struct Instant {
+struct TimedProfile {
     profile: Profile,
     path: [f32; 3],
     basis: SVector<f32, TERMS>,
@@ -50,7 +50,7 @@ impl Motion {
         let instant = |beat: &super::Beat| {
             let surface = gait.surface(beat);
             let departure_m = departure_m(gait, surface);
-            Instant {
+            TimedProfile {
                 profile: Profile::of(surface, stature_m, departure_m.x),
                 path: [departure_m.x, departure_m.y, surface.crown_m.unwrap_or(f32::NAN)],
                 basis: Curve::basis(beat.phase),
@@ -58,7 +58,7 @@ impl Motion {
                 weight: weight(surface),
             }
         };
-        let instants: Vec<Instant> = gait.rhythm.beats.iter().map(instant).collect();
+        let instants: Vec<TimedProfile> = gait.rhythm.beats.iter().map(instant).collect();
         let mut all = Fit::default();
         instants.iter().for_each(|instant| all.add(&instant.basis, 0.0, instant.weight));
         let [sway, surge, crown] = curves(&instants, &all, |instant| &instant.path);
@@ -68,7 +68,7 @@ impl Motion {
     }
 
     /// A measure of the right (0) or left (1) leg.
-    pub fn leg(&self, band: usize, side: usize, measure: Leg) -> Curve {
+    pub fn leg(&self, band: usize, side: usize, measure: LegMeasure) -> Curve {
         self.legs[band][3 * side + measure as usize]
     }
 
@@ -82,7 +82,8 @@ impl Motion {
         let legs = (0..LEG_BANDS).filter(|&band| heights.contains(&Profile::leg_height(band)));
         let upper = (0..UPPER_BANDS).filter(|&band| heights.contains(&Profile::upper_height(band)));
         // A skirt is taken for one leg or the other, so either will do.
-        let legs = legs.map(|band| self.leg(band, 0, Leg::Width).mean().max(self.leg(band, 1, Leg::Width).mean()));
+        let legs = legs
+            .map(|band| self.leg(band, 0, LegMeasure::Width).mean().max(self.leg(band, 1, LegMeasure::Width).mean()));
         legs.chain(upper.map(|band| self.upper(band, Upper::Width).mean())).all(f32::is_finite)
     }
 }
@@ -94,9 +95,9 @@ fn weight(surface: &Surface) -> f32 {
 
 /// Fits each of the `measures`. `all` holds every instant, from which those that a measure lacks are taken back out.
 fn curves<const N: usize>(
-    instants: &[Instant],
+    instants: &[TimedProfile],
     all: &Fit<TERMS>,
-    measures: impl Fn(&Instant) -> &[f32; N],
+    measures: impl Fn(&TimedProfile) -> &[f32; N],
 ) -> [Curve; N] {
     std::array::from_fn(|n| {
         let (mut fit, mut seen) = (*all, 0);

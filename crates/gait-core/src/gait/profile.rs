@@ -20,7 +20,7 @@ const BOTH_LEGS: usize = 10;
 
 /// The measures of one leg in one band, in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Leg {
+pub enum LegMeasure {
     /// Behind the chest.
     Depth,
     /// To the walker's left of the line walked along.
@@ -51,7 +51,7 @@ pub enum Upper {
 /// A surface's measures.
 #[derive(Debug, Clone)]
 pub struct Profile {
-    /// For each band, the right leg's [`Leg`] measures and then the left's.
+    /// For each band, the right leg's [`LegMeasure`]s and then the left's.
     pub legs: [[f32; 6]; LEG_BANDS],
     /// For each band, the [`Upper`] measures.
     pub upper: [[f32; 7]; UPPER_BANDS],
@@ -64,7 +64,7 @@ impl Profile {
         let (mut legs, mut upper) = ([[f32::NAN; 6]; ROWS], [[f32::NAN; 7]; ROWS]);
         let row_of = |share: f32| share * stature_m / CELL_M;
         for (row, (cells, depths_mm)) in surface.rows().enumerate().take(row_of(UPPER.end).ceil() as usize) {
-            let Some(line) = Line::new(cells, depths_mm) else { continue };
+            let Some(line) = SurfaceRow::new(cells, depths_mm) else { continue };
             if (row as f32) < row_of(LEGS.end) {
                 legs[row] = line.legs(midline);
             }
@@ -93,7 +93,7 @@ impl Profile {
 /// most hems. `None` if either is hidden.
 pub fn lead_m(surface: &Surface) -> Option<f32> {
     let lines =
-        surface.rows().take(28).skip(10).step_by(2).filter_map(|(cells, depths_mm)| Line::new(cells, depths_mm));
+        surface.rows().take(28).skip(10).step_by(2).filter_map(|(cells, depths_mm)| SurfaceRow::new(cells, depths_mm));
     let leads_m = lines.map(|line| line.legs(COLUMNS as f32 / 2.0)).map(|legs| legs[0] - legs[3]);
     let (count, sum_m) =
         leads_m.filter(|lead_m| !lead_m.is_nan()).fold((0, 0.0), |(count, sum), lead_m| (count + 1, sum + lead_m));
@@ -123,13 +123,13 @@ const fn span(columns: Range<usize>) -> u64 {
 }
 
 /// One row of a surface.
-struct Line<'a> {
+struct SurfaceRow<'a> {
     body: u64,
     /// Cells off the body hold zero.
     depths_mm: &'a [i16; COLUMNS],
 }
 
-impl<'a> Line<'a> {
+impl<'a> SurfaceRow<'a> {
     /// `None` unless the row holds some of the body, and no more of it could be hidden.
     fn new(cells: &[Cell; COLUMNS], depths_mm: &'a [i16; COLUMNS]) -> Option<Self> {
         let RowBits { body, hidden, .. } = RowBits::of(cells);

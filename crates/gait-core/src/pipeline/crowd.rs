@@ -1,7 +1,7 @@
 //! Everyone before the door: who walks with whom, and who is near enough to go in with someone else.
 
 use super::{Progress, Settings, VisitId, Visitor};
-use crate::walker::{Motion, Track, WalkKind};
+use crate::walker::{Activity, Track, WalkKind};
 
 /// Two people nearer to each other than this are in each other's company.
 pub const COMPANY_M: f32 = 2.0;
@@ -49,7 +49,7 @@ pub struct Crowd {
 }
 
 impl Crowd {
-    /// The seconds of footage so far. Unlike the frames' own times, it runs on from one stream into the next.
+    /// The seconds of frames so far. Unlike the frames' own times, it runs on from one stream into the next.
     pub fn now_s(&self) -> f64 {
         self.now_s
     }
@@ -257,7 +257,7 @@ fn have_parted(one: &Visitor, other: &Visitor, settings: &Settings) -> bool {
     let is_exempt = |one: &&Visitor| one.track.is_furniture() || settings.doorway.ignores(one.position_m());
     let has_turned_off = |visitor: &&Visitor| {
         visitor.arrived_s.is_none()
-            && visitor.track.motion() != Motion::Standing
+            && visitor.track.motion() != Activity::Standing
             && !visitor.is_bound_for_door(settings)
     };
     let is_other_way = angle_deg(one, other).is_some_and(|angle_deg| angle_deg > OTHER_WAY_DEG);

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use super::visit::{IN_PLACE_CYCLES, Look, Stage, Visit};
 use super::{Event, Identification, Settings, Timings, VisitId};
 use crate::recognition::{Decision, Method, Question, Reason, Recogniser, Sample};
-use crate::walker::{Darkroom, WalkKind};
+use crate::walker::{SurfaceBuilder, WalkKind};
 
 /// Everything that looking at a walk needs, and the events that come of it.
 #[derive(Debug)]
 pub struct Judge {
     pub settings: Settings,
     pub recogniser: Arc<Recogniser>,
-    pub darkroom: Darkroom,
+    pub builder: SurfaceBuilder,
     pub timings: Timings,
     pub events: Vec<Event>,
     pub judged: u64,
@@ -20,8 +20,8 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(settings: Settings, recogniser: Arc<Recogniser>) -> Self {
-        let (darkroom, timings) = Default::default();
-        Self { settings, recogniser, darkroom, timings, events: Vec::new(), judged: 0 }
+        let (builder, timings) = Default::default();
+        Self { settings, recogniser, builder, timings, events: Vec::new(), judged: 0 }
     }
 
     /// Looks at the walk so far, and reports it if that settles it.
@@ -34,7 +34,7 @@ impl Judge {
             return;
         }
         let stopwatch = self.settings.stopwatch;
-        let walk = super::time(stopwatch, &mut self.timings.walker, || visit.footage.develop(&mut self.darkroom));
+        let walk = super::time(stopwatch, &mut self.timings.walker, || visit.crops.to_surfaces(&mut self.builder));
         let sample =
             super::time(stopwatch, &mut self.timings.gait, || Sample::of(walk, self.recogniser.params().method));
         let sample = match sample {
@@ -68,7 +68,7 @@ impl Judge {
     /// Reports a walk as not acquired.
     pub fn refuse(&mut self, visit: &mut Visit, reason: Reason) {
         let reason = if visit.disturbed { Reason::Interrupted } else { reason };
-        visit.footage.develop(&mut self.darkroom);
+        visit.crops.to_surfaces(&mut self.builder);
         self.report(visit, Decision::refused(reason), None);
     }
 
@@ -89,7 +89,7 @@ impl Judge {
             start_s: visit.start_s,
             decision,
             accompanied: visit.accompanied,
-            walk: visit.footage.take(&mut self.darkroom),
+            walk: visit.crops.take(&mut self.builder),
             sample,
         })));
     }

@@ -23,8 +23,8 @@ pub use visitor::{Progress, VisitId, Visitor};
 
 use crate::Frame;
 use crate::recognition::{Reason, Recogniser};
-use crate::scene::{Doorway, Floor, Lane, Scene, View};
-use crate::walker::{self, Detector, Motion, Track, Tracker, WalkKind};
+use crate::scene::{Doorway, Floor, Lane, RoomModel, View};
+use crate::walker::{self, Activity, Detector, Track, Tracker, WalkKind};
 
 /// Reads the processor time used so far.
 pub type Stopwatch = fn() -> Duration;
@@ -62,7 +62,7 @@ impl Default for Settings {
 /// Recognises the walkers in one stream of frames.
 #[derive(Debug)]
 pub struct Pipeline {
-    scene: Option<Scene>,
+    scene: Option<RoomModel>,
     people: People,
     /// The coarse pixels that people cover.
     held: Vec<bool>,
@@ -102,7 +102,7 @@ impl Pipeline {
         self.last_s = frame.time_s;
         self.frame_s = frame.time_s;
         let (stopwatch, people) = (self.settings().stopwatch, &mut self.people);
-        let scene = self.scene.get_or_insert_with(|| Scene::new(frame.intrinsics));
+        let scene = self.scene.get_or_insert_with(|| RoomModel::new(frame.intrinsics));
         let had_floor = scene.view(frame).is_some();
         if time(stopwatch, &mut people.judge.timings.scene, || scene.look(frame)) && had_floor {
             if scene.floor().is_some() { people.start_over() } else { people.interrupt() }
@@ -227,8 +227,8 @@ impl People {
                 continue;
             }
             if visit.wants_frame(&lane) {
-                let film = || visit.footage.film(view, &self.detector, &visit.track.sighting, &mut self.judge.darkroom);
-                time(stopwatch, &mut self.judge.timings.walker, film);
+                let add = || visit.crops.add(view, &self.detector, &visit.track.sighting, &mut self.judge.builder);
+                time(stopwatch, &mut self.judge.timings.walker, add);
             }
             if let Some(look) = visit.look(&lane, self.crowd.is_anyone_else_at_door(id)) {
                 self.judge.look(visit, look);
@@ -254,7 +254,7 @@ impl People {
                     judge.refuse(visit, Reason::Abandoned);
                 }
             }
-            visit.footage.take(&mut judge.darkroom);
+            visit.crops.take(&mut judge.builder);
             false
         });
         for track in tracks {
@@ -270,7 +270,7 @@ impl People {
         summary.frames_with_people += u64::from(tracks.iter().any(|track| track.seen_s == now_s));
         for track in tracks.iter().filter(|track| track.seen_s - track.first_s > 0.3) {
             summary.longest_advance_m = summary.longest_advance_m.max(track.advance_m());
-            summary.someone_left |= track.motion() == Motion::Leaving && track.velocity_m_s.y > 0.5;
+            summary.someone_left |= track.motion() == Activity::Leaving && track.velocity_m_s.y > 0.5;
         }
     }
 
@@ -278,7 +278,7 @@ impl People {
     fn start_over(&mut self) {
         self.judge.events.push(Event::Interrupted);
         for visit in &mut self.visits {
-            visit.footage.take(&mut self.judge.darkroom);
+            visit.crops.take(&mut self.judge.builder);
             visit.disturbed = true;
         }
     }

@@ -1,7 +1,7 @@
-//! One person's time before the sensor: when to film them, and when to judge the walk.
+//! One person's time before the sensor: when to keep their frames, and when to judge the walk.
 
 use crate::scene::{Lane, View};
-use crate::walker::{Footage, Motion, Track, WalkKind};
+use crate::walker::{Activity, Crops, Track, WalkKind};
 
 /// Coming this much nearer is an approach.
 pub const LEAST_ADVANCE_M: f32 = 1.0;
@@ -34,7 +34,7 @@ pub enum Look {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Stage {
-    /// The next look is when the footage spans this many metres or, in place, at this time.
+    /// The next look is when the kept frames span this many metres or, in place, at this time.
     Watching {
         next_look: f64,
     },
@@ -50,7 +50,7 @@ pub struct Visit {
     /// The track as last seen.
     pub track: Track,
     pub start_s: f64,
-    pub footage: Footage,
+    pub crops: Crops,
     pub stage: Stage,
     /// Whether another person has approached close by.
     pub accompanied: bool,
@@ -67,11 +67,11 @@ impl Visit {
             WalkKind::Approach => FIRST_LOOK_M.into(),
             WalkKind::InPlace => start_s + 3.0 * LOOK_EVERY_S,
         };
-        let (footage, stage) = (Footage::new(kind, view), Stage::Watching { next_look });
+        let (crops, stage) = (Crops::new(kind, view), Stage::Watching { next_look });
         Self {
             track: track.clone(),
             start_s,
-            footage,
+            crops,
             stage,
             accompanied: false,
             disturbed: false,
@@ -87,7 +87,7 @@ impl Visit {
     /// Whether the frame that the track was last seen in belongs in the walk.
     pub fn wants_frame(&self, lane: &Lane) -> bool {
         // A new track's velocity is not known yet.
-        let walking = self.track.motion() == Motion::Approaching || self.track.seen_s - self.track.first_s < 0.25;
+        let walking = self.track.motion() == Activity::Approaching || self.track.seen_s - self.track.first_s < 0.25;
         let within = (CLOSEST_M.min(lane.near_m)..=lane.far_m).contains(&self.track.range_m());
         self.is_watching() && within && (walking || self.kind == WalkKind::InPlace)
     }
@@ -96,7 +96,7 @@ impl Visit {
     pub fn has_approached(&self) -> bool {
         self.kind == WalkKind::Approach
             && self.track.advance_m() >= LEAST_ADVANCE_M
-            && (self.disturbed || self.footage.last_s().is_some())
+            && (self.disturbed || self.crops.last_s().is_some())
     }
 
     /// Whether the walk ended near enough to the door to be judged.
@@ -116,7 +116,7 @@ impl Visit {
             Stage::Doubting => return (range_m < (lane.near_m - GRACE_M).max(CLOSEST_M)).then_some(Look::Last),
             Stage::Judged { .. } => return None,
         };
-        let (extent_m, extent_s) = self.footage.extent();
+        let (extent_m, extent_s) = self.crops.extent();
         if self.kind == WalkKind::InPlace {
             let due = self.track.seen_s >= *next_look;
             *next_look += if due { LOOK_EVERY_S } else { 0.0 };

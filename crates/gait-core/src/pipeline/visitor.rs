@@ -3,7 +3,7 @@
 use nalgebra::Vector2;
 
 use super::Settings;
-use crate::walker::{Course, Motion, Track, WalkKind};
+use crate::walker::{Activity, Course, Track, WalkKind};
 
 /// The heading now is taken over about a step, and the general one over two.
 const STEP_M: f32 = 0.6;
@@ -122,12 +122,12 @@ impl Visitor {
 
     /// Whether they have come some way nearer, and have not turned off since.
     pub(super) fn is_approaching(&self) -> bool {
-        self.track.advance_m() > ADVANCE_M && matches!(self.track.motion(), Motion::Approaching | Motion::Standing)
+        self.track.advance_m() > ADVANCE_M && matches!(self.track.motion(), Activity::Approaching | Activity::Standing)
     }
 
     /// Whether their general course leads to the door. Until they show one, any move towards the sensor does.
     pub(super) fn is_bound_for_door(&self, settings: &Settings) -> bool {
-        let is_nearing = self.track.motion() == Motion::Approaching;
+        let is_nearing = self.track.motion() == Activity::Approaching;
         self.course().map_or(is_nearing, |course| leads_to_door(&course, settings))
     }
 

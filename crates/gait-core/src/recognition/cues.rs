@@ -11,7 +11,7 @@ use ndarray::{Array3, Axis, s};
 use crate::gait::fourier::Series;
 use crate::gait::legs::{self, Signature};
 use crate::gait::motion::{Curve, Motion};
-use crate::gait::profile::{LEG_BANDS, Leg, UPPER_BANDS, Upper};
+use crate::gait::profile::{LEG_BANDS, LegMeasure, UPPER_BANDS, Upper};
 use crate::gait::{Gait, energy};
 
 /// One independent piece of evidence.
@@ -24,14 +24,14 @@ pub struct Cue {
     pub(super) weights: [f32; 2],
     /// For a cue of many voxels, how many principal components are kept.
     pub(super) components: Option<usize>,
-    measure: fn(&Measures) -> Vec<f32>,
+    measure: fn(&CueInputs) -> Vec<f32>,
 }
 
-const fn cue(name: &'static str, weights: [f32; 2], measure: fn(&Measures) -> Vec<f32>) -> Cue {
+const fn cue(name: &'static str, weights: [f32; 2], measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
     Cue { name, weights, components: None, measure }
 }
 
-const fn volume(name: &'static str, weights: [f32; 2], measure: fn(&Measures) -> Vec<f32>) -> Cue {
+const fn volume(name: &'static str, weights: [f32; 2], measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
     Cue { name, weights, components: Some(20), measure }
 }
 
@@ -45,23 +45,27 @@ pub const CUES: &[Cue] = &[
         let widths = (0..UPPER_BANDS).map(|band| m.motion.upper(band, Upper::Width).mean());
         widths.chain((0..8).map(|band| m.outline(band).shared.mean())).collect()
     }),
-    cue("leg widths", [0.0, 0.4], |m| (0..LEG_BANDS).map(|band| m.legs(band, Leg::Width).shared.mean()).collect()),
+    cue("leg widths", [0.0, 0.4], |m| {
+        (0..LEG_BANDS).map(|band| m.legs(band, LegMeasure::Width).shared.mean()).collect()
+    }),
     cue("depth gradients", [0.1, 0.2], |m| {
         (0..UPPER_BANDS).map(|band| m.motion.upper(band, Upper::Bulge).mean()).collect()
     }),
     cue("cadence and speed", [0.2, 0.2], |m| m.pace().map(f32::ln).into()),
     cue("leg swing", [0.2, 0.2], |m| {
-        pooled(LEGS, 0..7, |band| m.legs(band, Leg::Depth).shared).chain(m.pace()).collect()
+        pooled(LEGS, 0..7, |band| m.legs(band, LegMeasure::Depth).shared).chain(m.pace()).collect()
     }),
-    cue("leg swing asymmetry", [0.2, 0.1], |m| pooled(LEGS, 0..5, |band| m.legs(band, Leg::Depth).uneven).collect()),
+    cue("leg swing asymmetry", [0.2, 0.1], |m| {
+        pooled(LEGS, 0..5, |band| m.legs(band, LegMeasure::Depth).uneven).collect()
+    }),
     cue("thigh and knee signature", [0.15, 0.15], |m| signature(&m.motion)),
-    cue("stance width", [0.35, 0.2], |m| pooled(LEGS, 0..1, |band| m.legs(band, Leg::Offset).shared).collect()),
+    cue("stance width", [0.35, 0.2], |m| pooled(LEGS, 0..1, |band| m.legs(band, LegMeasure::Offset).shared).collect()),
     cue("sideways leg motion", [0.35, 0.2], |m| {
-        pooled(LEGS, 1..7, |band| m.legs(band, Leg::Offset).shared).chain(terms(m.motion.sway, 1..3)).collect()
+        pooled(LEGS, 1..7, |band| m.legs(band, LegMeasure::Offset).shared).chain(terms(m.motion.sway, 1..3)).collect()
     }),
     cue("sideways posture", [0.25, 0.2], |m| {
         let upper = pooled(BODY, 0..1, |band| m.outline(band).uneven);
-        upper.chain(pooled(LEGS, 0..1, |band| m.legs(band, Leg::Offset).uneven)).collect()
+        upper.chain(pooled(LEGS, 0..1, |band| m.legs(band, LegMeasure::Offset).uneven)).collect()
     }),
     cue("arm swing", [0.25, 0.0], |m| pooled(ARMS, 0..5, |band| m.arms(band).shared).collect()),
     cue("sideways arm motion", [0.15, 0.0], |m| pooled(ARMS, 1..5, |band| m.outline(band).shared).collect()),
@@ -84,11 +88,11 @@ const SLABS: usize = 16;
 pub fn measure(gait: &Gait) -> Vec<Vec<f32>> {
     let motion = Motion::of(gait);
     let halves = [0.0, PI].map(|start| coarsen(&energy::volume_at(gait, start..start + PI), motion.stature_m));
-    let measures = Measures { gait, motion, halves };
+    let measures = CueInputs { gait, motion, halves };
     CUES.iter().map(|cue| (cue.measure)(&measures)).collect()
 }
 
-struct Measures<'a> {
+struct CueInputs<'a> {
     gait: &'a Gait<'a>,
     motion: Motion,
     /// The energy volume of each half of the cycle. A walk seldom holds both equally often.
@@ -108,9 +112,9 @@ impl Sides {
     }
 }
 
-impl Measures<'_> {
-    fn legs(&self, band: usize, measure: Leg) -> Sides {
-        let mirror = if measure == Leg::Offset { -1.0 } else { 1.0 };
+impl CueInputs<'_> {
+    fn legs(&self, band: usize, measure: LegMeasure) -> Sides {
+        let mirror = if measure == LegMeasure::Offset { -1.0 } else { 1.0 };
         Sides::of(self.motion.leg(band, 0, measure), Series(self.motion.leg(band, 1, measure).0 * mirror))
     }
 

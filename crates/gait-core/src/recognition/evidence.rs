@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::cues::CUES;
 use super::features::Features;
-use super::model::{Model, OCCASIONS, Site};
+use super::model::{GalleryStatistics, Model, OCCASIONS};
 use super::prior::Prior;
 
 /// This many subjects are scored at once, one in each lane of a vector.
@@ -42,14 +42,14 @@ struct Whitened<'a> {
     term: &'a Term,
     own: DVector<f32>,
     /// The log of the degrees of freedom plus its squared distance from the gallery's centre.
-    rarity: f32,
+    log_background_distance: f32,
 }
 
 impl Evidence {
     /// Fits each subject's walks.
     pub fn fit(gallery: &[Vec<&Features>]) -> Self {
         let models = |cue: usize| {
-            let (prior, site) = (Prior::shipped().of(cue)?, Site::of(gallery, cue)?);
+            let (prior, site) = (Prior::shipped().of(cue)?, GalleryStatistics::of(gallery, cue)?);
             let weights = CUES[cue].weights.into_iter().enumerate().filter(|(_, weight)| *weight > 0.0);
             Some(weights.map(move |(at, weight)| (cue, at, weight, site.model(prior, &OCCASIONS[at]))))
         };
@@ -101,9 +101,13 @@ impl Evidence {
     fn whiten(&self, probe: &Features) -> Vec<Whitened<'_>> {
         let seen = self.terms.iter().filter_map(|term| Some((term, probe.cue(term.cue)?)));
         seen.map(|(term, values)| {
-            let Model { freedom, centre, own, anyone, .. } = &term.model;
+            let Model { freedom, centre, own, background, .. } = &term.model;
             let centred = DVector::from_column_slice(values) - centre;
-            Whitened { term, own: own * &centred, rarity: ln(freedom + (anyone * centred).norm_squared()) }
+            Whitened {
+                term,
+                own: own * &centred,
+                log_background_distance: ln(freedom + (background * centred).norm_squared()),
+            }
         })
         .collect()
     }
@@ -130,17 +134,18 @@ fn lanes(columns: &DMatrix<f32>, block: usize) -> impl Iterator<Item = Lanes> {
 #[multiversion(targets = "simd")]
 fn weigh(probe: &[Whitened], block: &[Lanes]) -> Lanes {
     let mut totals = [[0.0; LANES]; OCCASIONS.len()];
-    for Whitened { term, own, rarity } in probe {
+    for Whitened { term, own, log_background_distance } in probe {
         let mut distances = [0.0; LANES];
         for (value, predicted) in own.as_slice().iter().zip(&block[term.offset..]) {
             for lane in 0..LANES {
                 distances[lane] += (value - predicted[lane]) * (value - predicted[lane]);
             }
         }
-        let (Model { freedom, sharpness, .. }, total) = (&term.model, &mut totals[term.occasion]);
+        let (Model { freedom, log_det_ratio, .. }, total) = (&term.model, &mut totals[term.occasion]);
         let power = (freedom + own.len() as f32) / 2.0;
         for lane in 0..LANES {
-            let evidence = term.weight * (sharpness + power * (rarity - ln(freedom + distances[lane])));
+            let evidence =
+                term.weight * (log_det_ratio + power * (log_background_distance - ln(freedom + distances[lane])));
             total[lane] += if distances[lane].is_finite() { evidence } else { 0.0 };
         }
     }

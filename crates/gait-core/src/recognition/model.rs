@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::algebra::{Eigen, scatter, whitener};
 use super::features::Features;
-use super::prior::{CuePrior, Table};
+use super::prior::{CuePrior, StoredMatrix};
 
 /// How many of a site's own people the simulator's count as, for how people differ.
 const PRIOR_PEOPLE: f64 = 40.0;
@@ -37,13 +37,13 @@ pub struct Model {
     pub centre: DVector<f32>,
     /// Whiten a walk about a subject's prediction, and about the gallery's.
     pub own: DMatrix<f32>,
-    pub anyone: DMatrix<f32>,
+    pub background: DMatrix<f32>,
     /// The log of the ratio of the two predictions' densities at their peaks.
-    pub sharpness: f32,
+    pub log_det_ratio: f32,
 }
 
 /// What a gallery's own walks say about one cue.
-pub struct Site {
+pub struct GalleryStatistics {
     /// Each subject's mean less `centre`, as a column.
     means: DMatrix<f64>,
     centre: DVector<f64>,
@@ -54,7 +54,7 @@ pub struct Site {
     within: DMatrix<f64>,
 }
 
-impl Site {
+impl GalleryStatistics {
     /// `None` if no one showed the cue.
     pub fn of(gallery: &[Vec<&Features>], cue: usize) -> Option<Self> {
         let size = gallery.iter().flatten().find_map(|walk| walk.cue(cue))?.len();
@@ -92,7 +92,7 @@ impl Site {
     /// The model, and each subject's prediction, whitened, as a column. That is NaN if all their walks hid the cue.
     pub fn model(&self, prior: &CuePrior, occasion: &Occasion) -> (Model, DMatrix<f32>) {
         let diagonal = |matrix: &DMatrix<f64>| DMatrix::from_diagonal(&matrix.diagonal());
-        let [pace, outfit, day, mount, beside] = prior.added.each_ref().map(Table::matrix);
+        let [pace, outfit, day, mount, beside] = prior.added.each_ref().map(StoredMatrix::matrix);
         let whole = diagonal(&(prior.walk.matrix() + (&outfit + &day + &mount) / 2.0));
         let [pace_share, shares @ ..] = occasion.shares;
         // Enrolment and probe each have their own change for the occasion, so each gets half of what it adds.
@@ -115,17 +115,17 @@ impl Site {
         let shrink = along(&|signal| signal / (signal + 1.0)) * axes.transpose();
         // The terms over `people` are the doubt about the centre.
         let own = along(&|signal| (signal + self.people.recip()) / (signal + 1.0)) * back.transpose();
-        let anyone = along(&|signal| signal + (signal + 1.0) / self.people) * back.transpose();
-        let [own, anyone] = [own, anyone].map(|doubt| whitener(doubt + &probe_noise).transpose());
+        let background = along(&|signal| signal + (signal + 1.0) / self.people) * back.transpose();
+        let [own, background] = [own, background].map(|doubt| whitener(doubt + &probe_noise).transpose());
 
         let log_determinant = |triangular: &DMatrix<f64>| triangular.diagonal().map(f64::ln).sum();
         let predictions = (&own * shrink * &self.means).cast();
         let model = Model {
             freedom: occasion.freedom,
             centre: self.centre.clone().cast(),
-            sharpness: (log_determinant(&own) - log_determinant(&anyone)) as f32,
+            log_det_ratio: (log_determinant(&own) - log_determinant(&background)) as f32,
             own: own.cast(),
-            anyone: anyone.cast(),
+            background: background.cast(),
         };
         (model, predictions)
     }

@@ -30,13 +30,13 @@ pub enum Variation {
 }
 
 impl Variation {
-    /// Every variation, in the order that a [`Lesson`] has them.
+    /// Every variation, in the order that a [`TrainingPerson`] has them.
     pub const ALL: [Self; 5] = [Self::Pace, Self::Outfit, Self::Day, Self::Mount, Self::Beside];
 }
 
 /// One person's walks, each as [`measure`](super::cues::measure) gives it.
 #[derive(Debug, Clone)]
-pub struct Lesson {
+pub struct TrainingPerson {
     /// Two walks such as an enrolment has.
     pub enrolment: [Vec<Vec<f32>>; 2],
     /// One for each of [`Variation::ALL`].
@@ -45,12 +45,12 @@ pub struct Lesson {
 
 /// A matrix, as it is stored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Table {
+pub(super) struct StoredMatrix {
     rows: usize,
     values: Vec<f32>,
 }
 
-impl Table {
+impl StoredMatrix {
     fn new(matrix: &DMatrix<f64>) -> Self {
         Self { rows: matrix.nrows(), values: matrix.iter().map(|&value| value as f32).collect() }
     }
@@ -71,13 +71,13 @@ pub(super) struct CuePrior {
     /// Of the values as measured.
     mean: Vec<f32>,
     /// The principal components of a cue that has them, as columns. The covariances are then in their terms.
-    basis: Option<Table>,
+    basis: Option<StoredMatrix>,
     /// Between people, each in one outfit on one day.
-    pub people: Table,
+    pub people: StoredMatrix,
     /// Between walks of one sitting.
-    pub walk: Table,
+    pub walk: StoredMatrix,
     /// What each of [`Variation::ALL`] adds to the difference between two walks.
-    pub added: [Table; 5],
+    pub added: [StoredMatrix; 5],
 }
 
 /// The covariances of every cue.
@@ -93,8 +93,8 @@ impl Prior {
     }
 
     /// Learns from many people's walks. `None` if they are too few for some cue.
-    pub fn learn(lessons: &[Lesson]) -> Option<Self> {
-        (0..CUES.len()).map(|cue| CuePrior::learn(cue, lessons)).collect::<Option<_>>().map(Self)
+    pub fn learn(people: &[TrainingPerson]) -> Option<Self> {
+        (0..CUES.len()).map(|cue| CuePrior::learn(cue, people)).collect::<Option<_>>().map(Self)
     }
 
     /// The form in which it is built in.
@@ -116,15 +116,15 @@ impl Prior {
 }
 
 impl CuePrior {
-    fn learn(cue: usize, lessons: &[Lesson]) -> Option<Self> {
+    fn learn(cue: usize, people: &[TrainingPerson]) -> Option<Self> {
         let whole = |walk: &Vec<Vec<f32>>| {
             let values = DVector::from_iterator(walk[cue].len(), walk[cue].iter().map(|&value| f64::from(value)));
             values.iter().all(|value| value.is_finite()).then_some(values)
         };
-        let enrolled = lessons
+        let enrolled = people
             .iter()
-            .filter_map(|lesson| Some((whole(&lesson.enrolment[0])?, whole(&lesson.enrolment[1])?, lesson)));
-        let enrolled: Vec<_> = enrolled.map(|(a, b, lesson)| ((&a + &b) / 2.0, a - b, lesson)).collect();
+            .filter_map(|person| Some((whole(&person.enrolment[0])?, whole(&person.enrolment[1])?, person)));
+        let enrolled: Vec<_> = enrolled.map(|(a, b, person)| ((&a + &b) / 2.0, a - b, person)).collect();
         let size = enrolled.first()?.0.len();
         let mean = enrolled.iter().fold(DVector::zeros(size), |sum, person| sum + &person.0) / enrolled.len() as f64;
         let covariance = |rows: Vec<DVector<f64>>| {
@@ -142,16 +142,16 @@ impl CuePrior {
         }
         let added = std::array::from_fn(|variation| {
             let changes =
-                enrolled.iter().filter_map(|(mean, _, lesson)| Some(whole(&lesson.varied[variation])? - mean));
-            Table::new(&excess(&reduce(covariance(changes.collect())), &walk, 1.5))
+                enrolled.iter().filter_map(|(mean, _, person)| Some(whole(&person.varied[variation])? - mean));
+            StoredMatrix::new(&excess(&reduce(covariance(changes.collect())), &walk, 1.5))
         });
         Some(Self {
             name: CUES[cue].name.to_owned(),
             mean: mean.iter().map(|&value| value as f32).collect(),
-            people: Table::new(&excess(&reduce(means), &walk, 0.5)),
-            walk: Table::new(&walk),
+            people: StoredMatrix::new(&excess(&reduce(means), &walk, 0.5)),
+            walk: StoredMatrix::new(&walk),
             added,
-            basis: basis.as_ref().map(Table::new),
+            basis: basis.as_ref().map(StoredMatrix::new),
         })
     }
 

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::evidence::{Evidence, best};
 use super::features::Features;
 use super::paper::Paper;
-use super::threshold::Calibration;
+use super::threshold::CrossScores;
 use super::{Accuracy, Candidate, Decision, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
 
 /// The best subject must be this much likelier than the next, in the logarithm.
@@ -49,7 +49,7 @@ pub struct Question<'a> {
 }
 
 #[derive(Debug)]
-struct Subject {
+struct FittedSubject {
     id: String,
     walks: usize,
     /// One of their walks, to find look-alikes with.
@@ -60,9 +60,9 @@ struct Subject {
 #[derive(Debug)]
 pub struct Recogniser {
     params: Params,
-    subjects: Vec<Subject>,
+    subjects: Vec<FittedSubject>,
     evidence: Evidence,
-    calibration: Calibration,
+    calibration: CrossScores,
     /// Ranks the subjects, for the paper's methods. They cannot reject a stranger, so the evidence still does that.
     paper: Option<Paper>,
 }
@@ -81,9 +81,9 @@ impl Recogniser {
         let walks: Vec<Vec<_>> =
             gallery.iter().map(|subject| subject.samples.iter().map(|walk| &walk.features).collect()).collect();
         let in_place = gallery.iter().flat_map(|subject| &subject.samples).any(|walk| walk.speed_m_s.is_none());
-        let (evidence, calibration) = (Evidence::fit(&walks), Calibration::of(&walks, in_place));
+        let (evidence, calibration) = (Evidence::fit(&walks), CrossScores::of(&walks, in_place));
         let paper = if params.method == Method::Fused { None } else { Paper::fit(&gallery) };
-        let subject = |mut subject: Enrolled| Subject {
+        let subject = |mut subject: Enrolled| FittedSubject {
             walks: subject.samples.len(),
             example: subject.samples.swap_remove(0).features,
             id: subject.id,
@@ -160,7 +160,7 @@ impl Recogniser {
         let threshold = self.threshold(Question::default());
         let examples: Vec<_> = subjects.iter().map(|&subject| &self.subjects[subject].example).collect();
         let examine = |(&subject, evidence): (&usize, Vec<f32>)| {
-            let (Subject { id, walks, .. }, own_score) = (&self.subjects[subject], self.calibration.own[subject]);
+            let (FittedSubject { id, walks, .. }, own_score) = (&self.subjects[subject], self.calibration.own[subject]);
             let rival = rival(&evidence, subject).filter(|rival| rival.1 > threshold);
             SubjectHealth {
                 id: id.clone(),

@@ -30,7 +30,7 @@ const IN_PLACE_CAUTION: f32 = 0.5;
 
 /// Scores from a gallery's own walks, each against a model that was fitted without it.
 #[derive(Debug, Default)]
-pub struct Calibration {
+pub struct CrossScores {
     /// The highest scores of walks as other subjects, highest first.
     strangers: Vec<f32>,
     /// How many scores they are the highest of.
@@ -40,7 +40,7 @@ pub struct Calibration {
     caution: f32,
 }
 
-impl Calibration {
+impl CrossScores {
     pub fn of(gallery: &[Vec<&Features>], in_place: bool) -> Self {
         let (own, Crossings { mut pairs, players, comparisons }) =
             rayon::join(|| own_scores(gallery), || Crossings::of(gallery));
@@ -146,9 +146,9 @@ mod tests {
     use super::*;
 
     /// Scores whose tail falls by a factor of e for each unit, with one in a hundred above `percentile`.
-    fn site(percentile: f32) -> Calibration {
+    fn site(percentile: f32) -> CrossScores {
         let strangers = (0..10_000).map(|rank| percentile + (100.0 / (rank as f32 + 0.5)).ln()).collect();
-        Calibration { strangers, comparisons: 10_000, own: vec![Some(20.0)], caution: 0.0 }
+        CrossScores { strangers, comparisons: 10_000, own: vec![Some(20.0)], caution: 0.0 }
     }
 
     #[test]
@@ -167,7 +167,7 @@ mod tests {
 
     #[test]
     fn a_site_whose_people_differ_never_lowers_it() {
-        assert_eq!(site(-30.0).threshold(1e-4), Calibration::default().threshold(1e-4));
+        assert_eq!(site(-30.0).threshold(1e-4), CrossScores::default().threshold(1e-4));
         assert!(site(-30.0).threshold(0.5) > 2f32.ln());
     }
 }

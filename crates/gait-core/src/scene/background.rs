@@ -27,7 +27,7 @@ const VANISHED_MS: u16 = 5000;
 
 /// The shares of the image that disagree with the room.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Change {
+pub struct Disagreement {
     pub nearer: f32,
     pub farther: f32,
 }
@@ -110,11 +110,11 @@ impl Background {
     }
 
     /// Learns from `frame`, except where `held` is set.
-    pub fn learn(&mut self, frame: &Frame, held: &[bool], elapsed_s: f64) -> Change {
+    pub fn learn(&mut self, frame: &Frame, held: &[bool], elapsed_s: f64) -> Disagreement {
         let elapsed_ms = (elapsed_s * 1e3).min(250.0) as u16;
         let (nearer, farther) = learn(&mut self.room_mm, &mut self.doubt_ms, frame.pixels(), held, elapsed_ms);
         let pixels = self.room_mm.len() as f32;
-        Change { nearer: nearer as f32 / pixels, farther: farther as f32 / pixels }
+        Disagreement { nearer: nearer as f32 / pixels, farther: farther as f32 / pixels }
     }
 
     /// Brings the fixtures up to date with the room.

@@ -17,7 +17,7 @@ pub use doorway::{Area, DoorPlace, Doorway, DoorwayError};
 pub use floor::Floor;
 pub use lane::{Lane, LaneError, REACH_M};
 pub use projection::Projection;
-pub use room::{Scene, View, find_floor};
+pub use room::{RoomModel, View, find_floor};
 pub use shape::{Cropping, has_human_shape};
 
 /// Fills `picked` with every `stride`th reading of `row`.

@@ -3,7 +3,7 @@
 use nalgebra::Vector3;
 
 use super::anchor::Anchor;
-use super::background::{Background, Change};
+use super::background::{Background, Disagreement};
 use super::figure::{Figure, Surfaces};
 use super::survey::Survey;
 use super::{Floor, Projection};
@@ -59,7 +59,7 @@ enum Ground {
 
 /// The model of one sensor's room. For each frame, call [`Self::look`] and then [`Self::learn`].
 #[derive(Debug)]
-pub struct Scene {
+pub struct RoomModel {
     camera: Intrinsics,
     coarse: Frame,
     ground: Ground,
@@ -67,7 +67,7 @@ pub struct Scene {
     survey: Survey,
     anchor: Anchor,
     surfaces: Surfaces,
-    change: Change,
+    change: Disagreement,
     elapsed_s: f64,
     checked_s: f64,
     surveyed_s: f64,
@@ -78,12 +78,12 @@ pub struct Scene {
 
 /// The floor that is in view in one frame.
 pub fn find_floor(frame: &Frame) -> Option<Floor> {
-    let mut scene = Scene::new(frame.intrinsics);
+    let mut scene = RoomModel::new(frame.intrinsics);
     scene.look(frame);
     scene.floor()
 }
 
-impl Scene {
+impl RoomModel {
     /// A room not yet seen by `camera`.
     pub fn new(camera: Intrinsics) -> Self {
         let step = step_of(&camera);
@@ -106,7 +106,7 @@ impl Scene {
             survey: Survey::default(),
             anchor: Anchor::default(),
             surfaces: Surfaces::default(),
-            change: Change::default(),
+            change: Disagreement::default(),
             elapsed_s: 0.0,
             checked_s: f64::NEG_INFINITY,
             surveyed_s: f64::NEG_INFINITY,
@@ -205,7 +205,7 @@ impl Scene {
         }
         let lost = known.is_some() && now - self.floor_seen_s > FLOOR_PATIENCE_S;
         if lost {
-            (self.ground, self.change) = (Ground::Unknown, Change::default());
+            (self.ground, self.change) = (Ground::Unknown, Disagreement::default());
             self.background.clear(&self.coarse);
         }
         lost

@@ -47,7 +47,7 @@ impl Cropping {
 
 /// The points of one strip.
 #[derive(Clone, Copy)]
-struct Strip {
+struct UprightStrip {
     count: f32,
     /// Of their distances ahead, less that of the figure's front.
     sum_m: f32,
@@ -56,7 +56,7 @@ struct Strip {
     highest_m: f32,
 }
 
-impl Strip {
+impl UprightStrip {
     const EMPTY: Self = Self { count: 0.0, sum_m: 0.0, sum_of_squares_m2: 0.0, lowest_m: f32::MAX, highest_m: 0.0 };
 
     fn deviation_m(&self) -> f32 {
@@ -85,7 +85,7 @@ fn sheer_share(points_m: &(impl Iterator<Item = Vector3<f32>> + Clone), front_m:
     let bearing = |point: &Vector3<f32>| point.x / point.z;
     let bearings = || points_m.clone().map(|point| bearing(&point));
     let (left, right) = (bearings().fold(f32::MAX, f32::min), bearings().fold(f32::MIN, f32::max));
-    let mut strips = [Strip::EMPTY; STRIPS];
+    let mut strips = [UprightStrip::EMPTY; STRIPS];
     for point in points_m.clone() {
         let strip = &mut strips[(((bearing(&point) - left) / (right - left) * STRIPS as f32) as usize).min(STRIPS - 1)];
         strip.count += 1.0;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use multiversion::multiversion;
 use nalgebra::{Vector2, Vector3};
 
-use super::plan::{Head, Plan};
+use super::plan::{FloorPlan, Head};
 use crate::scene::{Cropping, Lane, View, has_human_shape};
 
 /// Anything higher is the ceiling, or hangs from it.
@@ -60,7 +60,7 @@ pub struct Detector {
     width: usize,
     foreground: Vec<u8>,
     points: Vec<Point>,
-    plan: Plan,
+    plan: FloorPlan,
     heads: Vec<Head>,
     labels: Vec<u8>,
     sightings: Vec<Sighting>,

@@ -20,12 +20,12 @@ const LONGEST_HOLE: usize = 4;
 
 /// Builds surfaces. The buffers are kept from one to the next.
 #[derive(Debug, Default)]
-pub struct Builder {
+pub struct FrontBuilder {
     tallies: Vec<u32>,
     heights_m: Vec<f32>,
 }
 
-impl Builder {
+impl FrontBuilder {
     /// The surface of `crop` as seen by someone facing a walker on this heading.
     pub fn build(&mut self, crop: &Crop, heading_rad: f32) -> Surface {
         // The walker's own axes: columns, rows, and millimetres behind the farthest reach ahead.

@@ -1,8 +1,8 @@
 //! People: found in each frame, followed between frames, and turned into aligned front surfaces.
 
 mod crop;
+mod crops;
 mod detect;
-mod footage;
 mod front;
 mod furniture;
 mod plan;
@@ -11,9 +11,9 @@ mod track;
 mod trail;
 
 pub use crop::mask;
+pub use crops::{Crops, SurfaceBuilder};
 pub use detect::{Detector, Sighting};
-pub use footage::{Darkroom, Footage};
 pub use surface::RowBits;
 pub use surface::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind};
-pub use track::{Motion, Track, Tracker};
+pub use track::{Activity, Track, Tracker};
 pub use trail::{Course, Trail};

@@ -54,18 +54,18 @@ impl Head {
 }
 
 #[derive(Debug)]
-pub struct Plan {
+pub struct FloorPlan {
     squares: Vec<Square>,
     occupied: Vec<usize>,
 }
 
-impl Default for Plan {
+impl Default for FloorPlan {
     fn default() -> Self {
         Self { squares: vec![Square::default(); SIDE * SIDE], occupied: Vec::with_capacity(SIDE * SIDE) }
     }
 }
 
-impl Plan {
+impl FloorPlan {
     #[inline]
     pub fn add(&mut self, point_m: Vector3<f32>, area_m2: f32, cut_off: bool) {
         let (across, along) = (point_m.x / SQUARE_M + SIDE as f32 / 2.0, point_m.z / SQUARE_M + 2.0);

@@ -24,7 +24,7 @@ const PATIENCE_S: [f64; 2] = [20.0, 300.0];
 /// What someone is doing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Motion {
+pub enum Activity {
     /// Coming towards the sensor.
     Approaching,
     /// Going away from it.
@@ -79,16 +79,16 @@ impl Track {
     }
 
     /// What they were doing when last seen.
-    pub fn motion(&self) -> Motion {
+    pub fn motion(&self) -> Activity {
         let (across, along) = (self.velocity_m_s.x, self.velocity_m_s.y);
         if self.velocity_m_s.norm() < STANDING_M_S {
-            Motion::Standing
+            Activity::Standing
         } else if across.abs() > 2.0 * along.abs() {
-            Motion::Crossing
+            Activity::Crossing
         } else if along < 0.0 {
-            Motion::Approaching
+            Activity::Approaching
         } else {
-            Motion::Leaving
+            Activity::Leaving
         }
     }
 
@@ -104,7 +104,7 @@ impl Track {
 
     /// Whether they have stopped walking.
     pub fn has_halted(&self) -> bool {
-        self.still_s() > HALTED_S && self.motion() == Motion::Standing
+        self.still_s() > HALTED_S && self.motion() == Activity::Standing
     }
 
     /// Whether it has turned out to be furniture that was put down or pushed here.
@@ -198,7 +198,7 @@ impl Tracker {
     /// Looks at the shapes of those near the door in the frame that `detector` has just searched, unless they are walking.
     pub fn look_for_furniture(&mut self, time_s: f64, detector: &Detector, is_near_door: impl Fn(&Track) -> bool) {
         for track in self.tracks.iter_mut().filter(|track| track.seen_s == time_s) {
-            let is_walking = track.furniture.has_come_as_person() && track.motion() != Motion::Standing;
+            let is_walking = track.furniture.has_come_as_person() && track.motion() != Activity::Standing;
             let looks_human = (is_near_door(track) && !is_walking).then(|| detector.looks_human(&track.sighting));
             track.furniture.note(time_s, track.sighting.position_m, looks_human);
         }
@@ -221,7 +221,7 @@ impl Tracker {
             let has_moved = track.rest.1 > track.first_s && !track.is_furniture();
             let patience_s = PATIENCE_S[usize::from(has_moved || patient)];
             if track.still_s() < patience_s || (track.furniture.may_be_alive() && is_near_door(track)) {
-                let is_standing = track.motion() == Motion::Standing && track.seen_s > track.first_s;
+                let is_standing = track.motion() == Activity::Standing && track.seen_s > track.first_s;
                 detector.hold(&track.sighting, is_standing, held);
             }
         }

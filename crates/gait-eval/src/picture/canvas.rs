@@ -5,7 +5,7 @@ use ndarray::Array2;
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
 use super::pen::PAPER;
-use super::{Anchor, Colour, Pen};
+use super::{Colour, Pen, TextAnchor};
 
 const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size16);
 const GLYPH_WIDTH: usize = get_raster_width(FONT.0, FONT.1);
@@ -76,11 +76,11 @@ impl Pen for Canvas {
         }
     }
 
-    fn text(&mut self, [x, y]: [f32; 2], anchor: Anchor, text: &str, colour: Colour) {
+    fn text(&mut self, [x, y]: [f32; 2], anchor: TextAnchor, text: &str, colour: Colour) {
         let left = match anchor {
-            Anchor::Start => x,
-            Anchor::Middle => x - self.text_width(text) / 2.0,
-            Anchor::End => x - self.text_width(text),
+            TextAnchor::Start => x,
+            TextAnchor::Middle => x - self.text_width(text) / 2.0,
+            TextAnchor::End => x - self.text_width(text),
         };
         let top = y as isize - FONT.1.val() as isize / 2;
         let glyphs = text.chars().filter_map(|c| get_raster(c, FONT.0, FONT.1).or(get_raster('?', FONT.0, FONT.1)));

@@ -6,7 +6,7 @@ use maud::{PreEscaped, html};
 
 use super::pen::{FAINT_INK, GRID, INK};
 use super::svg::{FONT_SIZE, Svg};
-use super::{Anchor, Colour, Pen};
+use super::{Colour, Pen, TextAnchor};
 
 /// The room around the plot for labels: left, top, right and bottom.
 const MARGINS: [f32; 4] = [52.0, 34.0, 20.0, 44.0];
@@ -87,7 +87,7 @@ impl Axis {
 
 /// Points in one colour.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Series {
+pub struct ChartSeries {
     name: String,
     colour: Colour,
     points: Vec<[f64; 2]>,
@@ -95,7 +95,7 @@ pub struct Series {
     dotted: bool,
 }
 
-impl Series {
+impl ChartSeries {
     /// A line through `points`. With an empty name it is left out of the legend.
     pub fn line(name: &str, colour: Colour, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
         Self { name: name.into(), colour, points: points.into_iter().collect(), joined: true, dotted: false }
@@ -118,7 +118,7 @@ impl Series {
 pub struct Chart {
     pub x: Axis,
     pub y: Axis,
-    pub series: Vec<Series>,
+    pub series: Vec<ChartSeries>,
 }
 
 impl Chart {
@@ -142,15 +142,15 @@ impl Chart {
         let down = |y| bottom + (top - bottom) * self.y.share(y);
         for (tick, x) in self.x.ticks().into_iter().map(|tick| (tick, across(tick).round())) {
             pen.line(&[[x, top], [x, bottom]], GRID, 1.0);
-            pen.text([x, bottom + 14.0], Anchor::Middle, &tick.to_string(), FAINT_INK);
+            pen.text([x, bottom + 14.0], TextAnchor::Middle, &tick.to_string(), FAINT_INK);
         }
         for (tick, y) in self.y.ticks().into_iter().map(|tick| (tick, down(tick).round())) {
             pen.line(&[[left, y], [right, y]], GRID, 1.0);
-            pen.text([left - 8.0, y], Anchor::End, &tick.to_string(), FAINT_INK);
+            pen.text([left - 8.0, y], TextAnchor::End, &tick.to_string(), FAINT_INK);
         }
         pen.line(&[[left, top], [left, bottom], [right, bottom]], FAINT_INK, 1.0);
-        pen.text([left.midpoint(right), bottom + 34.0], Anchor::Middle, &self.x.label, INK);
-        pen.text([corner[0] + 4.0, top - 22.0], Anchor::Start, &self.y.label, INK);
+        pen.text([left.midpoint(right), bottom + 34.0], TextAnchor::Middle, &self.x.label, INK);
+        pen.text([corner[0] + 4.0, top - 22.0], TextAnchor::Start, &self.y.label, INK);
 
         let mut legend_right = right;
         for series in self.series.iter().rev() {
@@ -163,7 +163,7 @@ impl Chart {
             }
             if !series.name.is_empty() {
                 let start = legend_right - pen.text_width(&series.name);
-                pen.text([start, top - 22.0], Anchor::Start, &series.name, INK);
+                pen.text([start, top - 22.0], TextAnchor::Start, &series.name, INK);
                 pen.line(&[[start - 9.0, top - 22.0]], series.colour, 9.0);
                 legend_right = start - 26.0;
             }
@@ -190,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_name_stays_text_and_no_value_spoils_the_svg() {
-        let series = Series::line("<b>", INK, [[f64::NAN, 0.0], [1.0, f64::INFINITY]]);
+        let series = ChartSeries::line("<b>", INK, [[f64::NAN, 0.0], [1.0, f64::INFINITY]]);
         let (x, y) = (Axis::around("x", []), Axis::new("y", Scale::Log, 1.0..=1.0));
         let svg = Chart { x, y, series: vec![series] }.svg(400.0, 300.0);
         assert!(svg.contains("&lt;b&gt;") && !svg.contains("NaN") && !svg.contains("inf"), "{svg}");

@@ -2,16 +2,16 @@
 
 mod canvas;
 mod chart;
-mod film;
 mod live;
 mod pen;
 mod sheets;
+mod snapshots;
 mod svg;
 mod views;
 
 pub use canvas::Canvas;
-pub use chart::{Axis, Chart, Scale, Series};
-pub use film::{Film, Strip};
+pub use chart::{Axis, Chart, ChartSeries, Scale};
 pub use live::live_png;
-pub use pen::{Anchor, Colour, PALETTE, Pen};
+pub use pen::{Colour, PALETTE, Pen, TextAnchor};
 pub use sheets::{cycle_signal, gev, gev_thumbnail, mask_png, surfaces};
+pub use snapshots::{Snapshots, Strip};

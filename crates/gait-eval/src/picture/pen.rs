@@ -14,7 +14,7 @@ pub(super) const PAPER: Colour = [255; 3];
 /// Which part of a text lies at its position.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
-pub enum Anchor {
+pub enum TextAnchor {
     Start,
     Middle,
     End,
@@ -26,7 +26,7 @@ pub trait Pen {
     fn line(&mut self, points: &[[f32; 2]], colour: Colour, width: f32);
 
     /// Writes one line of text, whose middle is at the height of `at`.
-    fn text(&mut self, at: [f32; 2], anchor: Anchor, text: &str, colour: Colour);
+    fn text(&mut self, at: [f32; 2], anchor: TextAnchor, text: &str, colour: Colour);
 
     /// How wide `text` will be, or a little more.
     fn text_width(&self, text: &str) -> f32;

@@ -7,7 +7,7 @@ use gait_core::walker::{COLUMNS, ROWS, Walk};
 use ndarray::{Array2, Array3, Axis as Dimension};
 
 use super::pen::{FAINT_INK, INK, PAPER};
-use super::{Anchor, Axis, Canvas, Chart, Colour, PALETTE, Pen, Series, canvas, views};
+use super::{Axis, Canvas, Chart, ChartSeries, Colour, PALETTE, Pen, TextAnchor, canvas, views};
 
 /// The layout of a sheet, in pixels: between things, for a line of text, and for the title with its key.
 pub(super) const GAP: usize = 12;
@@ -21,15 +21,15 @@ const HEIGHT: usize = HEADING + ROWS * CELL_ZOOM + LINE + GAP;
 
 impl Canvas {
     pub(super) fn heading(&mut self, title: &str, key: &str) {
-        self.text([GAP as f32, (GAP + LINE / 2) as f32], Anchor::Start, title, INK);
-        self.text([GAP as f32, (GAP + 3 * LINE / 2) as f32], Anchor::Start, key, FAINT_INK);
+        self.text([GAP as f32, (GAP + LINE / 2) as f32], TextAnchor::Start, title, INK);
+        self.text([GAP as f32, (GAP + 3 * LINE / 2) as f32], TextAnchor::Start, key, FAINT_INK);
     }
 
     /// An image with its caption beneath.
     pub(super) fn panel(&mut self, [left, top]: [usize; 2], image: &Array2<Colour>, zoom: usize, caption: &str) {
         self.paste([left, top], image, zoom);
         let at = [left + image.ncols() * zoom / 2, top + image.nrows() * zoom + LINE / 2 + 2];
-        self.text(at.map(|pixels| pixels as f32), Anchor::Middle, caption, INK);
+        self.text(at.map(|pixels| pixels as f32), TextAnchor::Middle, caption, INK);
     }
 }
 
@@ -61,7 +61,7 @@ pub fn cycle_signal(walk: &Walk, title: &str) -> Canvas {
         .iter()
         .filter_map(|surface| Some([surface.time_s, gait_core::gait::profile::lead_m(surface)?.into()]))
         .collect();
-    let mut series = vec![Series::line("measured", PALETTE[0], signal.clone()).dots_only()];
+    let mut series = vec![ChartSeries::line("measured", PALETTE[0], signal.clone()).dots_only()];
     let key = match Gait::of(walk) {
         Ok(gait) => {
             let rhythm = &gait.rhythm;
@@ -70,7 +70,7 @@ pub fn cycle_signal(walk: &Walk, title: &str) -> Canvas {
             let stretches = rhythm.beats.chunk_by(|a, b| (0.0..TAU / 4.0).contains(&(b.phase - a.phase)));
             series.extend(stretches.enumerate().map(|(k, beats)| {
                 let fitted = |beat| [gait.surface(beat).time_s, (level + rhythm.amplitude * beat.phase.cos()).into()];
-                Series::line(if k == 0 { "rhythm" } else { "" }, PALETTE[1], beats.iter().map(fitted))
+                ChartSeries::line(if k == 0 { "rhythm" } else { "" }, PALETTE[1], beats.iter().map(fitted))
             }));
             let (cycles, period_s, percent) = (rhythm.whole_cycles(), rhythm.period_s, 100.0 * rhythm.regularity);
             format!("Whole cycles: {cycles}, of {period_s:.2} s each. The rhythm explains {percent:.0}% of the signal.")

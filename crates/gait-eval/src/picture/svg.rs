@@ -2,7 +2,7 @@
 
 use maud::html;
 
-use super::{Anchor, Colour, Pen};
+use super::{Colour, Pen, TextAnchor};
 
 pub(super) const FONT_SIZE: f32 = 12.5;
 
@@ -23,11 +23,11 @@ impl Pen for Svg {
         }
     }
 
-    fn text(&mut self, [x, y]: [f32; 2], anchor: Anchor, text: &str, colour: Colour) {
+    fn text(&mut self, [x, y]: [f32; 2], anchor: TextAnchor, text: &str, colour: Colour) {
         let anchor = match anchor {
-            Anchor::Start => "start",
-            Anchor::Middle => "middle",
-            Anchor::End => "end",
+            TextAnchor::Start => "start",
+            TextAnchor::Middle => "middle",
+            TextAnchor::End => "end",
         };
         self.0 +=
             &html! { text x=(x.round()) y=(y.round()) dy=".35em" text-anchor=(anchor) fill=(css(colour)) { (text) } }.0;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use gait_eval::picture::{Anchor, Canvas, Pen};
+use gait_eval::picture::{Canvas, Pen, TextAnchor};
 use gait_lab::sivapalan::{Energies, RIG_FILE, Take, side_images};
 use gait_shell::output;
 use ndarray::{Array2, Array3, Axis, s};
@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
     let width = |image: &Array2<f32>| image.ncols() * zoom(image) + 8;
     let (mut canvas, mut left) = (Canvas::new(panels.iter().map(|panel| width(&panel.1)).sum(), PANEL_PX + 24), 4);
     for (name, image) in &panels {
-        canvas.text([left as f32, 12.0], Anchor::Start, name, [0; 3]);
+        canvas.text([left as f32, 12.0], TextAnchor::Start, name, [0; 3]);
         canvas.paste([left, 24], &image.slice(s![..;-1, ..]).mapv(|energy| [(255.0 * energy) as u8; 3]), zoom(image));
         left += width(image);
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{ValueEnum, value_parser};
 use gait_core::gait::legs;
-use gait_eval::picture::{Axis, Canvas, Chart, Colour, PALETTE, Pen, Series};
+use gait_eval::picture::{Axis, Canvas, Chart, ChartSeries, Colour, PALETTE, Pen};
 use gait_lab::cunado::{Fit, Search, Settings};
 use gait_lab::leg::{Pose, TimedLeg};
 use gait_lab::pass::{View, WINDOW};
@@ -185,7 +185,7 @@ fn draw(folder: &Path, posed: &[Posed], report: &Report) -> Result<()> {
     }
     let frames = &report.frames;
     let curve = |name, colour, angle: fn(&FrameReport) -> f32| {
-        Series::line(name, colour, frames.iter().map(|frame| [frame.time_s.into(), angle(frame).into()]))
+        ChartSeries::line(name, colour, frames.iter().map(|frame| [frame.time_s.into(), angle(frame).into()]))
     };
     let chart = Chart {
         x: Axis::around("seconds", frames.iter().map(|frame| frame.time_s.into())),

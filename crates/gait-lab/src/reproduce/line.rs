@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gait_eval::picture::{Axis, Chart, PALETTE, Series};
+use gait_eval::picture::{Axis, Chart, ChartSeries, PALETTE};
 use gait_shell::terminal;
 use gait_source::cpu_time;
 
@@ -29,7 +29,7 @@ fn chart(label: &str, points: &[(f64, [f32; 2])]) -> Chart {
     let series = ["velocity Hough", "per-frame Hough"]
         .iter()
         .zip(0..)
-        .map(|(name, i)| Series::line(name, PALETTE[i], line(i)).with_dots());
+        .map(|(name, i)| ChartSeries::line(name, PALETTE[i], line(i)).with_dots());
     Chart {
         x: Axis::around(label, points.iter().map(|point| point.0)),
         y: Axis::around("error in steps, cut at 20", [0.0, LOST]),

@@ -3,9 +3,9 @@
 use std::array;
 
 use gait_core::gait::legs;
-use gait_eval::picture::{Axis, Chart, PALETTE, Series};
+use gait_eval::picture::{Axis, Chart, ChartSeries, PALETTE};
 use gait_eval::rates::Tally;
-use gait_sim::Motion;
+use gait_sim::Movement;
 
 use super::{Findings, for_each_person, headings};
 use crate::classify::{Classifier, Signature, separations};
@@ -40,7 +40,7 @@ fn fit(person: usize, walk: usize) -> Result<Fitted, Fault> {
     let walker = studio::crossing(person as u64 + 1, 2 * walk as u64 + 1);
     let pass = Pass::of(&studio::side_view(&walker, (person * WALKS + walk) as u64))?;
     let (settings, outline) = (Settings::default(), Outline::of(&pass));
-    let (fit, motion) = (Fit::of(&pass, settings), Motion::of(&walker));
+    let (fit, motion) = (Fit::of(&pass, settings), Movement::of(&walker));
     let both = |leg: TimedLeg, harmonics| {
         [leg.signature(legs::Signature::Magnitude, harmonics), leg.signature(legs::Signature::PhaseWeighted, harmonics)]
     };
@@ -57,7 +57,7 @@ fn fit(person: usize, walk: usize) -> Result<Fitted, Fault> {
 }
 
 /// The root mean square error over a cycle, against whichever true leg is the nearer.
-fn thigh_error_deg(leg: &TimedLeg, truth: &Motion) -> f32 {
+fn thigh_error_deg(leg: &TimedLeg, truth: &Movement) -> f32 {
     let error = |side: usize| {
         let times_s = (0..25).map(|i| leg.strike_s + leg.period_s * i as f32 / 25.0);
         let errors: Vec<_> = times_s
@@ -122,7 +122,7 @@ fn thigh_chart(fits: &[Vec<Fitted>]) -> Chart {
                 ]
             };
             let name = if walk == 0 { format!("simulated person {}", person + 1) } else { String::new() };
-            Series::line(&name, PALETTE[person], (0..=100).map(point))
+            ChartSeries::line(&name, PALETTE[person], (0..=100).map(point))
         })
     });
     Chart {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gait_core::gait::{Gait, energy};
 use gait_core::pipeline::{Pipeline, Settings};
 use gait_core::recognition::{Params, Recogniser};
-use gait_eval::picture::{Axis, Chart, PALETTE, Series};
+use gait_eval::picture::{Axis, Chart, ChartSeries, PALETTE};
 use gait_eval::rates::{Roc, Scores, rank};
 use gait_sim::{Person, Scene, Walker};
 
@@ -68,7 +68,7 @@ impl Comparison<'_> {
             let points = (0..=400)
                 .map(|i| f64::from(i) / 20.0)
                 .map(|alarms| [alarms, 100.0 * (1.0 - roc.at_fmr(alarms / 100.0).fnmr)]);
-            series.push(Series::line(name, PALETTE[method], points));
+            series.push(ChartSeries::line(name, PALETTE[method], points));
         }
         let chart = Chart {
             x: Axis::around("false alarms, %", [0.0, 20.0]),

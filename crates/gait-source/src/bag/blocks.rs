@@ -10,7 +10,7 @@ use mcap::records::op;
 use super::records::{Chunk, Fields, RECORD_HEAD};
 use crate::ahead::Ahead;
 use crate::error::At;
-use crate::{Fault, SourceError};
+use crate::{FileFault, SourceError};
 use crate::{cpu_time, input};
 
 /// Recorders write chunks of about a megabyte, or of one message if that is larger.
@@ -26,7 +26,7 @@ pub(super) struct Block {
     pub stored_bytes: u64,
     pub records: Vec<u8>,
     /// Why `records` cannot be used.
-    pub fault: Option<Fault>,
+    pub fault: Option<FileFault>,
     /// The processor time that unpacking took.
     spent: Duration,
     chunk: Vec<u8>,
@@ -40,20 +40,24 @@ impl Block {
         Self { spent, ..self }
     }
 
-    fn unpack(&mut self) -> Result<(), Fault> {
+    fn unpack(&mut self) -> Result<(), FileFault> {
         let Chunk { size, crc, compression, data } = Fields(&self.chunk[RECORD_HEAD..]).chunk()?;
         make_room(&mut self.records, size)?;
         match compression {
             "zstd" => self.zstd.get_or_insert_default().decompress_to_buffer(data, &mut self.records),
             "lz4" => lz4_flex::frame::FrameDecoder::new(data).take(size + 1).read_to_end(&mut self.records),
             "" => data.take(size + 1).read_to_end(&mut self.records),
-            _ => return Err(Fault::corrupt(format!("an unknown compression, {compression:?}"))),
+            _ => return Err(FileFault::corrupt(format!("an unknown compression, {compression:?}"))),
         }
-        .map_err(Fault::corrupt)?;
+        .map_err(FileFault::corrupt)?;
         if self.records.len() as u64 != size {
-            return Err(Fault::corrupt("a chunk that is not of the size that it declares"));
+            return Err(FileFault::corrupt("a chunk that is not of the size that it declares"));
         }
-        if crc == 0 || crc == crc32fast::hash(&self.records) { Ok(()) } else { Err(Fault::corrupt("a bad checksum")) }
+        if crc == 0 || crc == crc32fast::hash(&self.records) {
+            Ok(())
+        } else {
+            Err(FileFault::corrupt("a bad checksum"))
+        }
     }
 }
 
@@ -98,7 +102,7 @@ impl Blocks {
         match self.read_record() {
             Ok(true) => return Ok(()),
             Ok(false) => {}
-            Err(Fault::Truncated) => self.cut.push(self.paths[self.current].clone()),
+            Err(FileFault::Truncated) => self.cut.push(self.paths[self.current].clone()),
             Err(fault) => return Err(fault.at(&self.paths[self.current])),
         }
         self.current += 1;
@@ -109,7 +113,7 @@ impl Blocks {
     }
 
     /// False at the end of the file's data.
-    fn read_record(&mut self) -> Result<bool, Fault> {
+    fn read_record(&mut self) -> Result<bool, FileFault> {
         let mut head = [0; RECORD_HEAD];
         self.file.read_exact(&mut head)?;
         let [opcode, length @ ..] = head;
@@ -117,7 +121,7 @@ impl Blocks {
         match opcode {
             op::DATA_END | op::FOOTER => return Ok(false),
             // A crash leaves zeros, or the placeholder for a length that was not yet known.
-            _ if opcode == 0 || length >= 1 << 40 => return Err(Fault::Truncated),
+            _ if opcode == 0 || length >= 1 << 40 => return Err(FileFault::Truncated),
             op::SCHEMA | op::CHANNEL | op::MESSAGE | op::CHUNK => {}
             _ => return Ok(self.file.seek_relative(length as i64).map(|()| true)?),
         }
@@ -127,7 +131,7 @@ impl Blocks {
         make_room(stored, length)?;
         stored.extend(head);
         if ((&mut self.file).take(length).read_to_end(stored)? as u64) < length {
-            return Err(Fault::Truncated);
+            return Err(FileFault::Truncated);
         }
         if opcode == op::CHUNK {
             let size = Fields(&stored[RECORD_HEAD..]).chunk().map_or(0, |chunk| chunk.size.min(MAX_RECORD_BYTES));
@@ -139,17 +143,17 @@ impl Blocks {
     }
 }
 
-fn open_file(path: &Path) -> Result<BufReader<File>, Fault> {
+fn open_file(path: &Path) -> Result<BufReader<File>, FileFault> {
     let (mut file, mut magic) = (BufReader::new(input::open(path)?), Vec::new());
     (&mut file).take(mcap::MAGIC.len() as u64).read_to_end(&mut magic)?;
-    if mcap::MAGIC.starts_with(&magic) { Ok(file) } else { Err(Fault::corrupt("not an MCAP file")) }
+    if mcap::MAGIC.starts_with(&magic) { Ok(file) } else { Err(FileFault::corrupt("not an MCAP file")) }
 }
 
 /// Empties `buffer`, and gives it room for a record of this length and no more, so that it never has to double.
-fn make_room(buffer: &mut Vec<u8>, length: u64) -> Result<(), Fault> {
+fn make_room(buffer: &mut Vec<u8>, length: u64) -> Result<(), FileFault> {
     buffer.clear();
     if length > MAX_RECORD_BYTES {
-        return Err(Fault::TooLong { limit: MAX_RECORD_BYTES >> 20, what: "MiB in one chunk" });
+        return Err(FileFault::TooLong { limit: MAX_RECORD_BYTES >> 20, what: "MiB in one chunk" });
     }
     Ok(buffer.try_reserve_exact(RECORD_HEAD + length as usize).map_err(io::Error::from)?)
 }

@@ -1,7 +1,7 @@
 //! CDR, the wire format of ROS 2 messages: fields in order, each aligned to its own size.
 
 use super::records::name;
-use crate::Fault;
+use crate::FileFault;
 
 /// The header that marks plain little-endian CDR. Alignment counts from its end.
 const LITTLE_ENDIAN: [u8; 4] = [0, 1, 0, 0];
@@ -13,36 +13,36 @@ pub(super) struct CdrReader<'a> {
 }
 
 impl<'a> CdrReader<'a> {
-    pub fn new(message: &'a [u8]) -> Result<Self, Fault> {
+    pub fn new(message: &'a [u8]) -> Result<Self, FileFault> {
         match message {
             [0, order @ (0 | 1), _, _, body @ ..] => Ok(Self { body, position: 0, big_endian: *order == 0 }),
-            _ => Err(Fault::corrupt("a message that is not CDR")),
+            _ => Err(FileFault::corrupt("a message that is not CDR")),
         }
     }
 
-    pub fn u8(&mut self) -> Result<u8, Fault> {
+    pub fn u8(&mut self) -> Result<u8, FileFault> {
         self.number().map(u8::from_le_bytes)
     }
 
-    pub fn u32(&mut self) -> Result<u32, Fault> {
+    pub fn u32(&mut self) -> Result<u32, FileFault> {
         self.number().map(u32::from_le_bytes)
     }
 
-    pub fn f64(&mut self) -> Result<f64, Fault> {
+    pub fn f64(&mut self) -> Result<f64, FileFault> {
         self.number().map(f64::from_le_bytes)
     }
 
-    pub fn bytes(&mut self) -> Result<&'a [u8], Fault> {
+    pub fn bytes(&mut self) -> Result<&'a [u8], FileFault> {
         let length = self.u32()?;
         self.take(length as usize)
     }
 
-    pub fn string(&mut self) -> Result<&'a str, Fault> {
+    pub fn string(&mut self) -> Result<&'a str, FileFault> {
         Ok(name(self.bytes()?)?.trim_end_matches('\0'))
     }
 
     /// The next number's bytes, least significant first.
-    fn number<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+    fn number<const N: usize>(&mut self) -> Result<[u8; N], FileFault> {
         self.position = self.position.next_multiple_of(N);
         let mut bytes = [0; N];
         bytes.copy_from_slice(self.take(N)?);
@@ -52,10 +52,10 @@ impl<'a> CdrReader<'a> {
         Ok(bytes)
     }
 
-    fn take(&mut self, length: usize) -> Result<&'a [u8], Fault> {
+    fn take(&mut self, length: usize) -> Result<&'a [u8], FileFault> {
         let field = self.body.get(self.position..).and_then(|rest| rest.get(..length));
         self.position = self.position.saturating_add(length);
-        field.ok_or_else(|| Fault::corrupt("a message that ends early"))
+        field.ok_or_else(|| FileFault::corrupt("a message that ends early"))
     }
 }
 

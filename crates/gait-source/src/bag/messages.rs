@@ -3,7 +3,7 @@
 use gait_core::{Frame, Intrinsics};
 
 use super::cdr::{CdrReader, CdrWriter};
-use crate::Fault;
+use crate::FileFault;
 use crate::image::{checked_size, expect_size, png};
 use crate::settings::{focal_range, to_millimetres};
 
@@ -12,13 +12,13 @@ const OPTICAL_FRAME: &str = "camera_depth_optical_frame";
 
 /// The message types that are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum MessageType {
     Image,
     CompressedImage,
     CameraInfo,
 }
 
-impl Kind {
+impl MessageType {
     pub fn named(name: &str) -> Option<Self> {
         [Self::Image, Self::CompressedImage, Self::CameraInfo].into_iter().find(|kind| kind.name() == name)
     }
@@ -39,12 +39,12 @@ pub(super) struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    fn read(cdr: &mut CdrReader<'a>) -> Result<Self, Fault> {
+    fn read(cdr: &mut CdrReader<'a>) -> Result<Self, FileFault> {
         Ok(Self { stamp_ns: u64::from(cdr.u32()?) * NANOSECONDS + u64::from(cdr.u32()?), frame_id: cdr.string()? })
     }
 }
 
-enum Samples {
+enum PixelEncoding {
     Millimetres {
         row_bytes: usize,
         big_endian: bool,
@@ -65,55 +65,62 @@ enum Samples {
 pub(super) struct DepthImage<'a> {
     pub header: Header<'a>,
     pub size: (usize, usize),
-    samples: Samples,
+    samples: PixelEncoding,
     data: &'a [u8],
 }
 
 impl<'a> DepthImage<'a> {
-    pub fn parse(kind: Kind, message: &'a [u8]) -> Result<Self, Fault> {
+    pub fn parse(kind: MessageType, message: &'a [u8]) -> Result<Self, FileFault> {
         let mut cdr = CdrReader::new(message)?;
         let header = Header::read(&mut cdr)?;
-        if kind == Kind::CompressedImage {
+        if kind == MessageType::CompressedImage {
             return Self::compressed(header, cdr.string()?, cdr.bytes()?);
         }
         let (height, width, encoding) = (cdr.u32()? as usize, cdr.u32()? as usize, cdr.string()?);
         let (big_endian, row_bytes, data) = (cdr.u8()? != 0, cdr.u32()? as usize, cdr.bytes()?);
         let (samples, sample_bytes) = match encoding {
-            "16UC1" | "mono16" => (Samples::Millimetres { row_bytes, big_endian }, 2),
-            "32FC1" => (Samples::Metres { row_bytes, big_endian }, 4),
-            _ => return Err(Fault::Encoding(encoding.into())),
+            "16UC1" | "mono16" => (PixelEncoding::Millimetres { row_bytes, big_endian }, 2),
+            "32FC1" => (PixelEncoding::Metres { row_bytes, big_endian }, 4),
+            _ => return Err(FileFault::Encoding(encoding.into())),
         };
         let size = checked_size(width, height)?;
         if row_bytes < width * sample_bytes || data.len() / height < row_bytes {
-            return Err(Fault::corrupt("an image with too little data"));
+            return Err(FileFault::corrupt("an image with too little data"));
         }
         Ok(Self { header, size, samples, data })
     }
 
     /// `compressedDepth` puts a format number and two parameters before the PNG.
-    fn compressed(header: Header<'a>, format: &str, data: &'a [u8]) -> Result<Self, Fault> {
+    fn compressed(header: Header<'a>, format: &str, data: &'a [u8]) -> Result<Self, FileFault> {
         let (samples, data) = match *data {
-            _ if data.starts_with(png::MAGIC) => (Samples::PngMillimetres, data),
+            _ if data.starts_with(png::MAGIC) => (PixelEncoding::PngMillimetres, data),
             [_, _, _, _, a0, a1, a2, a3, b0, b1, b2, b3, ref image @ ..] if image.starts_with(png::MAGIC) => {
                 let (scale, offset) = (f32::from_le_bytes([a0, a1, a2, a3]), f32::from_le_bytes([b0, b1, b2, b3]));
                 let inverse = format.starts_with("32FC1");
-                (if inverse { Samples::PngInverse { scale, offset } } else { Samples::PngMillimetres }, image)
+                (
+                    if inverse { PixelEncoding::PngInverse { scale, offset } } else { PixelEncoding::PngMillimetres },
+                    image,
+                )
             }
-            _ => return Err(Fault::Encoding(format.into())),
+            _ => return Err(FileFault::Encoding(format.into())),
         };
         Ok(Self { header, size: png::size(data)?, samples, data })
     }
 
-    pub fn decode(&self, frame: &mut Frame) -> Result<(), Fault> {
+    pub fn decode(&self, frame: &mut Frame) -> Result<(), FileFault> {
         expect_size(self.size, frame)?;
         match self.samples {
-            Samples::Millimetres { row_bytes, big_endian: false } => self.copy(row_bytes, frame, u16::from_le_bytes),
-            Samples::Millimetres { row_bytes, big_endian: true } => self.copy(row_bytes, frame, u16::from_be_bytes),
-            Samples::Metres { row_bytes, big_endian } => self.copy(row_bytes, frame, |bytes| {
+            PixelEncoding::Millimetres { row_bytes, big_endian: false } => {
+                self.copy(row_bytes, frame, u16::from_le_bytes);
+            }
+            PixelEncoding::Millimetres { row_bytes, big_endian: true } => {
+                self.copy(row_bytes, frame, u16::from_be_bytes);
+            }
+            PixelEncoding::Metres { row_bytes, big_endian } => self.copy(row_bytes, frame, |bytes| {
                 to_millimetres(if big_endian { f32::from_be_bytes(bytes) } else { f32::from_le_bytes(bytes) }, 1.0)
             }),
-            Samples::PngMillimetres => png::decode(self.data, frame)?,
-            Samples::PngInverse { scale, offset } => {
+            PixelEncoding::PngMillimetres => png::decode(self.data, frame)?,
+            PixelEncoding::PngInverse { scale, offset } => {
                 png::decode(self.data, frame)?;
                 let depth_mm =
                     |value| if value == 0 { 0 } else { to_millimetres(scale / (f32::from(value) - offset), 1.0) };
@@ -139,7 +146,7 @@ pub(super) struct CameraInfo {
 }
 
 impl CameraInfo {
-    pub fn parse(message: &[u8]) -> Result<Self, Fault> {
+    pub fn parse(message: &[u8]) -> Result<Self, FileFault> {
         let mut cdr = CdrReader::new(message)?;
         let frame_id = Header::read(&mut cdr)?.frame_id.into();
         let (height, width, _distortion_model) = (cdr.u32()?, cdr.u32()?, cdr.string()?);

@@ -13,14 +13,14 @@ use std::time::Duration;
 
 use blocks::Blocks;
 use gait_core::Frame;
-use messages::{DepthImage, Kind};
+use messages::{DepthImage, MessageType};
 use stream::MessageStream;
 pub use writer::McapWriter;
 
 use super::ahead::Ahead;
 use super::recording::{Next, Opened, Reader, warn_of_cut};
-use super::settings::{self, Settings};
-use super::{Fault, Format, SourceError, names};
+use super::settings::{self, RecordingSettings};
+use super::{FileFault, Format, SourceError, names};
 use crate::cpu_time;
 
 pub(super) fn open_file(path: &Path) -> Result<Opened, SourceError> {
@@ -30,10 +30,10 @@ pub(super) fn open_file(path: &Path) -> Result<Opened, SourceError> {
 pub(super) fn open_folder(folder: &Path) -> Result<Opened, SourceError> {
     let names = names::list(folder, &["mcap"])?;
     let fault = match names.len() {
-        0 if !names::list(folder, &["db3"])?.is_empty() => Fault::BagStorage("is a bag stored in SQLite"),
-        0 if !names::list(folder, &["zstd"])?.is_empty() => Fault::BagStorage("is a bag of files compressed whole"),
-        0 => Fault::NoFrames,
-        count if count > 1 && !folder.join("metadata.yaml").exists() => Fault::SeveralRecordings(count),
+        0 if !names::list(folder, &["db3"])?.is_empty() => FileFault::BagStorage("is a bag stored in SQLite"),
+        0 if !names::list(folder, &["zstd"])?.is_empty() => FileFault::BagStorage("is a bag of files compressed whole"),
+        0 => FileFault::NoFrames,
+        count if count > 1 && !folder.join("metadata.yaml").exists() => FileFault::SeveralRecordings(count),
         _ => return open(names.iter().map(|name| folder.join(name)).collect(), folder),
     };
     Err(fault.at(folder))
@@ -44,7 +44,7 @@ fn open(paths: Vec<PathBuf>, folder: &Path) -> Result<Opened, SourceError> {
     let topic = topics::choose(start, settings::topic(folder)?.as_deref())?;
     let intrinsics = match topic.intrinsics {
         Some(intrinsics) => intrinsics,
-        None if folder.join(settings::FILE_NAME).exists() => Settings::read(folder, topic.size)?.intrinsics,
+        None if folder.join(settings::FILE_NAME).exists() => RecordingSettings::read(folder, topic.size)?.intrinsics,
         None => {
             let (path, name) = (paths[0].display(), &topic.name);
             tracing::warn!(
@@ -70,7 +70,7 @@ impl Bag {
     fn next_image(&mut self, frame: &mut Frame) -> Result<Next<f64>, SourceError> {
         let stamp_ns = loop {
             match self.stream.next()? {
-                Next::Frame(message) if message.topic == self.topic && message.kind != Kind::CameraInfo => {
+                Next::Frame(message) if message.topic == self.topic && message.kind != MessageType::CameraInfo => {
                     break DepthImage::parse(message.kind, message.data).and_then(|image| {
                         image.decode(frame)?;
                         // Some publishers leave the time of capture unset.

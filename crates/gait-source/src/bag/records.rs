@@ -3,7 +3,7 @@
 //! The `mcap` crate sets aside as much memory as a string declares before it looks for the string, so one damaged byte
 //! can cost 4 GiB. These borrow from the record instead.
 
-use crate::Fault;
+use crate::FileFault;
 
 /// A record starts with its kind and its length.
 pub(super) const RECORD_HEAD: usize = 9;
@@ -14,54 +14,54 @@ const MAX_NAME_BYTES: usize = 1024;
 pub(super) struct Fields<'a>(pub &'a [u8]);
 
 impl<'a> Fields<'a> {
-    fn array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], FileFault> {
         Ok(self.take(N as u64)?.try_into().expect("N bytes were taken"))
     }
 
-    fn take(&mut self, length: u64) -> Result<&'a [u8], Fault> {
+    fn take(&mut self, length: u64) -> Result<&'a [u8], FileFault> {
         let field = usize::try_from(length).ok().and_then(|length| self.0.split_off(..length));
-        field.ok_or_else(|| Fault::corrupt("a record that ends early"))
+        field.ok_or_else(|| FileFault::corrupt("a record that ends early"))
     }
 
-    fn id(&mut self) -> Result<u16, Fault> {
+    fn id(&mut self) -> Result<u16, FileFault> {
         self.array().map(u16::from_le_bytes)
     }
 
-    fn u64(&mut self) -> Result<u64, Fault> {
+    fn u64(&mut self) -> Result<u64, FileFault> {
         self.array().map(u64::from_le_bytes)
     }
 
-    fn name(&mut self) -> Result<&'a str, Fault> {
+    fn name(&mut self) -> Result<&'a str, FileFault> {
         let length = self.array().map(u32::from_le_bytes)?;
         name(self.take(length.into())?)
     }
 
-    fn block(&mut self) -> Result<&'a [u8], Fault> {
+    fn block(&mut self) -> Result<&'a [u8], FileFault> {
         self.u64().and_then(|length| self.take(length))
     }
 
     /// The opcode and the body of the next record of a run.
-    pub fn record(&mut self) -> Result<(u8, Self), Fault> {
+    pub fn record(&mut self) -> Result<(u8, Self), FileFault> {
         let [opcode] = self.array()?;
         Ok((opcode, Self(self.block()?)))
     }
 
     /// A schema's id and name.
-    pub fn schema(mut self) -> Result<(u16, &'a str), Fault> {
+    pub fn schema(mut self) -> Result<(u16, &'a str), FileFault> {
         Ok((self.id()?, self.name()?))
     }
 
-    pub fn channel(mut self) -> Result<Channel<'a>, Fault> {
+    pub fn channel(mut self) -> Result<Channel<'a>, FileFault> {
         Ok(Channel { id: self.id()?, schema: self.id()?, topic: self.name()?, encoding: self.name()? })
     }
 
     /// A message's channel, the time at which it was logged, and its data.
-    pub fn message(mut self) -> Result<(u16, u64, &'a [u8]), Fault> {
+    pub fn message(mut self) -> Result<(u16, u64, &'a [u8]), FileFault> {
         let (channel, _sequence, log_time_ns, _published_ns) = (self.id()?, self.take(4)?, self.u64()?, self.u64()?);
         Ok((channel, log_time_ns, self.0))
     }
 
-    pub fn chunk(mut self) -> Result<Chunk<'a>, Fault> {
+    pub fn chunk(mut self) -> Result<Chunk<'a>, FileFault> {
         let (_first_ns, _last_ns, size, crc) = (self.u64()?, self.u64()?, self.u64()?, self.array()?);
         Ok(Chunk { size, crc: u32::from_le_bytes(crc), compression: self.name()?, data: self.block()? })
     }
@@ -84,9 +84,9 @@ pub(super) struct Chunk<'a> {
 }
 
 /// Text that is short enough to keep and to quote.
-pub(super) fn name(bytes: &[u8]) -> Result<&str, Fault> {
+pub(super) fn name(bytes: &[u8]) -> Result<&str, FileFault> {
     if bytes.len() > MAX_NAME_BYTES {
-        return Err(Fault::corrupt(format!("a name of {} bytes", bytes.len())));
+        return Err(FileFault::corrupt(format!("a name of {} bytes", bytes.len())));
     }
-    str::from_utf8(bytes).map_err(Fault::corrupt)
+    str::from_utf8(bytes).map_err(FileFault::corrupt)
 }

@@ -9,10 +9,10 @@ use std::path::Path;
 use mcap::records::op;
 
 use super::blocks::{Block, Blocks, MAX_RECORD_BYTES};
-use super::messages::Kind;
+use super::messages::MessageType;
 use super::records::{Fields, RECORD_HEAD};
 use crate::recording::Next;
-use crate::{Fault, SourceError};
+use crate::{FileFault, SourceError};
 
 /// How much may be unpacked between two frames, beyond what the bytes read in that time account for.
 const ALLOWANCE_BYTES: u64 = 2 * MAX_RECORD_BYTES;
@@ -22,17 +22,17 @@ const USUAL_EXPANSION: u64 = 100;
 const RECORD_COST_BYTES: u64 = 512;
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
-pub(super) struct Message<'a> {
+pub(super) struct BagMessage<'a> {
     pub topic: &'a str,
-    pub kind: Kind,
+    pub kind: MessageType,
     pub log_time_ns: u64,
     pub data: &'a [u8],
 }
 
 pub(super) struct MessageStream {
     pub blocks: Blocks,
-    schemas: HashMap<u16, Kind>,
-    channels: HashMap<u16, (String, Kind)>,
+    schemas: HashMap<u16, MessageType>,
+    channels: HashMap<u16, (String, MessageType)>,
     /// The latest block, and how much of its records has been read.
     block: Block,
     position: usize,
@@ -57,7 +57,7 @@ impl MessageStream {
     }
 
     /// The next message of a kind that we read.
-    pub fn next(&mut self) -> Result<Next<Message<'_>>, SourceError> {
+    pub fn next(&mut self) -> Result<Next<BagMessage<'_>>, SourceError> {
         loop {
             let step = if self.position < self.block.records.len() {
                 self.take_record()
@@ -69,7 +69,7 @@ impl MessageStream {
             match step {
                 Ok(Some((channel, log_time_ns, data))) => {
                     let (topic, kind) = &self.channels[&channel];
-                    return Ok(Next::Frame(Message {
+                    return Ok(Next::Frame(BagMessage {
                         topic,
                         kind: *kind,
                         log_time_ns,
@@ -77,7 +77,7 @@ impl MessageStream {
                     }));
                 }
                 Ok(None) => {}
-                Err(fault @ Fault::Expands) => return Err(fault.at(self.path())),
+                Err(fault @ FileFault::Expands) => return Err(fault.at(self.path())),
                 Err(fault) => {
                     self.block.records.clear();
                     return Ok(Next::Damaged(fault.at(self.path())));
@@ -99,7 +99,7 @@ impl MessageStream {
         Ok(true)
     }
 
-    fn pay_for_block(&mut self) -> Result<(), Fault> {
+    fn pay_for_block(&mut self) -> Result<(), FileFault> {
         let Block { stored_bytes, records, fault, .. } = &mut self.block;
         self.allowance = ALLOWANCE_BYTES.min(self.allowance + USUAL_EXPANSION * *stored_bytes);
         // A chunk that fails may first have filled all the room that there was.
@@ -109,14 +109,14 @@ impl MessageStream {
     }
 
     /// Takes one of the block's records. For a message that we read, gives its channel, its time and where its data lies.
-    fn take_record(&mut self) -> Result<Option<(u16, u64, Range<usize>)>, Fault> {
+    fn take_record(&mut self) -> Result<Option<(u16, u64, Range<usize>)>, FileFault> {
         spend(&mut self.allowance, RECORD_COST_BYTES)?;
         let (opcode, body) = Fields(&self.block.records[self.position..]).record()?;
         self.position += RECORD_HEAD + body.0.len();
         match opcode {
             op::SCHEMA => {
                 let (id, name) = body.schema()?;
-                self.schemas.extend(Kind::named(name).map(|kind| (id, kind)));
+                self.schemas.extend(MessageType::named(name).map(|kind| (id, kind)));
             }
             op::CHANNEL => {
                 let channel = body.channel()?;
@@ -128,7 +128,7 @@ impl MessageStream {
                 if !self.channels.contains_key(&channel) {
                     return Ok(None);
                 } else if data.starts_with(ZSTD_MAGIC) {
-                    return Err(Fault::BagStorage("has its messages compressed one by one"));
+                    return Err(FileFault::BagStorage("has its messages compressed one by one"));
                 }
                 return Ok(Some((channel, log_time_ns, self.position - data.len()..self.position)));
             }
@@ -138,6 +138,6 @@ impl MessageStream {
     }
 }
 
-fn spend(allowance: &mut u64, bytes: u64) -> Result<(), Fault> {
-    allowance.checked_sub(bytes).map(|left| *allowance = left).ok_or(Fault::Expands)
+fn spend(allowance: &mut u64, bytes: u64) -> Result<(), FileFault> {
+    allowance.checked_sub(bytes).map(|left| *allowance = left).ok_or(FileFault::Expands)
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use gait_core::Intrinsics;
 
-use super::messages::{CameraInfo, DepthImage, Kind, NANOSECONDS};
-use super::stream::{Message, MessageStream};
+use super::messages::{CameraInfo, DepthImage, MessageType, NANOSECONDS};
+use super::stream::{BagMessage, MessageStream};
 use crate::recording::Next;
-use crate::{Fault, SourceError};
+use crate::{FileFault, SourceError};
 
 /// How long after the first depth image the other topics have to appear: once it has a calibration, and until then.
 const WAIT_NS: (u64, u64) = (NANOSECONDS / 4, 3 * NANOSECONDS);
@@ -30,7 +30,7 @@ struct Images {
 }
 
 #[derive(Default)]
-struct Survey {
+struct TopicSurvey {
     /// Topics whose images could be depth.
     images: BTreeMap<String, Images>,
     /// The other image topics, and why they will not do.
@@ -40,7 +40,7 @@ struct Survey {
 
 /// Reads the start of a bag, and picks the `wanted` topic or else the likeliest.
 pub(super) fn choose(mut stream: MessageStream, wanted: Option<&str>) -> Result<DepthTopic, SourceError> {
-    let (mut survey, mut damage) = (Survey::default(), None);
+    let (mut survey, mut damage) = (TopicSurvey::default(), None);
     let (mut best, mut found_ns, mut waited) = (None, None, 0);
     while waited < MAX_WAIT_MESSAGES {
         let message = match stream.next() {
@@ -51,7 +51,7 @@ pub(super) fn choose(mut stream: MessageStream, wanted: Option<&str>) -> Result<
             }
             Ok(Next::End) => break,
             // Blank frames can use up the allowance, which replay will renew with each.
-            Err(SourceError::File { fault: Fault::Expands, .. }) if best.is_some() => break,
+            Err(SourceError::File { fault: FileFault::Expands, .. }) if best.is_some() => break,
             Err(error) => return Err(error),
         };
         if survey.note(&message) {
@@ -66,7 +66,7 @@ pub(super) fn choose(mut stream: MessageStream, wanted: Option<&str>) -> Result<
         }
     }
     let Some(topic) = best else {
-        let fault = if stream.blocks.cut.is_empty() { survey.no_depth(wanted) } else { Fault::Truncated };
+        let fault = if stream.blocks.cut.is_empty() { survey.no_depth(wanted) } else { FileFault::Truncated };
         return Err(damage.unwrap_or_else(|| fault.at(stream.path())));
     };
     if wanted.is_none()
@@ -80,7 +80,7 @@ pub(super) fn choose(mut stream: MessageStream, wanted: Option<&str>) -> Result<
 }
 
 /// Files `value` under the message's topic, if there is room. Gives whether that changed anything.
-fn keep<T: PartialEq>(topics: &mut BTreeMap<String, T>, message: &Message, value: T) -> bool {
+fn keep<T: PartialEq>(topics: &mut BTreeMap<String, T>, message: &BagMessage, value: T) -> bool {
     let is_news = topics.get(message.topic).map_or(topics.len() < MAX_TOPICS, |known| *known != value);
     if is_news {
         topics.insert(message.topic.into(), value);
@@ -88,17 +88,17 @@ fn keep<T: PartialEq>(topics: &mut BTreeMap<String, T>, message: &Message, value
     is_news
 }
 
-impl Survey {
+impl TopicSurvey {
     /// Whether the message can have changed which topic is best.
-    fn note(&mut self, message: &Message) -> bool {
-        if message.kind == Kind::CameraInfo {
+    fn note(&mut self, message: &BagMessage) -> bool {
+        if message.kind == MessageType::CameraInfo {
             return CameraInfo::parse(message.data).is_ok_and(|camera| keep(&mut self.cameras, message, camera));
         }
         let why = match DepthImage::parse(message.kind, message.data) {
             Ok(DepthImage { header, size, .. }) => {
                 return keep(&mut self.images, message, Images { frame_id: header.frame_id.into(), size });
             }
-            Err(Fault::Encoding(encoding)) => encoding,
+            Err(FileFault::Encoding(encoding)) => encoding,
             Err(fault) => fault.to_string(),
         };
         keep(&mut self.refused, message, why);
@@ -125,10 +125,10 @@ impl Survey {
         closest.1.intrinsics(images.size)
     }
 
-    fn no_depth(&self, wanted: Option<&str>) -> Fault {
+    fn no_depth(&self, wanted: Option<&str>) -> FileFault {
         let refused = self.refused.iter().map(|(name, why)| format!("{name} ({why})"));
         let topics: Vec<String> = self.images.keys().cloned().chain(refused).collect();
         let seen = if topics.is_empty() { "none".into() } else { topics.join(", ") };
-        Fault::NoDepthTopic { wanted: wanted.unwrap_or("any topic").into(), seen }
+        FileFault::NoDepthTopic { wanted: wanted.unwrap_or("any topic").into(), seen }
     }
 }

@@ -10,9 +10,9 @@ use gait_core::{Frame, Intrinsics};
 use mcap::records::MessageHeader;
 use mcap::{McapError, McapResult, WriteOptions};
 
-use super::messages::{self, Kind};
+use super::messages::{self, MessageType};
 use crate::error::At;
-use crate::{Fault, FrameWriter, SourceError};
+use crate::{FileFault, FrameWriter, SourceError};
 
 const IMAGE_FIELDS: &str = "std_msgs/Header header\nuint32 height\nuint32 width\nstring encoding\nuint8 is_bigendian\nuint32 step\nuint8[] data\n";
 const CAMERA_INFO_FIELDS: &str = "std_msgs/Header header\nuint32 height\nuint32 width\nstring distortion_model\n\
@@ -25,7 +25,7 @@ const REGION: (&str, &str) = (
     "uint32 x_offset\nuint32 y_offset\nuint32 height\nuint32 width\nbool do_rectify\n",
 );
 
-impl From<McapError> for Fault {
+impl From<McapError> for FileFault {
     fn from(error: McapError) -> Self {
         match error {
             McapError::Io(error) => error.into(),
@@ -58,15 +58,16 @@ impl McapWriter {
         let options = WriteOptions::new().profile("ros2").library(concat!("gaitd ", env!("CARGO_PKG_VERSION")));
         let options = options.chunk_size(None).disable_seeking(true).compression_level(1).compression_threads(0);
         let mut mcap = options.create(BufWriter::new(file.try_clone().at(path)?)).at(path)?;
-        let mut channel = |topic, kind: Kind, fields: &str, parts: &[(&str, &str)]| {
+        let mut channel = |topic, kind: MessageType, fields: &str, parts: &[(&str, &str)]| {
             let parts = parts.iter().map(|(name, fields)| format!("{}\nMSG: {name}\n{fields}", "=".repeat(80)));
             let definition = fields.to_owned() + &parts.collect::<String>();
             let schema = mcap.add_schema(kind.name(), "ros2msg", definition.as_bytes())?;
             mcap.add_channel(schema, topic, "cdr", &BTreeMap::from([("offered_qos_profiles".into(), String::new())]))
         };
-        let image_channel = channel("/camera/depth/image_raw", Kind::Image, IMAGE_FIELDS, &[HEADER, TIME]).at(path)?;
+        let image_channel =
+            channel("/camera/depth/image_raw", MessageType::Image, IMAGE_FIELDS, &[HEADER, TIME]).at(path)?;
         let info_channel =
-            channel("/camera/depth/camera_info", Kind::CameraInfo, CAMERA_INFO_FIELDS, &[HEADER, TIME, REGION])
+            channel("/camera/depth/camera_info", MessageType::CameraInfo, CAMERA_INFO_FIELDS, &[HEADER, TIME, REGION])
                 .at(path)?;
         let (path, start) = (path.into(), Duration::ZERO);
         Ok(Self { path, file, mcap, intrinsics, image_channel, info_channel, start, sequence: 0, message: Vec::new() })

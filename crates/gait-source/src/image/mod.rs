@@ -8,7 +8,7 @@ use std::path::Path;
 
 use gait_core::Frame;
 
-use super::Fault;
+use super::FileFault;
 use crate::input;
 
 /// Twice the side of the largest depth camera's image.
@@ -35,7 +35,7 @@ pub(super) struct Decoder {
 
 impl Decoder {
     /// Fills `frame` with the file's stored values.
-    pub fn decode(&mut self, path: &Path, order: ByteOrder, frame: &mut Frame) -> Result<(), Fault> {
+    pub fn decode(&mut self, path: &Path, order: ByteOrder, frame: &mut Frame) -> Result<(), FileFault> {
         read(path, (3 * frame.pixels().len() + MAX_METADATA_BYTES) as u64, &mut self.file)?;
         expect_size(declared_size(&self.file)?, frame)?;
         if self.file.starts_with(pgm::MAGIC) {
@@ -47,34 +47,34 @@ impl Decoder {
 }
 
 /// The width and height of a depth image, from its header alone.
-pub(super) fn size(path: &Path) -> Result<(usize, usize), Fault> {
+pub(super) fn size(path: &Path) -> Result<(usize, usize), FileFault> {
     let mut header = Vec::new();
     read(path, HEADER_BYTES, &mut header)?;
     declared_size(&header)
 }
 
 /// Refuses a size before any memory is set aside for it.
-pub fn checked_size(width: usize, height: usize) -> Result<(usize, usize), Fault> {
+pub fn checked_size(width: usize, height: usize) -> Result<(usize, usize), FileFault> {
     let possible = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
-    if possible { Ok((width, height)) } else { Err(Fault::ImpossibleSize(width, height)) }
+    if possible { Ok((width, height)) } else { Err(FileFault::ImpossibleSize(width, height)) }
 }
 
 /// Refuses an image that does not fit `frame`.
-pub(super) fn expect_size(found: (usize, usize), frame: &Frame) -> Result<(), Fault> {
+pub(super) fn expect_size(found: (usize, usize), frame: &Frame) -> Result<(), FileFault> {
     let expected = (frame.intrinsics.width, frame.intrinsics.height);
-    if found == expected { Ok(()) } else { Err(Fault::WrongSize { found, expected }) }
+    if found == expected { Ok(()) } else { Err(FileFault::WrongSize { found, expected }) }
 }
 
-fn read(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> Result<(), Fault> {
+fn read(path: &Path, limit: u64, bytes: &mut Vec<u8>) -> Result<(), FileFault> {
     bytes.clear();
     input::open(path)?.take(limit).read_to_end(bytes)?;
     Ok(())
 }
 
-fn declared_size(file: &[u8]) -> Result<(usize, usize), Fault> {
+fn declared_size(file: &[u8]) -> Result<(usize, usize), FileFault> {
     match file {
         [b'P', b'5', ..] => pgm::size(file),
-        [b'P', b'3' | b'6', ..] | [0xff, 0xd8, ..] => Err(Fault::Colour),
+        [b'P', b'3' | b'6', ..] | [0xff, 0xd8, ..] => Err(FileFault::Colour),
         _ => png::size(file),
     }
 }

@@ -6,13 +6,13 @@ use std::io::{self, BufRead, Read, Seek, SeekFrom, Write};
 use gait_core::Frame;
 use png::{BitDepth, ColorType, DecodeOptions, DecodingError, InterlaceInfo};
 
-use super::{Fault, checked_size, expect_size};
+use super::{FileFault, checked_size, expect_size};
 
 pub(crate) const MAGIC: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// After the last row the compressed stream has only to end, which takes a few bytes.
 const MAX_SURPLUS_BYTES: usize = 1024;
 
-impl From<DecodingError> for Fault {
+impl From<DecodingError> for FileFault {
     fn from(error: DecodingError) -> Self {
         match error {
             DecodingError::IoError(error) => error.into(),
@@ -21,12 +21,12 @@ impl From<DecodingError> for Fault {
     }
 }
 
-pub(crate) fn size(file: &[u8]) -> Result<(usize, usize), Fault> {
+pub(crate) fn size(file: &[u8]) -> Result<(usize, usize), FileFault> {
     start(&Cell::new(file)).map(|(_, size)| size)
 }
 
 /// Fills `frame` with the image's stored values.
-pub(crate) fn decode(file: &[u8], frame: &mut Frame) -> Result<(), Fault> {
+pub(crate) fn decode(file: &[u8], frame: &mut Frame) -> Result<(), FileFault> {
     let unread = Cell::new(file);
     let (decoder, size @ (width, _)) = start(&unread)?;
     expect_size(size, frame)?;
@@ -43,7 +43,7 @@ pub(crate) fn decode(file: &[u8], frame: &mut Frame) -> Result<(), Fault> {
     }
     // The crate passes over surplus data without a word, and without inflating it.
     if after_rows - unread.get().len() > MAX_SURPLUS_BYTES {
-        return Err(Fault::corrupt("more image data than its size holds"));
+        return Err(FileFault::corrupt("more image data than its size holds"));
     }
     reader.finish()?;
     from_big_endian(frame.pixels_mut());
@@ -56,9 +56,9 @@ fn from_big_endian(pixels: &mut [u16]) {
 }
 
 /// Reads the header, and gives the size of an image that can hold depth.
-fn start<'a, 'f>(unread: &'a Cell<&'f [u8]>) -> Result<(png::Decoder<Unread<'a, 'f>>, (usize, usize)), Fault> {
+fn start<'a, 'f>(unread: &'a Cell<&'f [u8]>) -> Result<(png::Decoder<Unread<'a, 'f>>, (usize, usize)), FileFault> {
     if !MAGIC.iter().zip(unread.get()).all(|(expected, found)| expected == found) {
-        return Err(Fault::corrupt("neither PNG nor binary PGM"));
+        return Err(FileFault::corrupt("neither PNG nor binary PGM"));
     }
     let mut options = DecodeOptions::default();
     options.set_ignore_checksums(false);
@@ -70,8 +70,8 @@ fn start<'a, 'f>(unread: &'a Cell<&'f [u8]>) -> Result<(png::Decoder<Unread<'a, 
     let info = decoder.read_header_info()?;
     let size = match (info.color_type, info.bit_depth) {
         (ColorType::Grayscale, BitDepth::Sixteen) => checked_size(info.width as usize, info.height as usize)?,
-        (ColorType::Grayscale, _) => return Err(Fault::EightBit),
-        _ => return Err(Fault::Colour),
+        (ColorType::Grayscale, _) => return Err(FileFault::EightBit),
+        _ => return Err(FileFault::Colour),
     };
     Ok((decoder, size))
 }
@@ -142,7 +142,7 @@ mod tests {
             let mut changed = file.clone();
             changed[at] ^= 0x10;
             assert!(decode(&changed, &mut frame).is_err(), "byte {at}");
-            assert!(matches!(decode(&file[..at], &mut frame), Err(Fault::Truncated)), "cut at {at}");
+            assert!(matches!(decode(&file[..at], &mut frame), Err(FileFault::Truncated)), "cut at {at}");
         }
     }
 }

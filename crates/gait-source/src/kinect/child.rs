@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use freenect::{Device, Led, Library, Parts};
 
-use super::protocol::{Report, receive, send};
-use super::{Fault, KinectSettings, Light, Sensor};
+use super::protocol::{ChildMessage, receive, send};
+use super::{Fault, KinectInfo, KinectSettings, Light};
 use crate::disparity::Calibration;
 
 const LIGHT_FOR: Duration = Duration::from_secs(3);
@@ -36,7 +36,7 @@ pub fn capture() -> io::Result<()> {
 
     if let Err(fault) = stream(&settings, &mut reports, &lights) {
         // If the supervisor has gone, there is no one left to tell.
-        let _ = send(&mut reports, &Report::Failed(fault));
+        let _ = send(&mut reports, &ChildMessage::Failed(fault));
     }
     Ok(())
 }
@@ -50,13 +50,16 @@ fn stream(settings: &KinectSettings, reports: &mut File, lights: &Receiver<Light
         reference_distance: own.reference_distance.into(),
         reference_pixel_size: own.reference_pixel_size.into(),
     });
-    send(reports, &Report::Opened(Sensor { serial: device.serial().map(Into::into), calibration, motor_fault }))?;
+    send(
+        reports,
+        &ChildMessage::Opened(KinectInfo { serial: device.serial().map(Into::into), calibration, motor_fault }),
+    )?;
 
     device.start_depth()?;
     let mut dark_at = settings.led.then(Instant::now);
     loop {
         if let Some(frame) = device.poll()? {
-            send(reports, &Report::Frame { ticks: frame.ticks })?;
+            send(reports, &ChildMessage::Frame { ticks: frame.ticks })?;
             io::Write::write_all(reports, bytemuck::cast_slice(frame.raw))?;
         }
         let led = match lights.try_recv() {

@@ -11,6 +11,6 @@ mod supervisor;
 pub mod usb;
 
 pub use child::capture;
-pub use protocol::{Fault, Light, Sensor};
+pub use protocol::{Fault, KinectInfo, Light};
 pub use settings::KinectSettings;
 pub use supervisor::{Kinect, Reading};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::protocol::{Report, receive, send};
+use super::protocol::{ChildMessage, receive, send};
 use super::{Fault, KinectSettings, Light};
 
 /// How long a child gets to close the device, or to finish dying.
@@ -47,7 +47,7 @@ impl Process {
     }
 
     /// The next report, if one starts within `wait`.
-    pub fn report(&mut self, wait: Duration) -> Result<Option<Report>, Fault> {
+    pub fn report(&mut self, wait: Duration) -> Result<Option<ChildMessage>, Fault> {
         let (pipe, until) = (self.reports.get_ref(), Instant::now() + wait);
         if self.reports.buffer().is_empty() && until < pipe.deadline && !pipe.readable_by(until)? {
             return Ok(None);

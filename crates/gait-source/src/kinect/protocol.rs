@@ -1,7 +1,7 @@
 //! What the supervisor and the capture process say to each other, as one JSON value a line.
 //!
 //! The child reads its [`KinectSettings`](super::KinectSettings) and then [`Light`]s from standard input, and stops
-//! when that closes. It writes [`Report`]s to standard output.
+//! when that closes. It writes [`ChildMessage`]s to standard output.
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -15,9 +15,9 @@ const MAX_LINE_BYTES: u64 = 64 << 10;
 
 /// What the child says.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub enum Report {
+pub enum ChildMessage {
     /// The device is open.
-    Opened(Sensor),
+    Opened(KinectInfo),
     /// The frame's raw values follow the line.
     Frame {
         /// The device's clock.
@@ -29,7 +29,7 @@ pub enum Report {
 
 /// The Kinect that is open.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sensor {
+pub struct KinectInfo {
     /// The Kinect's serial number, where the driver tells it.
     pub serial: Option<String>,
     /// The device's own calibration, where the driver tells it.

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use gait_core::Frame;
 
 use super::process::Process;
-use super::protocol::Report;
-use super::{Fault, KinectSettings, Light, Sensor};
+use super::protocol::ChildMessage;
+use super::{Fault, KinectInfo, KinectSettings, Light};
 use crate::disparity::{Calibration, DepthTable, Stamp};
 
 /// The longest that [`Kinect::read`] waits when nothing is happening.
@@ -23,7 +23,7 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(1);
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reading {
     /// The device is open, and frames should follow.
-    Opened(Sensor),
+    Opened(KinectInfo),
     /// The frame was filled in.
     Frame,
     /// The stream broke, or an attempt to start it failed. Later reads try again.
@@ -87,13 +87,13 @@ impl Kinect {
         let Some(process) = &mut self.process else { return self.attempt() };
         match process.report(IDLE)? {
             None => Ok(Reading::Idle),
-            Some(Report::Failed(fault)) => Err(fault),
-            Some(Report::Opened(sensor)) => {
+            Some(ChildMessage::Failed(fault)) => Err(fault),
+            Some(ChildMessage::Opened(sensor)) => {
                 process.expect_report_within(START_WITHIN.max(self.settings.watchdog()));
                 self.calibrate(sensor.calibration.unwrap_or_default())?;
                 Ok(Reading::Opened(sensor))
             }
-            Some(Report::Frame { ticks }) => {
+            Some(ChildMessage::Frame { ticks }) => {
                 let intrinsics = self.calibration.intrinsics();
                 if frame.intrinsics != intrinsics {
                     *frame = Frame::blank(intrinsics);

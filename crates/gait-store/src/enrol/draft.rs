@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::fingerprint::footage_of;
 use super::{Cause, Outcome, SubjectReport};
 use crate::{Entry, StoreConfig};
-use crate::{Footage, Origin, Refusal, StoredWalk, Subject, Uid};
+use crate::{Origin, RecordingStamp, Refusal, StoredWalk, Subject, Uid};
 
 /// A subject as they will be. `W` is what is kept of each new walk.
 pub(super) struct Draft<W> {
@@ -23,15 +23,15 @@ pub(super) struct Draft<W> {
 }
 
 /// What an entry's patterns find on disk.
-pub(super) struct Listing<'a> {
+pub(super) struct FoundRecordings<'a> {
     entry: &'a Entry,
     folder: &'a Path,
-    found: Vec<Footage>,
+    found: Vec<RecordingStamp>,
     /// The patterns that match nothing.
     missing: Vec<&'a Pattern>,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> FoundRecordings<'a> {
     pub fn new(config: &'a StoreConfig, entry: &'a Entry) -> Self {
         let mut listing = Self { entry, folder: config.folder(), found: Vec::new(), missing: Vec::new() };
         let mut seen = HashSet::new();
@@ -48,8 +48,8 @@ impl<'a> Listing<'a> {
     }
 
     /// The recordings that `stored` has not seen as they are now.
-    pub fn unseen(&self, stored: Option<&Subject>) -> Vec<Footage> {
-        let seen = |footage: &Footage| {
+    pub fn unseen(&self, stored: Option<&Subject>) -> Vec<RecordingStamp> {
+        let seen = |footage: &RecordingStamp| {
             stored.is_some_and(|stored| {
                 stored.walks.iter().any(|walk| walk.footage.as_ref() == Some(footage))
                     || stored.refusals.iter().any(|refusal| refusal.footage == *footage)
@@ -59,7 +59,7 @@ impl<'a> Listing<'a> {
         self.found.iter().filter(|footage| !hopeless && !seen(footage)).cloned().collect()
     }
 
-    pub fn path(&self, footage: &Footage) -> PathBuf {
+    pub fn path(&self, footage: &RecordingStamp) -> PathBuf {
         self.folder.join(&footage.path)
     }
 
@@ -89,10 +89,10 @@ impl<W> Draft<W> {
 
     /// Joins what is stored with what the unseen recordings gave.
     pub fn new(
-        listing: &Listing,
+        listing: &FoundRecordings,
         origin: Origin,
         before: Option<Subject>,
-        processed: Vec<(Footage, Result<Vec<W>, Unusable>)>,
+        processed: Vec<(RecordingStamp, Result<Vec<W>, Unusable>)>,
     ) -> Self {
         let entry = listing.entry;
         let mut after = before.clone().unwrap_or_else(|| Subject::new(entry.id.clone(), Origin::Live));
@@ -123,7 +123,7 @@ impl<W> Draft<W> {
     }
 
     /// A recording's new walks replace its old ones. If it now gives none, the old ones stay.
-    fn take(&mut self, after: &mut Subject, footage: Footage, walks: Result<Vec<W>, Unusable>) {
+    fn take(&mut self, after: &mut Subject, footage: RecordingStamp, walks: Result<Vec<W>, Unusable>) {
         let same_recording = |walk: &StoredWalk| walk.footage.as_ref().is_some_and(|old| old.path == footage.path);
         let (stored, new) =
             (after.walks.iter().filter(|walk| same_recording(walk)).count(), walks.as_ref().map_or(0, Vec::len));
@@ -146,7 +146,7 @@ impl<W> Draft<W> {
         }
     }
 
-    fn may_enrol(&mut self, after: &Subject, listing: &Listing) -> bool {
+    fn may_enrol(&mut self, after: &Subject, listing: &FoundRecordings) -> bool {
         for pattern in &listing.missing {
             self.report.note(Cause::NoFootage, format!("{pattern} matches no recording; correct the path"));
         }
@@ -160,7 +160,7 @@ impl<W> Draft<W> {
     }
 
     /// Drops the walks of recordings that the entry no longer lists, unless footage that it does list is astray.
-    fn drop_unlisted(&mut self, after: &mut Subject, listing: &Listing) {
+    fn drop_unlisted(&mut self, after: &mut Subject, listing: &FoundRecordings) {
         let mut astray = false;
         for pattern in listing.missing.iter().filter(|&p| !after.walks.iter().any(|walk| listing.covers(p, walk))) {
             self.report.note(Cause::FootageAstray, format!("{pattern} matches no recording, so all stored walks stay"));

@@ -7,18 +7,18 @@ use std::path::Path;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use sha2::{Digest, Sha256};
 
-use crate::{Footage, StoreConfig};
+use crate::{RecordingStamp, StoreConfig};
 
 /// A recording's frames are in its folder, or in one inside it.
 const FOLDER_DEPTH: usize = 2;
 
 /// Tells whether a recording has changed without reading it, as `make` does.
-pub(super) fn footage_of(config: &StoreConfig, path: &Path) -> Footage {
+pub(super) fn footage_of(config: &StoreConfig, path: &Path) -> RecordingStamp {
     let mut hash = Sha256::new();
     hash.update(serde_json::json!([config.pipeline.walk, config.pipeline.lane]).to_string());
     hash_files(&mut hash, path, FOLDER_DEPTH);
     let fingerprint = BASE64_URL_SAFE_NO_PAD.encode(&hash.finalize()[..12]);
-    Footage { path: path.strip_prefix(config.folder()).unwrap_or(path).to_owned(), fingerprint }
+    RecordingStamp { path: path.strip_prefix(config.folder()).unwrap_or(path).to_owned(), fingerprint }
 }
 
 /// What cannot be listed is left out here, and reported when the recording is read.

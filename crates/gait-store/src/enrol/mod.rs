@@ -17,12 +17,12 @@ pub use impact::Impact;
 use rayon::prelude::*;
 pub use report::{Cause, Note, Outcome, Report, Severity, SubjectReport};
 
-use self::draft::{Draft, Listing};
+use self::draft::{Draft, FoundRecordings};
 use super::{Actor, Error, Origin, PackedWalk, Restriction, Result, Store, Subject, Uid};
 use crate::{Entry, StoreConfig};
 
 /// Told how many recordings have been processed, and of how many. It may be called from any thread.
-pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+pub type OnProgress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// What a store holds that bears on a config. Taking it is quick, so the store is free while recordings are processed.
 #[derive(Default)]
@@ -77,7 +77,7 @@ pub struct Plan<W = PackedWalk> {
 
 impl Plan {
     /// Processes the config's new and changed recordings, in parallel.
-    pub fn new(config: &StoreConfig, stock: Stock, progress: Progress) -> Self {
+    pub fn new(config: &StoreConfig, stock: Stock, progress: OnProgress) -> Self {
         let (mut plan, rest) =
             Self::of_entries(config, stock, progress, |s| s.origin.is_of(config), |w, _| PackedWalk::new(w));
         let mut dropped: Vec<_> = rest.into_iter().filter(|subject| subject.origin.is_of(config)).collect();
@@ -125,7 +125,7 @@ impl Plan<Sample> {
     pub(super) fn overlay(
         config: &StoreConfig,
         stock: Stock,
-        progress: Progress,
+        progress: OnProgress,
     ) -> (Vec<Subject>, HashMap<Uid, Sample>, Report) {
         let mut stock = Stock { awaits_site: false, ..stock };
         for subject in stock.subjects.values_mut() {
@@ -148,7 +148,7 @@ impl<W: Send> Plan<W> {
     fn of_entries(
         config: &StoreConfig,
         mut stock: Stock,
-        progress: Progress,
+        progress: OnProgress,
         may_change: impl Fn(&Subject) -> bool + Sync,
         keep: fn(&Walk, Sample) -> W,
     ) -> (Self, Vec<Subject>) {
@@ -156,7 +156,7 @@ impl<W: Send> Plan<W> {
         let list = |(entry, stored): (_, Option<Subject>)| match obstacle(entry, stored.as_ref(), &stock, &may_change) {
             Some(report) => Err(report),
             None => {
-                let listing = Listing::new(config, entry);
+                let listing = FoundRecordings::new(config, entry);
                 Ok((listing.unseen(stored.as_ref()), listing, stored))
             }
         };

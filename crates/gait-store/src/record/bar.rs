@@ -78,9 +78,9 @@ impl Enrolment {
     pub(crate) fn impose(&mut self, bar: Bar) {
         match bar {
             Bar::Erased { .. } => {}
-            Bar::Suspended(name) => self.suspended.shoot(name, Timestamp::now()),
-            Bar::Disabled(name) => self.disabled.shoot(name, Timestamp::now()),
-            Bar::Retired(name) => self.retired.shoot(name, Timestamp::now()),
+            Bar::Suspended(name) => self.suspended.close(name, Timestamp::now()),
+            Bar::Disabled(name) => self.disabled.close(name, Timestamp::now()),
+            Bar::Retired(name) => self.retired.close(name, Timestamp::now()),
             Bar::Expires { edits, time } => {
                 self.expires = self.expires.clone().merge(Register::after(edits, Some(Reverse(time))));
             }

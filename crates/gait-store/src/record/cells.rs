@@ -43,43 +43,45 @@ impl<T: Ord> Register<T> {
     }
 }
 
-/// A bar to admission. Each closing is a bolt of its own, and an opening draws only the bolts that it can see.
+/// A bar to admission, as an observed-remove set of closings: an opening removes only those that it has seen, so a
+/// closing wins over a concurrent opening.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Latch {
-    /// When each was shot, or `None` once it has been drawn.
-    bolts: BTreeMap<Uid, Option<Timestamp>>,
+    /// When each was made, or `None` once it has been removed.
+    #[serde(rename = "bolts")]
+    closings: BTreeMap<Uid, Option<Timestamp>>,
 }
 
 impl Latch {
     pub fn closed_since(&self) -> Option<Timestamp> {
-        self.bolts.values().flatten().min().copied()
+        self.closings.values().flatten().min().copied()
     }
 
     /// The names of the closings that no opening has seen.
     pub fn standing(&self) -> impl Iterator<Item = Uid> {
-        self.bolts.iter().filter(|(_, time)| time.is_some()).map(|(name, _)| name.clone())
+        self.closings.iter().filter(|(_, time)| time.is_some()).map(|(name, _)| name.clone())
     }
 
     pub fn is_closed(&self) -> bool {
         self.closed_since().is_some()
     }
 
-    /// A bolt that has been drawn is never shot again, so doors that each find the same cause may name it alike.
-    pub fn shoot(&mut self, bolt: Uid, time: Timestamp) {
-        self.bolts.entry(bolt).or_insert(Some(time));
+    /// A closing that has been removed never comes back, so doors that each find the same cause may name it alike.
+    pub fn close(&mut self, closing: Uid, time: Timestamp) {
+        self.closings.entry(closing).or_insert(Some(time));
     }
 
     pub fn set(&mut self, closed_since: Option<Timestamp>) {
         match closed_since {
-            Some(time) if !self.is_closed() => self.shoot(Uid::generate(), time),
+            Some(time) if !self.is_closed() => self.close(Uid::generate(), time),
             Some(_) => {}
-            None => self.bolts.values_mut().for_each(|bolt| *bolt = None),
+            None => self.closings.values_mut().for_each(|closing| *closing = None),
         }
     }
 
     pub fn merge(mut self, other: Self) -> Self {
-        for (bolt, theirs) in other.bolts {
-            self.bolts.entry(bolt).and_modify(|ours| *ours = theirs.min(*ours)).or_insert(theirs);
+        for (closing, theirs) in other.closings {
+            self.closings.entry(closing).and_modify(|ours| *ours = theirs.min(*ours)).or_insert(theirs);
         }
         self
     }

@@ -101,7 +101,8 @@ pub struct Enrolment {
     /// Reversed, so that the earlier of two concurrent expiries stands.
     expires: Register<Option<Reverse<Timestamp>>>,
     /// What their recordings gave, which only their config changes.
-    filmed: Register<(Vec<StoredWalk>, Vec<Refusal>)>,
+    #[serde(rename = "filmed")]
+    recorded: Register<(Vec<StoredWalk>, Vec<Refusal>)>,
     /// Any door may add to these, and none drops one.
     live_walks: BTreeSet<StoredWalk>,
     disabled: Latch,
@@ -129,7 +130,7 @@ impl Enrolment {
             name: Register::new(None),
             consent: Register::new(None),
             expires: Register::new(None),
-            filmed: Register::new(Default::default()),
+            recorded: Register::new(Default::default()),
             live_walks: BTreeSet::new(),
             disabled: Latch::default(),
             suspended: Latch::default(),
@@ -147,9 +148,9 @@ impl Enrolment {
         self.name.set(subject.name.clone());
         self.consent.set(subject.consent.clone());
         self.expires.set(subject.expires.map(Reverse));
-        let (mut filmed, live): (Vec<_>, _) = subject.walks.iter().cloned().partition(|walk| walk.footage.is_some());
-        filmed.sort();
-        self.filmed.set((filmed, subject.refusals.clone()));
+        let (mut recorded, live): (Vec<_>, _) = subject.walks.iter().cloned().partition(|walk| walk.footage.is_some());
+        recorded.sort();
+        self.recorded.set((recorded, subject.refusals.clone()));
         self.live_walks = live.into_iter().collect();
         self.disabled.set((!subject.enabled).then(Timestamp::now));
         self.suspended.set(subject.suspended.then(Timestamp::now));
@@ -178,7 +179,7 @@ impl Enrolment {
             expires: self.expires.get().map(|Reverse(time)| time),
             retired: self.retired.closed_since(),
             walks,
-            refusals: self.filmed.get().1.clone(),
+            refusals: self.recorded.get().1.clone(),
             restrictions: Vec::new(),
         }
     }
@@ -193,12 +194,12 @@ impl Enrolment {
     }
 
     pub(super) fn walks(&self) -> impl Iterator<Item = &StoredWalk> {
-        self.filmed.get().0.iter().chain(&self.live_walks)
+        self.recorded.get().0.iter().chain(&self.live_walks)
     }
 
     /// Disables them until an operator who has seen this `cause` enables them.
     pub(super) fn suspend(&mut self, cause: Uid) {
-        self.suspended.shoot(cause, Timestamp::now());
+        self.suspended.close(cause, Timestamp::now());
     }
 
     pub(super) fn is_barred(&self) -> bool {
@@ -228,7 +229,7 @@ impl Enrolment {
 
     /// All of a later copy that can be taken on before its new walks have come.
     pub(super) fn with_walks_of(self, earlier: &Self) -> Self {
-        Self { filmed: earlier.filmed.clone(), live_walks: earlier.live_walks.clone(), ..self }
+        Self { recorded: earlier.recorded.clone(), live_walks: earlier.live_walks.clone(), ..self }
     }
 
     fn merge(self, other: Self) -> Self {
@@ -241,7 +242,7 @@ impl Enrolment {
             name: self.name.merge(other.name),
             consent: self.consent.merge(other.consent),
             expires: self.expires.merge(other.expires),
-            filmed: self.filmed.merge(other.filmed),
+            recorded: self.recorded.merge(other.recorded),
             live_walks: &self.live_walks | &other.live_walks,
             disabled: self.disabled.merge(other.disabled),
             suspended: self.suspended.merge(other.suspended),

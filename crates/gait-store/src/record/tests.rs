@@ -2,7 +2,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::Footage;
+use crate::RecordingStamp;
 
 fn ada() -> Enrolment {
     let mut subject = Subject::new("ada".parse().unwrap(), Origin::Live);
@@ -28,7 +28,7 @@ fn changed(record: &Record, rng: &mut ChaCha8Rng) -> Record {
             return Record::Tombstone(Tombstone { uid, tag: word.into(), time_ms, lifted: flag });
         }
     };
-    let footage = Footage { path: word.into(), fingerprint: String::new() };
+    let footage = RecordingStamp { path: word.into(), fingerprint: String::new() };
     let mut enrolment = edited(enrolment, |subject| match rng.random_range(0..9) {
         0 => subject.name = flag.then(|| word.parse().unwrap()),
         1 => subject.consent = flag.then(|| word.parse().unwrap()),

@@ -20,7 +20,7 @@ const OVERDUE: Duration = Duration::from_secs(8);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Claim {
+pub struct ClaimRequest {
     subject: Label,
 }
 
@@ -36,7 +36,7 @@ pub struct Verification {
 }
 
 /// Answers once a walk has been judged against the claim, or none can be.
-pub async fn make(site: State, Json(Claim { subject }): Json<Claim>) -> Result<Json<Verification>> {
+pub async fn make(site: State, Json(ClaimRequest { subject }): Json<ClaimRequest>) -> Result<Json<Verification>> {
     let (claimed, made) = (subject.clone(), site.handle.time().now);
     let events = site.handle.events();
     let ticket = site.handle.with_core(move |core| core.claim(&claimed, made)).await?;

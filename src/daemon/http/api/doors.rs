@@ -5,7 +5,7 @@ use axum::extract::Path;
 use axum::http::StatusCode;
 use gait_store::Store;
 
-use super::{Problem, Result, State};
+use super::{ApiError, Result, State};
 use crate::daemon::site::{self, DoorStatus, SiteError};
 
 pub async fn list(site: State) -> Json<Vec<DoorStatus>> {
@@ -20,7 +20,7 @@ pub async fn forget(site: State, Path(name): Path<String>) -> Result<StatusCode>
             SiteError::InContact(_) | SiteError::NoSection | SiteError::NotJoined => StatusCode::CONFLICT,
             _ => StatusCode::SERVICE_UNAVAILABLE,
         };
-        Problem::new(status, error.to_string())
+        ApiError::new(status, error.to_string())
     })?;
     Ok(StatusCode::NO_CONTENT)
 }

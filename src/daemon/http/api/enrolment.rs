@@ -6,7 +6,7 @@ use gait_store::{Actor, LiveEnrolment, LiveProgress, LiveRequest};
 use tokio::time::timeout;
 
 use super::quality::Graded;
-use super::{Problem, Result, State};
+use super::{ApiError, Result, State};
 
 pub async fn show(site: State) -> Json<Option<LiveProgress>> {
     Json(site.handle.gallery().enrolment().borrow().clone())
@@ -25,7 +25,7 @@ pub async fn cancel(site: State) -> Result<StatusCode> {
 pub async fn save(site: State) -> Result<Json<Graded>> {
     let gallery = site.handle.gallery();
     if timeout(LiveEnrolment::SETTLING, gallery.enrolment().changed()).await.is_ok() {
-        return Err(Problem::new(StatusCode::CONFLICT, "the walks have just changed; check them, and save again"));
+        return Err(ApiError::new(StatusCode::CONFLICT, "the walks have just changed; check them, and save again"));
     }
     Ok(site.grade(gallery.save_enrolment(Actor::Api).await?))
 }

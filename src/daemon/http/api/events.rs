@@ -20,7 +20,7 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::passages::BATCH;
-use super::{Problem, Result, Site, State, produce};
+use super::{ApiError, ApiState, Result, State, produce};
 use crate::daemon::http::access::Caller;
 use crate::daemon::http::journal::Subscription;
 use crate::daemon::{DaemonError, Event, EventKind};
@@ -33,7 +33,7 @@ const STAMPING: SignedDuration = SignedDuration::from_secs(10);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Options {
+pub struct StreamOptions {
     after: Option<String>,
     #[serde(default)]
     explain: bool,
@@ -43,12 +43,13 @@ pub async fn stream(
     site: State,
     Extension(caller): Extension<Caller>,
     headers: HeaderMap,
-    Query(Options { after, explain }): Query<Options>,
+    Query(StreamOptions { after, explain }): Query<StreamOptions>,
 ) -> Result<impl IntoResponse> {
     let last_seen = headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
     let cursor = last_seen.or(after).filter(|id| !id.is_empty()).map(|id| parse_cursor(&id)).transpose()?;
     let journal = site.journal.subscribe().ok_or(DaemonError::Stopped)?;
-    let events = produce(&site, |out| Client { site: site.0.clone(), caller, explain, out }.serve(cursor, journal))?;
+    let events =
+        produce(&site, |out| Subscriber { site: site.0.clone(), caller, explain, out }.serve(cursor, journal))?;
     // The header asks nginx to pass each event on at once.
     Ok(([("x-accel-buffering", "no")], Sse::new(events)))
 }
@@ -59,7 +60,7 @@ fn parse_cursor(id: &str) -> Result<(Uuid, Timestamp)> {
         let made = Timestamp::from_second(id.get_timestamp()?.to_unix().0.try_into().ok()?).ok()?;
         Some((id, made - STAMPING))
     });
-    cursor.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "resume with the id of an event, or with none"))
+    cursor.ok_or_else(|| ApiError::new(StatusCode::BAD_REQUEST, "resume with the id of an event, or with none"))
 }
 
 /// Going by way of text keeps a measure of 1.8 from widening to 1.7999999523.
@@ -68,14 +69,14 @@ fn as_json(event: &impl Serialize) -> Option<Value> {
 }
 
 /// Each method gives `None` when the stream should end.
-struct Client {
-    site: Arc<Site>,
+struct Subscriber {
+    site: Arc<ApiState>,
     caller: Caller,
     explain: bool,
     out: Sender<Result<sse::Event, Infallible>>,
 }
 
-impl Client {
+impl Subscriber {
     async fn serve(self, cursor: Option<(Uuid, Timestamp)>, journal: Subscription) -> Option<()> {
         let Subscription { recent, latest, mut live } = journal;
         if let Some(cursor) = cursor {

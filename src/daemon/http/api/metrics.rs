@@ -19,22 +19,22 @@ use crate::daemon::site::SiteStatus;
 use crate::daemon::{EventKind, ProblemKind, SensorState, Status};
 
 /// A counter for each value of one label.
-type Tally = Family<Labels, Counter>;
+type LabelledCounter = Family<Labels, Counter>;
 type Labels = [(&'static str, String); 1];
 
 /// What is counted here, beyond the counts of [`Status`].
 #[derive(Default)]
 pub struct Counters {
-    passages: Tally,
-    refusals: Tally,
-    withheld: Tally,
-    alerts: Tally,
+    passages: LabelledCounter,
+    refusals: LabelledCounter,
+    withheld: LabelledCounter,
+    alerts: LabelledCounter,
     admits: Counter,
-    claims: Tally,
-    responses: Tally,
+    claims: LabelledCounter,
+    responses: LabelledCounter,
 }
 
-fn count(tally: &Tally, label: &'static str, value: String) {
+fn count(tally: &LabelledCounter, label: &'static str, value: String) {
     tally.get_or_create(&[(label, value)]).inc();
 }
 
@@ -128,7 +128,7 @@ fn register_site(site: &SiteStatus, registry: &mut Registry) {
 }
 
 fn register_outputs(outputs: &[OutputStatus], registry: &mut Registry) {
-    let [delivered, lost, missed_admits] = <[Tally; 3]>::default();
+    let [delivered, lost, missed_admits] = <[LabelledCounter; 3]>::default();
     let [pending, failing] = <[Family<Labels, Gauge>; 2]>::default();
     for output in outputs {
         let labels = [("output", output.name.clone())];

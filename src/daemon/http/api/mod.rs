@@ -25,15 +25,15 @@ pub use quality::Checkup;
 use tokio::sync::mpsc;
 pub use view::Viewfinder;
 
-use super::problem::{Problem, Result};
-use super::{MAX_STREAMS, Role, Site, guard};
+use super::problem::{ApiError, Result};
+use super::{ApiState, MAX_STREAMS, Role, guard};
 
 pub const HEALTH: &str = "/healthz";
 
 type Pieces<T> = Pin<Box<dyn Stream<Item = T> + Send>>;
-type State = axum::extract::State<Arc<Site>>;
+type State = axum::extract::State<Arc<ApiState>>;
 
-pub fn routes() -> Router<Arc<Site>> {
+pub fn routes() -> Router<Arc<ApiState>> {
     let description = async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"));
     let reading = Router::new()
         .route("/metrics", get(metrics::export))
@@ -66,12 +66,13 @@ pub fn routes() -> Router<Arc<Site>> {
 }
 
 /// A response's pieces, from a task that runs only as fast as the client reads and ends when the client goes.
-fn produce<T, F>(site: &Site, task: impl FnOnce(mpsc::Sender<T>) -> F) -> Result<Pieces<T>>
+fn produce<T, F>(site: &ApiState, task: impl FnOnce(mpsc::Sender<T>) -> F) -> Result<Pieces<T>>
 where
     T: Send + 'static,
     F: Future<Output = Option<()>> + Send + 'static,
 {
-    let crowded = |_| Problem::new(StatusCode::TOO_MANY_REQUESTS, format!("{MAX_STREAMS} streams are open; close one"));
+    let crowded =
+        |_| ApiError::new(StatusCode::TOO_MANY_REQUESTS, format!("{MAX_STREAMS} streams are open; close one"));
     let seat = site.streams.clone().try_acquire_owned().map_err(crowded)?;
     let (sender, mut pieces) = mpsc::channel(1);
     let (client, task) = (sender.clone(), task(sender));

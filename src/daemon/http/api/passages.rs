@@ -10,7 +10,7 @@ use axum::response::IntoResponse;
 use gait_store::{LoggedPassage, PassageCsv, PassageQuery};
 use serde::{Deserialize, Serialize};
 
-use super::{Problem, Result, Site, State, produce};
+use super::{ApiError, ApiState, Result, State, produce};
 
 /// Other reads wait while a page is read, so a long job takes small ones.
 pub const BATCH: usize = 250;
@@ -28,12 +28,12 @@ impl From<LoggedPassage> for Explained {
     }
 }
 
-impl Site {
+impl ApiState {
     pub(super) async fn page(&self, query: PassageQuery) -> Result<Vec<LoggedPassage>> {
         let page = self.handle.gallery().read(move |store| store.passages(&query)).await;
-        page.map_err(|error| match Problem::from(error) {
+        page.map_err(|error| match ApiError::from(error) {
             // The log refuses nothing but a query that is wrong in itself.
-            Problem(StatusCode::CONFLICT, detail) => Problem(StatusCode::BAD_REQUEST, detail),
+            ApiError(StatusCode::CONFLICT, detail) => ApiError(StatusCode::BAD_REQUEST, detail),
             other => other,
         })
     }

@@ -5,18 +5,18 @@ use std::sync::{Arc, Weak};
 use axum::Json;
 use gait_core::recognition::Enrolled;
 use gait_core::recognition::{Accuracy, Health, Recogniser, SubjectHealth};
-use gait_store::{Profile, Subject};
+use gait_store::{Subject, SubjectProfile};
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::Mutex;
 
-use super::{Site, State};
+use super::{ApiState, State};
 
 /// A subject as the API shows them.
 #[derive(Serialize)]
 pub struct Graded {
     #[serde(flatten)]
-    profile: Profile,
+    profile: SubjectProfile,
     quality: Quality,
 }
 
@@ -37,11 +37,11 @@ enum Grade {
 
 /// A recogniser's health takes a while to work out, so it is kept for as long as that recogniser is in use.
 #[derive(Default)]
-pub struct Checkup(Arc<Mutex<Option<Findings>>>);
+pub struct Checkup(Arc<Mutex<Option<CachedHealth>>>);
 
-type Findings = (Weak<Recogniser>, Arc<Health>);
+type CachedHealth = (Weak<Recogniser>, Arc<Health>);
 
-impl Site {
+impl ApiState {
     pub(super) async fn gallery_health(&self) -> Arc<Health> {
         let (mut kept, recogniser) = (self.checkup.0.clone().lock_owned().await, self.handle.gallery().recogniser());
         if let Some((_, health)) = kept.as_ref().filter(|(of, _)| of.as_ptr() == Arc::as_ptr(&recogniser)) {
@@ -74,7 +74,7 @@ impl Graded {
         }
         let grade = faults.iter().map(|&(grade, _)| grade).min().unwrap_or(Grade::Good);
         let advice = faults.into_iter().map(|(_, advice)| advice).collect();
-        Self { profile: Profile::new(subject, now), quality: Quality { grade, advice } }
+        Self { profile: SubjectProfile::new(subject, now), quality: Quality { grade, advice } }
     }
 }
 

@@ -4,11 +4,11 @@ use axum::http::StatusCode;
 use axum::{Extension, Json};
 use serde_json::{Value, json};
 
-use super::{Problem, Result, State};
+use super::{ApiError, Result, State};
 use crate::daemon::http::access::Caller;
 
 pub async fn start(site: State, Extension(caller): Extension<Caller>) -> Result<(StatusCode, Json<Value>)> {
-    let secret = site.access.sign_in(&caller).ok_or_else(Problem::unauthorised)?;
+    let secret = site.access.sign_in(&caller).ok_or_else(ApiError::unauthorised)?;
     Ok((StatusCode::CREATED, Json(json!({ "secret": secret, "role": caller.role }))))
 }
 

@@ -9,7 +9,7 @@ use gait_core::walker::WalkKind;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Role, Site, State};
+use super::{ApiState, Role, State};
 use crate::daemon::Status;
 use crate::daemon::http::access::Caller;
 
@@ -27,7 +27,7 @@ pub struct Overview {
     retention_days: u32,
 }
 
-impl Site {
+impl ApiState {
     /// The status as of a moment ago.
     pub(super) async fn status(&self) -> Status {
         let mut taken = self.status.subscribe();

@@ -10,7 +10,7 @@ use gait_store::{Actor, AuditEntry, Edit, Erasure, PassageQuery, Store, Subject,
 use serde::Deserialize;
 
 use super::quality::Graded;
-use super::{Problem, Result, State};
+use super::{ApiError, Result, State};
 use crate::daemon::DaemonError;
 
 pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
@@ -42,7 +42,7 @@ pub async fn erase(site: State, Path(id): Path<Label>) -> Result<Json<Erasure>> 
 
 /// A walk's Gait Energy Volume, from the front and from the side.
 pub async fn picture(site: State, Path((id, uid)): Path<(Label, Uid)>) -> Result<impl IntoResponse> {
-    let absent = || Problem::new(StatusCode::NOT_FOUND, "this subject has no such walk with a whole gait cycle");
+    let absent = || ApiError::new(StatusCode::NOT_FOUND, "this subject has no such walk with a whole gait cycle");
     let find = move |store: &Store| {
         let subject = store.subject(&id)?;
         subject.walks.iter().any(|walk| walk.uid == uid).then(|| store.walk(&subject, &uid)).transpose()
@@ -63,7 +63,7 @@ pub struct AuditQuery {
 pub async fn audit(site: State, Query(query): Query<AuditQuery>) -> Result<Json<Vec<AuditEntry>>> {
     let (limit, most) = (query.limit.unwrap_or(PassageQuery::default().limit), PassageQuery::MAX_LIMIT);
     if limit > most {
-        return Err(Problem::new(StatusCode::BAD_REQUEST, format!("`limit` is at most {most}")));
+        return Err(ApiError::new(StatusCode::BAD_REQUEST, format!("`limit` is at most {most}")));
     }
     Ok(Json(site.handle.gallery().read(move |store| store.audit_trail(query.subject.as_deref(), limit)).await?))
 }

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gait_core::Frame;
 use gait_core::scene::{Floor, Lane, Projection};
-use gait_core::walker::{Motion, Track};
+use gait_core::walker::{Activity, Track};
 use gait_eval::picture;
 use nalgebra::Vector3;
 use ndarray::Array2;
@@ -40,7 +40,7 @@ pub struct Viewfinder(Mutex<Option<(Instant, Option<Bytes>)>>);
 type Pixel = [f32; 2];
 
 #[derive(Serialize)]
-struct View {
+struct LiveView {
     width: usize,
     height: usize,
     png: String,
@@ -49,7 +49,7 @@ struct View {
     lane: Vec<Pixel>,
     /// A line across it at each whole metre.
     marks: Vec<Mark>,
-    people: Vec<Person>,
+    people: Vec<SeenPerson>,
 }
 
 #[derive(Serialize)]
@@ -59,10 +59,10 @@ struct Mark {
 }
 
 #[derive(Serialize)]
-struct Person {
+struct SeenPerson {
     track: u64,
     range_m: f32,
-    motion: Motion,
+    motion: Activity,
     /// The top left and bottom right of a box around them.
     corners: [Pixel; 2],
     /// The id of their passage, once they have one.
@@ -126,7 +126,7 @@ impl Glimpse {
         Self { floor, lane, people: seen.into_iter().map(judged).collect(), frame }
     }
 
-    fn draw(self) -> View {
+    fn draw(self) -> LiveView {
         let Self { frame, floor, lane, people } = self;
         let projection = floor.map(|floor| Projection::new(&frame.intrinsics, &floor));
         let pixel = |x_m, y_m, z_m| {
@@ -139,7 +139,7 @@ impl Glimpse {
         let person = |(track, _, passage): &(Track, _, _)| {
             let (x_m, z_m, top_m) = (track.sighting.position_m.x, track.sighting.position_m.y, track.sighting.top_m);
             let corners = [pixel(x_m - HALF_SHOULDERS_M, top_m + 0.05, z_m)?, pixel(x_m + HALF_SHOULDERS_M, 0.0, z_m)?];
-            Some(Person {
+            Some(SeenPerson {
                 track: track.id,
                 range_m: track.range_m(),
                 motion: track.motion(),
@@ -148,7 +148,7 @@ impl Glimpse {
             })
         };
         let masks: Vec<_> = people.iter().map(|(_, mask, _)| mask).collect();
-        View {
+        LiveView {
             width: frame.intrinsics.width,
             height: frame.intrinsics.height,
             png: BASE64_STANDARD.encode(picture::live_png(&frame, projection.as_ref(), &masks)),

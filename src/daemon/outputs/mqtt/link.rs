@@ -26,7 +26,7 @@ const DISCONNECT: u8 = 0xe0;
 /// The reason code with which mosquitto refuses a payload over a limit that it does not state.
 const PACKET_TOO_LARGE: u8 = DisconnectReasonCode::PacketTooLarge as u8;
 
-pub struct Link {
+pub struct BrokerLink {
     pub limits: Limits,
     stream: Box<dyn Stream>,
     reset: Reset,
@@ -34,7 +34,7 @@ pub struct Link {
     packet_id: u16,
 }
 
-impl Link {
+impl BrokerLink {
     /// Logs in with a clean session, which ends with the connection. If it ends abruptly, the broker publishes
     /// "offline" to `will_topic`.
     pub async fn open(settings: &Mqtt, client_id: &str, will_topic: Option<&str>) -> Result<Self, Failure> {

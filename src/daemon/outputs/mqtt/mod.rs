@@ -6,13 +6,13 @@ mod topics;
 
 use std::time::Duration;
 
-use link::Link;
+use link::BrokerLink;
 use serde_json::Value;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout_at};
 use topics::Topics;
 
-use super::health::Health;
+use super::health::OutputHealth;
 use super::lanes::{Backoff, Ending};
 use super::message::{Failure, Message};
 use crate::config::outputs::{EventName, Mqtt, Output};
@@ -28,7 +28,7 @@ const REPEAT_EVERY: Duration = Duration::from_secs(60);
 const PASSAGE_BYTES: usize = 1024;
 const OTHER_EVENT_BYTES: usize = 400;
 
-pub struct Client {
+pub struct MqttClient {
     settings: Mqtt,
     topics: Topics,
     client_id: String,
@@ -40,14 +40,14 @@ pub struct Client {
 }
 
 struct Session {
-    link: Link,
+    link: BrokerLink,
     /// The state last published on this connection.
     announced: Option<String>,
     /// When all that is retained was last published.
     described_at: Instant,
 }
 
-impl Client {
+impl MqttClient {
     pub fn new(settings: Mqtt, door: &str) -> Self {
         let topics = Topics::new(&settings, door);
         let client_id = settings.client_id.as_deref().unwrap_or(&topics.id).to_owned();
@@ -87,7 +87,7 @@ impl Client {
     }
 
     /// Stays connected, and keeps what is retained up to date.
-    pub async fn keep_up(&self, handle: &Handle, health: &Health, back: &Notify) {
+    pub async fn keep_up(&self, handle: &Handle, health: &OutputHealth, back: &Notify) {
         let mut backoff = Backoff::up_to(LONGEST_RECONNECT);
         while let Ok(status) = handle.status().await {
             let state = topics::state_of(&status);
@@ -174,7 +174,7 @@ impl Client {
 
     async fn connect(&self) -> Result<Session, Failure> {
         let will_topic = (!self.is_guest).then(|| self.topics.availability());
-        let link = Link::open(&self.settings, &self.client_id, will_topic.as_deref()).await?;
+        let link = BrokerLink::open(&self.settings, &self.client_id, will_topic.as_deref()).await?;
         Ok(Session { link, announced: None, described_at: Instant::now() })
     }
 }

@@ -52,7 +52,7 @@ impl Topics {
     /// The door's name is only ever a value. Templates are fixed text.
     fn describe(
         &self,
-        Part { component, object, leaf, mut config, .. }: Part,
+        DeviceComponent { component, object, leaf, mut config, .. }: DeviceComponent,
         prefix: &str,
         door: &str,
     ) -> (String, String) {
@@ -79,7 +79,7 @@ pub fn state_of(status: &Status) -> String {
 const TRIGGER: &str = "device_automation";
 
 /// An entity or a trigger of the door's device.
-struct Part {
+struct DeviceComponent {
     component: &'static str,
     object: &'static str,
     /// The last level of the topic that feeds it.
@@ -88,8 +88,8 @@ struct Part {
     config: Value,
 }
 
-fn parts() -> [Part; 7] {
-    let part = |component, object, leaf, needs, config| Part { component, object, leaf, needs, config };
+fn parts() -> [DeviceComponent; 7] {
+    let part = |component, object, leaf, needs, config| DeviceComponent { component, object, leaf, needs, config };
     // A trigger, because an entity's state is restored after an outage, and an automation could take that for an admit.
     let admit = json!({
         "automation_type": "trigger",

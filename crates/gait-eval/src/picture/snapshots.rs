@@ -46,12 +46,12 @@ impl Reel {
 
 /// Watches a pipeline, to show afterwards whom it took for what. Its memory does not grow with time.
 #[derive(Default)]
-pub struct Film {
+pub struct Snapshots {
     by_track: HashMap<u64, Reel>,
     overall: Reel,
 }
 
-impl Film {
+impl Snapshots {
     /// Looks at `frame`, which must be the last one pushed.
     pub fn watch(&mut self, pipeline: &Pipeline, frame: &Frame) {
         let time_s = frame.time_s;

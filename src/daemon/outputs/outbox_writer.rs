@@ -40,12 +40,12 @@ async fn file(handle: &Handle, batch: Vec<Outgoing>) {
     let (gallery, records, daemon) = (handle.gallery(), batch.clone(), handle.clone());
     let filed = gallery.write(move |store| {
         let dropped = store.enqueue(&records, MAX_RECORDS)?;
-        account(&daemon.0.outputs, store, dropped, "its outbox is full")
+        account(&daemon.state.outputs, store, dropped, "its outbox is full")
     });
     if let Err(error) = filed.await {
         // With the disk full, a receiver that is up may be the only place where the record can be kept.
         for Outgoing { output, event, .. } in Arc::unwrap_or_clone(batch) {
-            if let Some(outlet) = handle.0.outputs.named(&output) {
+            if let Some(outlet) = handle.state.outputs.named(&output) {
                 outlet.send_unfiled(Message::record(event), &error);
             }
         }
@@ -56,7 +56,7 @@ async fn prune(handle: &Handle) {
     let (gallery, daemon) = (handle.gallery(), handle.clone());
     let pruned = gallery.write(move |store| {
         let dropped = store.prune_outbox(daemon.time().cutoff(MAX_AGE))?;
-        account(&daemon.0.outputs, store, dropped, "they have waited for a week")
+        account(&daemon.state.outputs, store, dropped, "they have waited for a week")
     });
     if let Err(error) = pruned.await {
         tracing::warn!("old records could not be dropped from the outbox: {error}");

@@ -9,7 +9,7 @@ use nalgebra::Vector2;
 
 use super::crop::Crop;
 use super::detect::Detector;
-use super::front::Builder;
+use super::front::FrontBuilder;
 use super::{Sighting, Walk, WalkKind};
 use crate::scene::View;
 
@@ -20,15 +20,15 @@ const SOONEST_S: f64 = 0.012;
 /// The heading is averaged over this long either way, which cancels the sway of two cycles or so.
 const HEADING_S: f64 = 1.5;
 
-/// Buffers that all footage shares, so that filming a frame allocates nothing.
+/// Turns crops into surfaces. All walkers share its buffers, so adding a frame allocates nothing.
 #[derive(Debug, Default)]
-pub struct Darkroom {
+pub struct SurfaceBuilder {
     spare: Vec<Crop>,
-    builder: Builder,
+    front: FrontBuilder,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Step {
+struct PathPoint {
     time_s: f64,
     position_m: Vector2<f32>,
     facing_rad: f32,
@@ -36,14 +36,14 @@ struct Step {
 
 /// What has been seen of one person's walk.
 #[derive(Debug)]
-pub struct Footage {
+pub struct Crops {
     walk: Walk,
-    path: VecDeque<Step>,
+    path: VecDeque<PathPoint>,
     crops: VecDeque<Crop>,
 }
 
-impl Footage {
-    /// No footage yet, of a walk through this view.
+impl Crops {
+    /// No frames yet, of a walk through this view.
     pub fn new(kind: WalkKind, view: &View) -> Self {
         Self {
             walk: Walk { kind, intrinsics: view.frame.intrinsics, floor: view.floor, surfaces: Vec::new() },
@@ -66,7 +66,7 @@ impl Footage {
     }
 
     /// Adds the person of `sighting`, whom `detector` has just found in `view`.
-    pub fn film(&mut self, view: &View, detector: &Detector, sighting: &Sighting, darkroom: &mut Darkroom) {
+    pub fn add(&mut self, view: &View, detector: &Detector, sighting: &Sighting, builder: &mut SurfaceBuilder) {
         let time_s = view.frame.time_s;
         if self.last_s().is_some_and(|last_s| time_s - last_s < SOONEST_S) {
             return;
@@ -74,32 +74,32 @@ impl Footage {
         if self.path.len() == MOST_FRAMES {
             self.path.pop_front();
             if self.walk.surfaces.is_empty() {
-                darkroom.spare.extend(self.crops.pop_front());
+                builder.spare.extend(self.crops.pop_front());
             } else {
                 self.walk.surfaces.remove(0);
             }
         }
-        let mut crop = darkroom.spare.pop().unwrap_or_default();
+        let mut crop = builder.spare.pop().unwrap_or_default();
         crop.cut(view, detector, sighting);
         self.crops.push_back(crop);
-        self.path.push_back(Step { time_s, position_m: sighting.position_m, facing_rad: sighting.facing_rad });
+        self.path.push_back(PathPoint { time_s, position_m: sighting.position_m, facing_rad: sighting.facing_rad });
         self.walk.floor = view.floor;
     }
 
     /// The walk so far.
-    pub fn develop(&mut self, darkroom: &mut Darkroom) -> &Walk {
+    pub fn to_surfaces(&mut self, builder: &mut SurfaceBuilder) -> &Walk {
         while let Some(crop) = self.crops.pop_front() {
             let heading_rad = self.heading_rad(crop.time_s);
-            self.walk.surfaces.push(darkroom.builder.build(&crop, heading_rad));
-            darkroom.recycle(crop);
+            self.walk.surfaces.push(builder.front.build(&crop, heading_rad));
+            builder.recycle(crop);
         }
         &self.walk
     }
 
-    /// Hands over the surfaces developed so far, and starts afresh.
-    pub fn take(&mut self, darkroom: &mut Darkroom) -> Walk {
+    /// Hands over the surfaces built so far, and starts afresh.
+    pub fn take(&mut self, builder: &mut SurfaceBuilder) -> Walk {
         self.path.clear();
-        self.crops.drain(..).for_each(|crop| darkroom.recycle(crop));
+        self.crops.drain(..).for_each(|crop| builder.recycle(crop));
         Walk { surfaces: std::mem::take(&mut self.walk.surfaces), ..self.walk }
     }
 
@@ -110,14 +110,14 @@ impl Footage {
             return near().map(|step| step.facing_rad).sum::<f32>() / count;
         }
         // The slope of position against time.
-        let offset_s = |step: &Step| (step.time_s - time_s) as f32;
+        let offset_s = |step: &PathPoint| (step.time_s - time_s) as f32;
         let middle_s = near().map(offset_s).sum::<f32>() / count;
         let travel: Vector2<f32> = near().map(|step| step.position_m * (offset_s(step) - middle_s)).sum();
         if travel.y < -1e-3 { travel.x.atan2(-travel.y) } else { 0.0 }
     }
 }
 
-impl Darkroom {
+impl SurfaceBuilder {
     fn recycle(&mut self, crop: Crop) {
         if self.spare.len() < MOST_FRAMES {
             self.spare.push(crop);
