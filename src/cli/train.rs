@@ -8,7 +8,7 @@ use super::{output, terminal, usage};
 
 /// Learn the fused method's prior from simulated people (for developers)
 ///
-/// The prior is built into the program: write it to src/recognition/prior.bin and build again.
+/// The prior is built into the program: write it to crates/gait-core/src/recognition/prior.bin and build again.
 #[derive(clap::Args)]
 pub struct Args {
     /// Where to write it

@@ -23,14 +23,14 @@ fn hits(estimate: &Value) -> (f64, f64) {
 #[test]
 fn a_badge_is_tried_as_its_holders_and_as_borrowed_and_only_those_who_come_are_admitted() {
     let sandbox = simulate(4);
-    let veering = "simulate set --first-walk 5 --width 320 --fps 15 --path";
-    sandbox.gaitd(veering.split(' ').chain(["0,7 0,2.4 3,2.4"])).succeeds();
+    let stopping = "simulate set --first-walk 5 --width 320 --fps 15 --path";
+    sandbox.gaitd(stopping.split(' ').chain(["0,6 0,2.6"])).succeeds();
     // The second person's last walk is filed under the first, who is thus impersonated at the second's badge.
     let protocol = r#"
         [[subject]]
         id = "ada"
         gallery = ["set/person-001/*[12]"]
-        probes = { own = ["set/person-001/*[34]"], veering = ["set/person-001/*5"], borrowed = ["set/person-002/*4"] }
+        probes = { own = ["set/person-001/*[34]"], stopping = ["set/person-001/*5"], borrowed = ["set/person-002/*4"] }
         [[subject]]
         id = "bo"
         gallery = ["set/person-002/*[12]"]
@@ -43,7 +43,7 @@ fn a_badge_is_tried_as_its_holders_and_as_borrowed_and_only_those_who_come_are_a
     let figure = |condition: &str, name: &str| hits(&results["methods"][0]["conditions"][condition][name]);
     assert_eq!(results["badge"], true);
     assert_eq!([figure("own", "admitted"), figure("own", "stranger_in")], [(2.0, 2.0), (0.0, 8.0)]);
-    assert_eq!([figure("veering", "identified"), figure("veering", "admitted")], [(1.0, 1.0), (0.0, 1.0)]);
+    assert_eq!([figure("stopping", "identified"), figure("stopping", "admitted")], [(1.0, 1.0), (0.0, 1.0)]);
     assert_eq!([figure("borrowed", "wrong_name"), figure("borrowed", "admitted")], [(1.0, 1.0), (0.0, 1.0)]);
 }
 

@@ -1,11 +1,12 @@
 //! Recordings from real sensors.
 
 use crate::support::frames::{overlap, read_png};
-use crate::support::{Sandbox, assert_near, shared_data};
+use crate::support::{Sandbox, assert_near, real_data};
 
 #[test]
+#[ignore = "needs real recordings in GAITD_TEST_DATA"]
 fn a_fakenect_dump_has_the_right_depths_and_times() {
-    let Some(dump) = shared_data("fakenect") else { return };
+    let dump = real_data("fakenect");
     let found = Sandbox::new().gaitd(["inspect", "--json", &dump]).succeeds().json();
     assert_eq!(
         (&found["format"], &found["frames"], &found["skipped_frames"]),
@@ -18,8 +19,9 @@ fn a_fakenect_dump_has_the_right_depths_and_times() {
 }
 
 #[test]
+#[ignore = "needs real recordings in GAITD_TEST_DATA"]
 fn a_mask_beside_the_depth_is_no_frame() {
-    let Some(folder) = shared_data("biwi-frame") else { return };
+    let folder = real_data("biwi-frame");
     let sandbox = Sandbox::new();
     for path in [format!("{folder}/000_000000-b_8349124_depth.pgm"), folder] {
         let found = sandbox.gaitd(["inspect", "--json", &path]).succeeds().prints(&["\"width\":640"]).json();
@@ -28,8 +30,9 @@ fn a_mask_beside_the_depth_is_no_frame() {
 }
 
 #[test]
+#[ignore = "needs real recordings in GAITD_TEST_DATA"]
 fn a_standing_person_and_their_floor_agree_with_the_sdks() {
-    let Some(folder) = shared_data("biwi-frame") else { return };
+    let folder = real_data("biwi-frame");
     let sandbox = Sandbox::new();
     let floor = &sandbox.gaitd(["inspect", "--json", &folder]).succeeds().json()["floor"];
     assert_near(&floor["height_m"], 1.243, 0.03);
@@ -45,8 +48,9 @@ fn a_standing_person_and_their_floor_agree_with_the_sdks() {
 }
 
 #[test]
+#[ignore = "needs real recordings in GAITD_TEST_DATA"]
 fn a_classroom_at_four_frames_a_second_has_approaches_but_names_no_one() {
-    let Some(folder) = shared_data("classroom") else { return };
+    let folder = real_data("classroom");
     let sandbox = Sandbox::new();
     let [alone, in_file] = ["there-and-back", "in-file"].map(|name| {
         let path = format!("{folder}/{name}");
@@ -63,8 +67,9 @@ fn a_classroom_at_four_frames_a_second_has_approaches_but_names_no_one() {
 }
 
 #[test]
+#[ignore = "needs real recordings in GAITD_TEST_DATA"]
 fn people_stepping_on_the_spot_are_all_ranked_first() {
-    let Some(set) = shared_data("utd-mhad") else { return };
+    let set = real_data("utd-mhad");
     let sandbox = Sandbox::new();
     sandbox.write("gaitd.toml", "[portal]\nwalk = 'in-place'");
     let limits = ["--fail-below", "rank1=100", "--fail-above", "stranger_in=0"];

@@ -6,7 +6,6 @@
 mod run;
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use gait_core::gait::energy::VOXEL_M;
@@ -14,7 +13,7 @@ use gait_lab::sivapalan::{Energies, Take};
 use gait_lab::studio::{self, Class};
 use gait_sim::Movement;
 use image::{DynamicImage, GrayImage, Luma};
-use run::{Run, assert_contains, assert_near, have_tool, make_pipe};
+use run::{Run, assert_contains, assert_near, have_tool, make_pipe, real_data};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -205,11 +204,9 @@ fn reproduce_writes_tables_and_plots() {
 }
 
 #[test]
+#[ignore = "needs real recordings in GAITD_TEST_DATA"]
 fn the_model_stays_on_real_legs() {
-    let pass = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/kth/person01/pass-1.mp4");
-    if !pass.exists() || Command::new("ffmpeg").arg("-version").output().is_err() {
-        return eprintln!("skipped: {} or ffmpeg is absent", pass.display());
-    }
+    let pass = real_data("kth/person01/pass-1.mp4");
     let fit = Run::of(command(&TempDir::new().unwrap(), "fit --json").current_dir(".").arg(pass)).succeeds().json();
     assert_near(&fit["on_silhouette"], 1.0, 0.05);
     assert_near(&fit["cycle_s"], 1.1, 0.1);

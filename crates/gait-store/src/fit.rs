@@ -49,9 +49,7 @@ impl Samples {
             let measured =
                 packed.into_par_iter().filter_map(|(walk, packed)| measure(walk, packed, method).transpose());
             let measured = measured.collect::<Result<Vec<_>>>()?;
-            if let Err(error) = (*store()).borrow().keep_samples(&measured, method) {
-                tracing::warn!("some walks will be measured again at the next start: {error}");
-            }
+            (*store()).borrow().keep_samples(&measured, method);
             self.by_walk.extend(measured);
         }
         Ok(self.by_walk.len() - known)
@@ -69,7 +67,8 @@ impl Samples {
     }
 }
 
-fn recognised(subjects: &[Subject]) -> impl Iterator<Item = &Subject> + Clone {
+/// The subjects that a recogniser is fitted to.
+pub fn recognised(subjects: &[Subject]) -> impl Iterator<Item = &Subject> + Clone {
     subjects.iter().filter(|subject| subject.retired.is_none())
 }
 

@@ -24,7 +24,7 @@ mod time;
 pub use config::{Entry, StoreConfig, retention};
 pub use enrol::{Cause, Impact, Note, OnProgress, Outcome, Plan, Report, Severity, Stock, SubjectReport, anticipate};
 pub use error::Error;
-pub use fit::{Preview, Samples, preview};
+pub use fit::{Preview, Samples, preview, recognised};
 pub use gait_core::admission::Standing;
 pub use key::{Key, KeySource};
 pub use live::{Attempt, LiveEnrolment, LiveProgress, LiveRequest, LiveStage};

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use gait_core::recognition::{Params, Recogniser};
-use gait_store::{Result, Roster, Samples, Store, StoreFault, Subject, Uid, anticipate};
+use gait_store::{Result, Roster, Samples, Store, StoreFault, Subject, Uid, anticipate, recognised};
 
 use super::{Gallery, lock};
 use crate::config::Config;
@@ -110,15 +110,15 @@ impl Fitter {
             let writer = lock(writer);
             (writer.subjects.clone(), writer.params)
         };
-        let recognised = || subjects.iter().filter(|subject| subject.retired.is_none());
-        let walks = recognised().flat_map(|subject| subject.walks.iter().map(|w| (subject.uid.clone(), w.uid.clone())));
+        let walks = recognised(&subjects)
+            .flat_map(|subject| subject.walks.iter().map(|w| (subject.uid.clone(), w.uid.clone())));
         let wanted = Some((params, walks.collect()));
         let fitted = self.fitted.take();
         let is_stale = self.samples.update(|| lock(writer), &subjects, params.method)? > 0 || fitted != wanted;
         self.fitted = wanted;
         Ok(is_stale.then(|| FittedGallery {
             recogniser: Arc::new(self.samples.fit(&subjects, params)),
-            known: recognised().map(|subject| subject.uid.clone()).collect(),
+            known: recognised(&subjects).map(|subject| subject.uid.clone()).collect(),
         }))
     }
 }

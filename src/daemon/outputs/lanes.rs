@@ -8,7 +8,9 @@ use tokio::sync::{Notify, Semaphore, SetOnce, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout, timeout_at};
 
+use super::backoff::Backoff;
 use super::delivery::PendingAdmit;
+use super::ending::Ending;
 use super::health::OutputHealth;
 use super::message::{Failure, Message};
 use super::transport::Transport;
@@ -18,7 +20,6 @@ use crate::daemon::{DaemonError, Handle};
 /// Messages that may wait in memory for one lane.
 const QUEUE: usize = 64;
 const ADMIT_RETRY: Duration = Duration::from_millis(250);
-const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 const LONGEST_RETRY_OF_REFUSED: Duration = Duration::from_secs(3600);
 /// Spares a receiver that refuses a whole backlog.
@@ -27,14 +28,6 @@ const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(200);
 /// up. Together they are within the daemon's own grace.
 const FINISH_WITHIN: Duration = Duration::from_secs(2);
 const TIDY_WITHIN: Duration = Duration::from_secs(2);
-
-/// Why an output ends.
-#[derive(Debug, Clone)]
-pub enum Ending {
-    Stop,
-    /// It was changed into this, or removed.
-    Reload(Option<Box<Output>>),
-}
 
 /// The way in to a running output.
 pub struct Outlet {
@@ -103,28 +96,6 @@ impl Outlet {
             _ = self.ending.wait() => None,
             outcome = event => Some(outcome),
         }
-    }
-}
-
-/// Waits that double, with a little chance in them so that doors do not all retry in step.
-pub struct Backoff {
-    next: Duration,
-    longest: Duration,
-}
-
-impl Backoff {
-    pub fn up_to(longest: Duration) -> Self {
-        Self { next: FIRST_RETRY, longest }
-    }
-
-    pub fn next(&mut self) -> Duration {
-        let wait = self.next.mul_f64(rand::random_range(0.75..1.0));
-        self.next = (self.next * 2).min(self.longest);
-        wait
-    }
-
-    pub fn reset(&mut self) {
-        self.next = FIRST_RETRY;
     }
 }
 

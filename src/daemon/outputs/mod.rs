@@ -3,14 +3,16 @@
 //! ```text
 //!                      ┌─ admits ──────────────────▶ each output's admit lane ──┐
 //! events ─▶ Dispatcher ┤                                                        ├─▶ Transport
-//!                      └─ records ─▶ write ─▶ outbox ─▶ each output's record lane ┘
+//!                      └─ records ─▶ outbox ─▶ each output's record lane ────────┘
 //! ```
 //!
 //! The dispatcher waits for nothing but events, and each output is a task of its own, so a slow disk or receiver holds
 //! up neither an admit nor another output.
 
+mod backoff;
 mod command;
 mod delivery;
+mod ending;
 mod health;
 mod lanes;
 mod message;
@@ -25,9 +27,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use delivery::AdmitDelivery;
 use delivery::PendingAdmit;
+use ending::Ending;
 use gait_store::Outgoing;
 pub use health::{OutputState, OutputStatus};
-use lanes::{Ending, Outlet};
+use lanes::Outlet;
 use message::Message;
 pub use permit::Permit;
 pub(super) use permit::Permits;

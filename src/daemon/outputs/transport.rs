@@ -7,8 +7,8 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::command::Runner;
+use super::ending::Ending;
 use super::health::OutputHealth;
-use super::lanes::Ending;
 use super::message::{Failure, Message};
 use super::mqtt::MqttClient;
 use super::webhook::Poster;

@@ -8,7 +8,7 @@ use tokio::task::JoinSet;
 use uuid::Uuid;
 
 use super::Permit;
-use super::lanes::Ending;
+use super::ending::Ending;
 use super::message::{Failure, Message};
 use super::transport::Transport;
 use crate::config::Config;

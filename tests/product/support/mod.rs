@@ -21,7 +21,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub use self::run::{Run, assert_contains, assert_near, have_tool, make_pipe};
+pub use self::run::{Run, assert_contains, assert_near, have_tool, make_pipe, real_data};
 
 /// A temporary folder in which `gaitd` runs, so that tests can use short relative paths.
 pub struct Sandbox(TempDir);
@@ -73,15 +73,4 @@ impl Sandbox {
             Run::of(Command::new(python).arg(script).args(args).current_dir(self.0.path())).succeeds()
         })
     }
-}
-
-/// A path within the real recordings, which are other people's and so lie outside the repository. Without them, `None`
-/// and a notice.
-pub fn shared_data(relative: &str) -> Option<String> {
-    let path = format!("{}/../shared/data/{relative}", env!("CARGO_MANIFEST_DIR"));
-    let found = Path::new(&path).exists();
-    if !found {
-        eprintln!("skipped: {path} is absent");
-    }
-    found.then_some(path)
 }

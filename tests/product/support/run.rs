@@ -1,5 +1,6 @@
 //! Reads what a command says. The tests of `gait-lab` share this file.
 
+use std::io::Write;
 use std::process::Command;
 use std::time::Instant;
 
@@ -97,7 +98,16 @@ pub fn make_pipe(path: &std::path::Path) {
 pub fn have_tool(name: &str, found: bool) -> bool {
     if !found {
         assert!(std::env::var_os("GAITD_TEST_REQUIRE_TOOLS").is_none(), "{name} is not installed");
-        eprintln!("skipped: {name} is not installed");
+        // The test runner hides what `eprintln!` writes in a test that passes.
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        let notice = format!("SKIPPED, wholly or in part: {test} needs {name}\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     found
+}
+
+/// A path within the real recordings, which are other people's and so lie outside the repository.
+pub fn real_data(relative: &str) -> String {
+    let folder = std::env::var("GAITD_TEST_DATA").expect("GAITD_TEST_DATA names the folder of real recordings");
+    std::fs::canonicalize(format!("{folder}/{relative}")).expect("the recording is there").display().to_string()
 }

@@ -71,15 +71,15 @@ impl Stock {
 }
 
 /// The changes that a config calls for, with their recordings processed. `W` is what is kept of each new walk.
-pub struct Plan<W = PackedWalk> {
+pub struct Plan<W = (PackedWalk, Sample)> {
     drafts: Vec<Draft<W>>,
 }
 
 impl Plan {
     /// Processes the config's new and changed recordings, in parallel.
     pub fn new(config: &StoreConfig, stock: Stock, progress: OnProgress) -> Self {
-        let (mut plan, rest) =
-            Self::of_entries(config, stock, progress, |s| s.origin.is_of(config), |w, _| PackedWalk::new(w));
+        let keep = |walk: &Walk, sample| (PackedWalk::new(walk), sample);
+        let (mut plan, rest) = Self::of_entries(config, stock, progress, |subject| subject.origin.is_of(config), keep);
         let mut dropped: Vec<_> = rest.into_iter().filter(|subject| subject.origin.is_of(config)).collect();
         dropped.sort_by(|a, b| a.id.cmp(&b.id));
         plan.drafts.extend(dropped.into_iter().map(Draft::retired));
@@ -88,6 +88,7 @@ impl Plan {
 
     /// Makes the changes, as one. Whatever was done to a subject since the stock was taken stands.
     pub fn commit(self, store: &mut Store, config: &StoreConfig) -> Result<Report> {
+        let mut samples = Vec::new();
         let subjects = store.change(Actor::Config, |change| {
             let commit = |Draft { before, after, fresh, mut report }| {
                 let Some(mut after) = after.filter(|after| Some(after) != before.as_ref()) else { return Ok(report) };
@@ -99,7 +100,12 @@ impl Plan {
                     report = SubjectReport::new(&after.id, Outcome::Refused, now.as_ref());
                     report.note(Cause::ChangedMeanwhile, Cause::ChangedMeanwhile);
                 } else {
-                    change.put(&after, &fresh, &report.outcome.to_string())?;
+                    let mut walks = HashMap::new();
+                    for (uid, (walk, sample)) in fresh {
+                        walks.insert(uid.clone(), walk);
+                        samples.push((uid, sample));
+                    }
+                    change.put(&after, &walks, &report.outcome.to_string())?;
                 }
                 Ok::<_, Error>(report)
             };
@@ -116,6 +122,7 @@ impl Plan {
             change.follow_retention(config)?;
             Ok(subjects)
         })?;
+        store.keep_samples(&samples, config.recognition.method);
         Ok(Report { subjects })
     }
 }

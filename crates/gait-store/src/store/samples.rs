@@ -31,7 +31,13 @@ impl Store {
     }
 
     /// Keeps the samples of those walks that are still stored. A store opened only for reading keeps none.
-    pub(crate) fn keep_samples(&self, samples: &[(Uid, Sample)], method: Method) -> Result<()> {
+    pub(crate) fn keep_samples(&self, samples: &[(Uid, Sample)], method: Method) {
+        if let Err(error) = self.write_samples(samples, method) {
+            tracing::warn!("some walks will be measured again at the next start: {error}");
+        }
+    }
+
+    fn write_samples(&self, samples: &[(Uid, Sample)], method: Method) -> Result<()> {
         if samples.is_empty() || self.db.is_readonly(MAIN_DB)? {
             return Ok(());
         }

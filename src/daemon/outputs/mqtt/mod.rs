@@ -12,8 +12,9 @@ use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout_at};
 use topics::Topics;
 
+use super::backoff::Backoff;
+use super::ending::Ending;
 use super::health::OutputHealth;
-use super::lanes::{Backoff, Ending};
 use super::message::{Failure, Message};
 use crate::config::outputs::{EventName, Mqtt, Output};
 use crate::daemon::Handle;
