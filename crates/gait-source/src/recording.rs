@@ -87,11 +87,11 @@ pub(crate) struct Opened {
 /// A stream of depth frames from disk, in any format. Its memory does not depend on its length.
 ///
 /// ```no_run
-/// let mut recording = crate::Recording::open("walks/ada/1")?;
+/// let mut recording = gait_source::Recording::open("walks/ada/1")?;
 /// while let Some(frame) = recording.next_frame()? {
 ///     println!("{:.3} s: {:?} m", frame.time_s, frame.median_depth_m());
 /// }
-/// # Ok::<(), crate::SourceError>(())
+/// # Ok::<(), gait_source::SourceError>(())
 /// ```
 pub struct Recording {
     path: PathBuf,
