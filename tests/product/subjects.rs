@@ -175,7 +175,11 @@ fn the_log_keeps_passages_for_its_retention_and_nothing_of_strangers() {
     let events = site.admin("run --json").succeeds().events("passage");
 
     let [stranger, ada] = &site.admin("passages --json").succeeds().objects()[..] else { panic!("two passages") };
-    assert!(ada.as_object().unwrap().iter().all(|(field, value)| events[0][field] == *value), "{ada}");
+    let mut logged = ada.as_object().unwrap().clone();
+    for only_in_the_log in ["taken_by", "missed_by"] {
+        assert_eq!(logged.remove(only_in_the_log), Some(serde_json::json!([])));
+    }
+    assert!(logged.iter().all(|(field, value)| events[0][field] == *value), "{ada}");
     assert_eq!((&ada["subject"], &stranger["verdict"]), (&ADA.into(), &"unknown".into()));
     assert!(stranger["height_m"].is_null() && stranger["candidates"][0].is_null());
     let csv =
