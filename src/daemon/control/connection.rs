@@ -10,8 +10,9 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Request, SOCKET};
+use super::Request;
 
+pub(super) const SOCKET: &str = "control.sock";
 /// Far above the largest message, which lists a whole gallery.
 const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 

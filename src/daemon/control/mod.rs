@@ -4,6 +4,7 @@
 //! [`answer`]. Whoever may open the socket, which is the daemon's user and group, may make any request.
 
 mod connection;
+mod request;
 
 use std::fs::{self, Permissions};
 use std::io;
@@ -13,44 +14,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use connection::{Connection, ControlError};
-use serde::{Deserialize, Serialize};
+pub use request::Request;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::Semaphore;
 
-use super::gallery::{self, GalleryRequest};
-use super::{DaemonError, Handle, StateLock, tap};
+use self::connection::SOCKET;
+use super::{DaemonError, Handle, StateLock, gallery, tap};
 
-const SOCKET: &str = "control.sock";
 /// Further commands wait their turn.
 const MAX_CONNECTIONS: usize = 16;
 const CLIENT_SILENT_FOR: Duration = Duration::from_secs(30);
-
-/// What a command asks of the daemon.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Request {
-    /// Answered with a [`Status`](super::Status).
-    Status,
-    /// Answered with the path of the configuration file that the daemon was started with.
-    ConfigPath,
-    /// Answered with a [`DoorTime`](gait_store::clock::DoorTime).
-    Time {
-        /// Whether the operator vouches for the computer's date.
-        confirm: bool,
-    },
-    /// Answered with a [`DoorStatus`](super::site::DoorStatus) for each door of the site.
-    Doors,
-    /// Reads the configuration again. Answered with a [`Report`](gait_store::Report) once it is in force.
-    Reload,
-    /// Answered with frames until either end stops. See [`Tap`](super::Tap).
-    Frames,
-    /// Answered with a [`TrialResult`](super::outputs::TrialResult) for each output tried.
-    TryOutputs(super::outputs::OutputTest),
-    /// Answered with a token or a link.
-    Http(super::http::HttpRequest),
-    /// Answered as each kind says.
-    Gallery(GalleryRequest),
-}
 
 /// Runs on a thread of its own, so it may block. An error reaches the command as [`ControlError::Refused`].
 fn answer(connection: &mut Connection, handle: &Handle) -> Result<(), Box<dyn std::error::Error>> {

@@ -2,6 +2,7 @@
 //!
 //! Nothing here runs on the frame path. Each call finishes even if its caller goes away.
 
+mod access;
 mod apply;
 mod live;
 mod lockouts;
@@ -9,20 +10,23 @@ mod log;
 mod publish;
 mod remote;
 mod serve;
+mod transfer;
 mod upkeep;
 
 use std::sync::{Arc, Mutex};
 
+pub use access::{Access, LockedStore};
 pub(super) use apply::IfDestructive;
 use gait_core::recognition::Recogniser;
 use gait_store::{Actor, Key, KeySource, LiveEnrolment, LiveProgress, Roster, Store};
 pub(super) use live::watch_walks;
 pub(super) use lockouts::keep_lockouts;
 pub(super) use log::keep_log;
-pub use remote::{Access, Applying, GalleryRequest, LockedStore, Order, Query, receive_file, send_file};
+pub use remote::{Applying, GalleryRequest, Order, Query};
 pub(super) use serve::serve;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
+pub use transfer::{receive_file, send_file};
 pub(super) use upkeep::keep_up;
 
 use self::publish::{Fitter, Writer};

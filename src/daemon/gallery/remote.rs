@@ -1,26 +1,14 @@
-//! What commands ask of the gallery, and how they reach it whether or not a daemon holds it.
+//! What commands ask of the gallery.
 
-use std::io::{Read, Write};
-use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use gait_core::Label;
 use gait_core::recognition::Params;
 use gait_store::{
-    self, Actor, Edit, Impact, Key, LiveRequest, Membership, PassageQuery, Passphrase, Report, Store, SubjectProfile,
+    Actor, Edit, Impact, Key, LiveRequest, Membership, PassageQuery, Passphrase, Report, Store, SubjectProfile,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use super::Result;
-use crate::config::Config;
-use crate::daemon::control::{Connection, ControlError, Request};
-use crate::daemon::{DaemonError, StateLock};
-
-const BLOCK_BYTES: usize = 1 << 20;
-/// How long to wait for a daemon that is starting, or for another command.
-const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A request about the gallery.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -137,80 +125,5 @@ impl Order {
             Self::Leave { keep_people, drop_unsent } => json!(store.leave(by, keep_people, drop_unsent)?),
             Self::Repair => json!(store.repair(by)?),
         })
-    }
-}
-
-/// A command's way to the gallery.
-pub enum Access {
-    /// A daemon holds it, and has been sent the request.
-    Daemon(Connection),
-    /// None does, so the command does the work itself.
-    Direct(Box<LockedStore>),
-}
-
-/// A store on which no daemon can start.
-pub struct LockedStore {
-    store: Store,
-    _lock: StateLock,
-}
-
-impl Access {
-    /// Sends the request to the config's daemon, or else opens its store, making one if there is none.
-    pub fn reach(config: &Config, request: GalleryRequest) -> Result<Self> {
-        let (request, started) = (Request::Gallery(request), Instant::now());
-        loop {
-            if let Some(connection) = Connection::request(&config.state_dir, &request)? {
-                return Ok(Self::Daemon(connection));
-            }
-            match StateLock::take(&config.state_dir) {
-                Ok(_lock) => {
-                    return Ok(Self::Direct(Box::new(LockedStore { store: Store::open(&config.for_store())?, _lock })));
-                }
-                Err(DaemonError::AlreadyRunning(_)) if started.elapsed() < PATIENCE => {
-                    std::thread::sleep(Duration::from_millis(50));
-                }
-                Err(DaemonError::AlreadyRunning(folder)) => return Err(DaemonError::Busy(folder)),
-                Err(other) => return Err(other),
-            }
-        }
-    }
-}
-
-impl Deref for LockedStore {
-    type Target = Store;
-
-    fn deref(&self) -> &Store {
-        &self.store
-    }
-}
-
-impl DerefMut for LockedStore {
-    fn deref_mut(&mut self) -> &mut Store {
-        &mut self.store
-    }
-}
-
-/// Sends a file as blocks, of which the last is empty.
-pub fn send_file(connection: &mut Connection, mut file: impl Read) -> Result<(), ControlError> {
-    let mut block = vec![0; BLOCK_BYTES];
-    loop {
-        let length = file.read(&mut block)?;
-        connection.send_bytes(&block[..length])?;
-        if length == 0 {
-            return Ok(());
-        }
-    }
-}
-
-/// Receives what [`send_file`] sends, and gives its length.
-pub fn receive_file(connection: &mut Connection, mut file: impl Write) -> Result<u64, ControlError> {
-    let mut length = 0;
-    loop {
-        let block = connection.receive_bytes(BLOCK_BYTES)?;
-        if block.is_empty() {
-            return Ok(length);
-        }
-        file.write_all(&block).map_err(|error| ControlError::Refused(error.to_string()))?;
-        length += block.len() as u64;
     }
 }

@@ -8,33 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::{Change, Store, text};
 use crate::{Result, Uid};
 
-/// The way in that a change came by.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Actor {
-    /// A config's `[[subject]]` entries.
-    Config,
-    /// A `gaitd` command.
-    Command,
-    /// The HTTP API or the console.
-    Api,
-    /// The daemon, of its own accord.
-    Daemon,
-    /// Another door of the site.
-    Site,
-}
-
-impl Actor {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Config => "config",
-            Self::Command => "command",
-            Self::Api => "api",
-            Self::Daemon => "daemon",
-            Self::Site => "site",
-        }
-    }
-}
-
 /// One change.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AuditEntry {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use rusqlite::OpenFlags;
 
-use super::open::connect;
+use super::files::connect;
 use super::{Actor, Restoration, Shared, Store, schema};
 use crate::key::{create_private, remove_if_present};
 use crate::passphrase::Envelope;

@@ -7,9 +7,8 @@ use gait_core::recognition::Enrolled;
 use rusqlite::{Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
-use super::log::Serial;
-use super::merge::history_context;
-use super::{Actor, Secrets, Store, Walks, subject_context, text, walk_context};
+use super::columns::Serial;
+use super::{Actor, Secrets, Store, Walks, history_context, subject_context, text, walk_context};
 use crate::record::Revocation;
 use crate::{Enrolment, Error, Record, Result, Subject, Tombstone, Uid};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::OpenFlags;
 
-use super::open::{FILE, connect, is_present, make_folder, write_ahead_log};
+use super::files::{FILE, connect, is_present, make_folder, write_ahead_log};
 use super::{Actor, Restoration, Secrets, Store, journal, schema};
 use crate::StoreConfig;
 use crate::key::{create_private, remove_if_present, rename_durably};

@@ -2,22 +2,12 @@
 //! replaces it or a repair deletes it.
 
 use gait_core::recognition::Enrolled;
-use rusqlite::{Row, params};
+use rusqlite::params;
 use serde::de::DeserializeOwned;
 
-use super::{Actor, Change, Secrets, Store, Walks, lock, schema};
+use super::{Actor, Change, Secrets, Store, Walks, lock, schema, text};
 use crate::record::{Bar, Revocation};
 use crate::{Enrolment, Result, Uid};
-
-/// A column's bytes, whatever damage has made of its type.
-pub(super) fn bytes<'a>(row: &'a Row, column: usize) -> &'a [u8] {
-    row.get_ref(column).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default()
-}
-
-/// The same as text.
-pub(super) fn text(row: &Row, column: usize) -> String {
-    String::from_utf8_lossy(bytes(row, column)).into_owned()
-}
 
 impl Store {
     /// Opens a sealed value, or else sets it aside.

@@ -4,19 +4,12 @@ use std::collections::HashMap;
 
 use rusqlite::{OptionalExtension, params};
 
-use super::log::{Serial, remembered};
+use super::columns::Serial;
+use super::log::remembered;
 use super::merge::{Merged, unless_damaged};
-use super::{Actor, Change, Secrets, Store};
+use super::urgency::Urgency;
+use super::{Actor, Change, Secrets, Store, Walks};
 use crate::{Error, LoggedPassage, PackedWalk, Parcel, Record, Result, Uid};
-
-/// What is sent first. A passage comes after the subject whom it names.
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Urgency {
-    Erasure,
-    Bar,
-    Enrolment,
-    Passage,
-}
 
 /// A place in the queue. Whatever changes again takes a new one, so sending its old state does not clear it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,9 +34,6 @@ pub struct Received {
     /// Whether an enrolment has ended, so that the store should be [scrubbed](Store::scrub).
     pub has_erased: bool,
 }
-
-/// Packed walks, by uid.
-pub type Walks = HashMap<Uid, PackedWalk>;
 
 impl Store {
     /// How many records and passages wait to be sent.

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::log::Serial;
+use super::columns::Serial;
 use super::{Actor, Store};
 use crate::Lockouts;
 use crate::Result;

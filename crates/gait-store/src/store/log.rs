@@ -7,12 +7,10 @@ use gait_core::Label;
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 
-use super::exchange::Urgency;
+use super::columns::Serial;
+use super::urgency::Urgency;
 use super::{Actor, Change, Store, bytes, text};
 use crate::{Addendum, LoggedPassage, Result};
-
-/// A subject's row number: see invariant 6.
-pub(super) type Serial = i64;
 
 /// Rows deleted in one transaction, so that pruning a large log does not hold up other changes.
 const PRUNE_BATCH: usize = 5000;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use gait_core::Label;
 use rusqlite::OptionalExtension;
 
-use super::{Actor, Change, Secrets, Store, Walks, bytes, text};
+use super::{Actor, Change, Secrets, Store, Walks, bytes, history_context, text};
 use crate::{Enrolment, Error, Key, Record, Result, Subject, Tombstone, Uid};
 
 /// What came of taking in a record.
@@ -19,10 +19,6 @@ pub(super) enum Merged {
     Gone(Option<Box<Subject>>),
     /// It needs walks that the store lacks. All else in it is in force, if the store has the subject.
     WantsWalks,
-}
-
-pub(super) fn history_context(uid: &Uid) -> String {
-    format!("history/{uid}")
 }
 
 /// What is damaged counts as absent, so that a good copy replaces it.

@@ -10,14 +10,17 @@
 //! 7. At a site's door, whatever changes a record or logs a passage queues it in the same transaction.
 //! 8. Every revocation is in the journal before its change returns, and no read shows a subject without those.
 
+mod actor;
 mod audit;
 mod backup;
 mod change;
 mod check;
+mod columns;
 mod create;
 mod damage;
 mod door_state;
 mod exchange;
+mod files;
 mod journal;
 mod lockouts;
 mod log;
@@ -34,15 +37,17 @@ mod samples;
 mod schema;
 mod upgrade;
 mod upkeep;
+mod urgency;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use audit::{Actor, AuditEntry};
+pub use actor::Actor;
+pub use audit::AuditEntry;
 pub use change::{Change, Erasure};
-pub use exchange::{Received, Turn, Unsent, Walks};
+pub use exchange::{Received, Turn, Unsent};
 use gait_core::Label;
 pub use outbox::{OutboxCounts, Outgoing};
 pub use pages::PassageQuery;
@@ -52,7 +57,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use upkeep::StoreFault;
 
-use self::damage::{bytes, text};
+use self::columns::{bytes, text};
 use self::journal::Journal;
 use super::record::Revocation;
 use super::{Error, Key, KeySource, PackedWalk, Result, Subject, Uid};
@@ -86,6 +91,9 @@ struct Shared {
     /// SQLite's way to the files, if it is not the usual one.
     vfs: Option<&'static str>,
 }
+
+/// Packed walks, by uid.
+pub type Walks = HashMap<Uid, PackedWalk>;
 
 /// Nothing that is shared is left half changed by a panic.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -122,6 +130,10 @@ impl Secrets {
 
 fn unseal<T: DeserializeOwned>(key: &Key, context: &str, sealed: &[u8]) -> Result<T> {
     key.open_json(context, sealed).ok_or_else(|| Error::Damaged(context.to_owned()))
+}
+
+fn history_context(uid: &Uid) -> String {
+    format!("history/{uid}")
 }
 
 fn subject_context(uid: &str) -> String {

@@ -7,9 +7,9 @@ use rusqlite::params_from_iter;
 use rusqlite::types::Value;
 use serde::{Deserialize, Serialize};
 
-use super::exchange::Urgency;
-use super::log::Serial;
+use super::columns::Serial;
 use super::merge::{Merged, unless_damaged};
+use super::urgency::Urgency;
 use super::{Change, Store, Walks, lock, schema, subject_context};
 use crate::{Enrolment, Error, LoggedPassage, Membership, PackedWalk, Record, Result, Subject, Uid};
 

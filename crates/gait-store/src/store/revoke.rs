@@ -4,8 +4,8 @@
 //! bar goes into the journal alone. Readers lay what is only in the journal over what they read, and every change starts
 //! by taking it in.
 
-use super::exchange::Urgency;
 use super::merge::Merged;
+use super::urgency::Urgency;
 use super::{Actor, Change, Erasure, Store, Walks};
 use crate::record::{Bar, Revocation};
 use crate::{Edit, Enrolment, Error, Parcel, Record, Result, Subject, Tombstone, Uid};
