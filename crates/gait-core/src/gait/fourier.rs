@@ -13,7 +13,8 @@ impl<const TERMS: usize> Series<TERMS> {
         let (mut basis, mut turn) = (SVector::repeat(1.0), Complex::new(1.0, 0.0));
         for harmonic in 1..=TERMS / 2 {
             turn *= Complex::new(cos, sin);
-            (basis[2 * harmonic - 1], basis[2 * harmonic]) = (turn.re, turn.im);
+            basis[2 * harmonic - 1] = turn.re;
+            basis[2 * harmonic] = turn.im;
         }
         basis
     }
@@ -28,7 +29,8 @@ impl<const TERMS: usize> Series<TERMS> {
         let mut terms = self.0;
         for k in 1..=TERMS / 2 {
             let turned = self.harmonic(k) * Complex::cis(k as f32 * phase);
-            (terms[2 * k - 1], terms[2 * k]) = (turned.re, -turned.im);
+            terms[2 * k - 1] = turned.re;
+            terms[2 * k] = -turned.im;
         }
         Self(terms)
     }

@@ -17,6 +17,11 @@ const SHIN_BANDS: [usize; 4] = [1, 2, 3, 4];
 const AXIS_PER_WIDTH: f32 = std::f32::consts::FRAC_PI_8;
 /// A thigh is deeper than it is wide towards the hip, which tilts its front back by about this much.
 const THIGH_TAPER_RAD: f32 = 0.035;
+/// The share of a knee's least bend that is put down to an error in the thigh's mean angle.
+const STRAIGHT_KNEE_GAIN: f32 = 0.3;
+/// The least bend is believed only between these. Beyond them, it comes of a hem or a bad fit.
+const LEAST_STRAIGHTEST_RAD: f32 = -0.25;
+const MOST_STRAIGHTEST_RAD: f32 = 0.15;
 
 /// One leg. Angles are in radians from the vertical, positive forward.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -93,7 +98,7 @@ pub fn fit(motion: &Motion) -> [Leg<TERMS>; 2] {
         // Build and hems tilt the front of a thigh, but not its swing. A walking knee just straightens once a cycle,
         // which is a second, rougher measure of the thigh's mean angle.
         let straightest = phases().map(|phase| thigh.at(phase) - shin.at(phase)).fold(f32::MAX, f32::min);
-        thigh.0[0] -= 0.3 * straightest.clamp(-0.25, 0.15);
+        thigh.0[0] -= STRAIGHT_KNEE_GAIN * straightest.clamp(LEAST_STRAIGHTEST_RAD, MOST_STRAIGHTEST_RAD);
         Leg { thigh, knee: Series(thigh.0 - shin.0) }
     })
 }
@@ -105,7 +110,7 @@ fn phases() -> impl Iterator<Item = f32> {
 /// The angle of the line through a limb's axis in these bands.
 fn angle(motion: &Motion, side: usize, bands: [usize; 4]) -> Curve {
     let heights_m = bands.map(|band| Profile::leg_height(band) * motion.stature_m);
-    let rises_m = heights_m.map(|height_m| height_m - heights_m.iter().sum::<f32>() / 4.0);
+    let rises_m = heights_m.map(|height_m| height_m - heights_m.iter().sum::<f32>() / bands.len() as f32);
     let spread_m2: f32 = rises_m.iter().map(|rise_m| rise_m * rise_m).sum();
     let mut slope = Series(Default::default());
     for (band, rise_m) in bands.into_iter().zip(rises_m) {

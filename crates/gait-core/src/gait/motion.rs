@@ -15,9 +15,14 @@ pub const TERMS: usize = 7;
 /// One measure through the cycle. NaN if it was seen for too little of it.
 pub type Curve = Series<TERMS>;
 
+/// Keeps a curve calm in the parts of the cycle that were not seen: see [`Fit::solve`].
 const STIFFNESS: f32 = 2e-4;
 /// A measure must be seen in this many twelfths of the cycle.
 const LEAST_TWELFTHS: u32 = 8;
+/// A head that never comes into view is a tall person's.
+const UNSEEN_STATURE_M: f32 = 1.85;
+/// The range at which a reading's noise equals what one step differs from the next by.
+const HALF_WEIGHT_RANGE_M: f32 = 4.3;
 
 /// A walk's measures as curves over its phase.
 #[derive(Debug, Clone)]
@@ -45,8 +50,7 @@ struct TimedProfile {
 impl Motion {
     /// Measures every surface of `gait` that has a phase, and fits the curves.
     pub fn of(gait: &Gait) -> Self {
-        // A head that never comes into view is a tall person's.
-        let stature_m = gait.height_m().unwrap_or(1.85);
+        let stature_m = gait.height_m().unwrap_or(UNSEEN_STATURE_M);
         let instant = |beat: &super::Beat| {
             let surface = gait.surface(beat);
             let departure_m = departure_m(gait, surface);
@@ -88,9 +92,9 @@ impl Motion {
     }
 }
 
-/// A reading's noise grows with the square of its range, and by 4.3 m equals what one step differs from the next by.
+/// The inverse of a surface's variance. A reading's noise grows with the square of its range.
 fn weight(surface: &Surface) -> f32 {
-    (1.0 + (surface.range_m / 4.3).powi(4)).recip()
+    (1.0 + (surface.range_m / HALF_WEIGHT_RANGE_M).powi(4)).recip()
 }
 
 /// Fits each of the `measures`. `all` holds every instant, from which those that a measure lacks are taken back out.

@@ -17,6 +17,22 @@ const UPPER: Range<f32> = 0.44..1.0;
 const STEP_MM: u16 = 85;
 /// A run of this many cells across the midline is both legs.
 const BOTH_LEGS: usize = 10;
+/// The rows from mid-shin to above the knee, and how many of every other one must show both legs to give a lead.
+const LEAD_ROWS: Range<usize> = 10..28;
+const LEAST_LEAD_ROWS: usize = 3;
+/// The columns about the midline, in which a hidden cell may be a whole leg.
+const MIDDLE_COLUMNS: Range<usize> = 18..30;
+/// A leg's inner edge is within this many columns of the midline. Hands and bags hang farther out.
+const LEG_REACH_COLUMNS: f32 = 6.0;
+/// A run is across the midline if its centre is within this share of its width of it.
+const ACROSS_SHARE: f32 = 0.25;
+/// A row of fewer columns than this is a head or a neck, which need not be over the middle of the chest.
+const NARROWEST_TRUNK_COLUMNS: usize = 14;
+/// The flanks end this many columns from the centre: at least enough to leave a middle, at most a trunk's reach.
+const NEAREST_FLANK_COLUMNS: usize = 2;
+const FARTHEST_FLANK_COLUMNS: usize = 6;
+/// The columns just inside the outline, which are about an arm's width.
+const ARM_COLUMNS: usize = 3;
 
 /// The measures of one leg in one band, in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -92,12 +108,16 @@ impl Profile {
 /// How far the left leg is ahead of the right, from mid-shin to above the knee, where they swing clear of hands and
 /// most hems. `None` if either is hidden.
 pub fn lead_m(surface: &Surface) -> Option<f32> {
-    let lines =
-        surface.rows().take(28).skip(10).step_by(2).filter_map(|(cells, depths_mm)| SurfaceRow::new(cells, depths_mm));
+    let lines = surface
+        .rows()
+        .take(LEAD_ROWS.end)
+        .skip(LEAD_ROWS.start)
+        .step_by(2)
+        .filter_map(|(cells, depths_mm)| SurfaceRow::new(cells, depths_mm));
     let leads_m = lines.map(|line| line.legs(COLUMNS as f32 / 2.0)).map(|legs| legs[0] - legs[3]);
     let (count, sum_m) =
         leads_m.filter(|lead_m| !lead_m.is_nan()).fold((0, 0.0), |(count, sum), lead_m| (count + 1, sum + lead_m));
-    (count >= 3).then(|| sum_m / count as f32)
+    (count >= LEAST_LEAD_ROWS).then(|| sum_m / count as f32)
 }
 
 /// The means of equal bands of `rows`, weighing a row by how much of it is in the band. Half a band is enough.
@@ -133,8 +153,8 @@ impl<'a> SurfaceRow<'a> {
     /// `None` unless the row holds some of the body, and no more of it could be hidden.
     fn new(cells: &[Cell; COLUMNS], depths_mm: &'a [i16; COLUMNS]) -> Option<Self> {
         let RowBits { body, hidden, .. } = RowBits::of(cells);
-        // A hidden cell beside the body may be more of it. One in the middle may be a whole leg.
-        if body == 0 || hidden & (body << 1 | body >> 1 | span(18..30)) != 0 {
+        // A hidden cell beside the body may be more of it.
+        if body == 0 || hidden & (body << 1 | body >> 1 | span(MIDDLE_COLUMNS)) != 0 {
             return None;
         }
         Some(Self { body, depths_mm })
@@ -162,8 +182,8 @@ impl<'a> SurfaceRow<'a> {
 
     fn legs(&self, midline: f32) -> [f32; 6] {
         let centre = |run: &Range<usize>| (run.start + run.end) as f32 / 2.0 - midline;
-        // Hands and bags hang farther out than any leg's inner edge.
-        let central = |run: &Range<usize>| run.len() > 1 && centre(run).abs() - run.len() as f32 / 2.0 < 6.0;
+        let central =
+            |run: &Range<usize>| run.len() > 1 && centre(run).abs() - run.len() as f32 / 2.0 < LEG_REACH_COLUMNS;
         let (mut widest, mut second) = (0..0, 0..0);
         for run in self.runs().filter(central) {
             if run.len() > widest.len() {
@@ -173,7 +193,7 @@ impl<'a> SurfaceRow<'a> {
             }
         }
         let middle = (widest.start + widest.end) / 2;
-        let (right, left) = if widest.len() >= BOTH_LEGS && centre(&widest).abs() < widest.len() as f32 / 4.0 {
+        let (right, left) = if widest.len() >= BOTH_LEGS && centre(&widest).abs() < widest.len() as f32 * ACROSS_SHARE {
             (widest.start..middle, widest.end - (middle - widest.start)..widest.end)
         } else if centre(&widest) < if second.is_empty() { 0.0 } else { centre(&second) } {
             (widest, second)
@@ -190,21 +210,23 @@ impl<'a> SurfaceRow<'a> {
 
     fn upper(&self) -> [f32; 7] {
         const MIDDLE: usize = COLUMNS / 2;
-        let (first, end) = (self.body.trailing_zeros() as usize, 64 - self.body.leading_zeros() as usize);
+        let first = self.body.trailing_zeros() as usize;
+        let end = (u64::BITS - self.body.leading_zeros()) as usize;
         // The flanks lie a little inside the outline, or as far out as a trunk reaches.
-        let centre = if end - first < 14 { (first + end) / 2 } else { MIDDLE }.clamp(6, COLUMNS - 6);
-        let reach = ((end - first) / 2).clamp(2, 6);
+        let centre = if end - first < NARROWEST_TRUNK_COLUMNS { (first + end) / 2 } else { MIDDLE };
+        let centre = centre.clamp(FARTHEST_FLANK_COLUMNS, COLUMNS - FARTHEST_FLANK_COLUMNS);
+        let reach = ((end - first) / 2).clamp(NEAREST_FLANK_COLUMNS, FARTHEST_FLANK_COLUMNS);
         let front = self.depth_m(centre - reach / 2..centre + reach / 2);
-        let (right, left) =
-            (self.depth_m(centre - reach..centre - reach / 2), self.depth_m(centre + reach / 2..centre + reach));
+        let right = self.depth_m(centre - reach..centre - reach / 2);
+        let left = self.depth_m(centre + reach / 2..centre + reach);
         [
             front,
             left.midpoint(right) - front,
             self.body.count_ones() as f32 * CELL_M,
             (MIDDLE as f32 - first as f32) * CELL_M,
             (end as f32 - MIDDLE as f32) * CELL_M,
-            self.depth_m(first..end.min(first + 3)),
-            self.depth_m(first.max(end.saturating_sub(3))..end),
+            self.depth_m(first..end.min(first + ARM_COLUMNS)),
+            self.depth_m(first.max(end.saturating_sub(ARM_COLUMNS))..end),
         ]
     }
 }

@@ -13,6 +13,21 @@ const LONGEST_GAP_S: f32 = 0.35;
 const SHORTEST_STRETCH_S: f32 = 0.55;
 /// A stretch that falls this little short of a cycle still counts as one.
 const WHOLE: f32 = 0.93;
+/// A stretch of fewer samples cannot be given a phase.
+const FEWEST_SAMPLES: usize = 8;
+/// A cycle ends this much short of a turn, so that it does not hold its first phase twice.
+const CYCLE_GAP_RAD: f32 = 0.02;
+/// A mean and three harmonics describe the signal, and a mean and one its fundamental.
+const SIGNAL_TERMS: usize = 7;
+const SINUSOID_TERMS: usize = 3;
+/// Just enough to keep a fit to part of a cycle solvable: see [`Fit::solve`].
+const STIFFNESS: f32 = 1e-4;
+/// The weight that holds a sinusoid's mean near zero, as a share of the samples' own.
+const ZERO_MEAN_SHARE: f32 = 0.1;
+/// The steps in each scan for the period: one of the whole range, then two finer ones about the best.
+const SCAN_STEPS: [usize; 3] = [20, 8, 8];
+/// The standard deviation of the window over which the phase is measured, which is about a step.
+const PHASE_WINDOW_RAD: f32 = 3.5;
 
 /// One sample of the signal.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,7 +64,7 @@ impl Rhythm {
             samples.into_iter().map(|(index, time_s, value)| Beat { index, time_s, value, phase: 0.0 }).collect();
         let (mut beats, mut stretches) = (Vec::with_capacity(all.len()), Vec::new());
         for stretch in all.chunk_by(|a, b| b.time_s - a.time_s < LONGEST_GAP_S) {
-            if stretch.len() >= 8 && duration_s(stretch) >= SHORTEST_STRETCH_S {
+            if stretch.len() >= FEWEST_SAMPLES && duration_s(stretch) >= SHORTEST_STRETCH_S {
                 stretches.push(beats.len()..beats.len() + stretch.len());
                 beats.extend_from_slice(stretch);
             }
@@ -61,11 +76,12 @@ impl Rhythm {
             return None;
         }
         stretches.iter().for_each(|range| follow_phase(&mut beats[range.clone()], period_s));
-        let mut fit = Fit::<7>::default();
+        let mut fit = Fit::<SIGNAL_TERMS>::default();
         beats.iter().for_each(|beat| fit.add(&Series::basis(beat.phase), beat.value, 1.0));
-        let series = fit.solve(1e-4)?.0;
+        let series = fit.solve(STIFFNESS)?.0;
         let unexplained: f32 = beats.iter().map(|beat| (beat.value - series.at(beat.phase)).powi(2)).sum();
-        let (amplitude, regularity) = (series.harmonic(1).norm(), 1.0 - unexplained / variance);
+        let amplitude = series.harmonic(1).norm();
+        let regularity = 1.0 - unexplained / variance;
         Some(Self { period_s, amplitude, regularity, beats, stretches })
     }
 
@@ -84,7 +100,7 @@ impl Rhythm {
             (0..=shifts).map(move |shift| {
                 let start = stretch[0].phase + if shifts == 0 { spare } else { spare * shift as f32 / shifts as f32 };
                 let at = |phase: f32| stretch.partition_point(|beat| beat.phase < phase);
-                &stretch[at(start)..at(start + TAU - 0.02)]
+                &stretch[at(start)..at(start + TAU - CYCLE_GAP_RAD)]
             })
         })
     }
@@ -113,10 +129,10 @@ fn squares(stretch: &[Beat]) -> f32 {
 ///
 /// The legs take turns, so the signal has next to no mean. Holding it near zero fixes the period of a short stretch.
 fn fit_sinusoid(samples: impl Iterator<Item = (f32, f32, f32)>) -> (Complex<f32>, f32) {
-    let mut fit = Fit::<3>::default();
+    let mut fit = Fit::<SINUSOID_TERMS>::default();
     samples.for_each(|(phase, value, weight)| fit.add(&Series::basis(phase), value, weight));
-    fit.add(&[1.0, 0.0, 0.0].into(), 0.0, 0.1 * fit.weight());
-    fit.solve(1e-4).map_or_else(Default::default, |(series, explained)| (series.harmonic(1), explained))
+    fit.add(&[1.0, 0.0, 0.0].into(), 0.0, ZERO_MEAN_SHARE * fit.weight());
+    fit.solve(STIFFNESS).map_or_else(Default::default, |(series, explained)| (series.harmonic(1), explained))
 }
 
 fn sinusoid(stretch: &[Beat], period_s: f32) -> (Complex<f32>, f32) {
@@ -126,11 +142,12 @@ fn sinusoid(stretch: &[Beat], period_s: f32) -> (Complex<f32>, f32) {
 /// The period that `explained` is highest at: a scan in steps of frequency, then two finer ones.
 fn best_period(explained: impl Fn(f32) -> f32, periods_s: RangeInclusive<f32>) -> f32 {
     let (mut low, mut high) = (periods_s.end().recip(), periods_s.start().recip());
-    for steps in [20, 8, 8] {
+    for steps in SCAN_STEPS {
         let step = (high - low) / steps as f32;
         let scan = (0..=steps).map(|n| low + step * n as f32).map(|hertz| (hertz, explained(hertz.recip())));
         let best = scan.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(low, |best| best.0);
-        (low, high) = (best - step, best + step);
+        low = best - step;
+        high = best + step;
     }
     2.0 / (low + high)
 }
@@ -140,12 +157,14 @@ fn best_period(explained: impl Fn(f32) -> f32, periods_s: RangeInclusive<f32>) -
 fn follow_phase(stretch: &mut [Beat], period_s: f32) {
     let start_s = stretch[0].time_s;
     let steady = |beat: &Beat| (beat.time_s - start_s) * TAU / period_s;
-    let (overall, span) = (sinusoid(stretch, period_s).0, steady(&stretch[stretch.len() - 1]));
+    let (overall, _) = sinusoid(stretch, period_s);
+    let span = steady(&stretch[stretch.len() - 1]);
     let knots = (span / PI).ceil() as usize;
     let lags: Vec<f32> = (0..=knots)
         .map(|knot| {
-            let weight =
-                |beat: &Beat| (-0.5 * ((steady(beat) - span * knot as f32 / knots as f32) / 3.5).powi(2)).exp();
+            let weight = |beat: &Beat| {
+                (-0.5 * ((steady(beat) - span * knot as f32 / knots as f32) / PHASE_WINDOW_RAD).powi(2)).exp()
+            };
             (fit_sinusoid(stretch.iter().map(|beat| (steady(beat), beat.value, weight(beat)))).0 * overall.conj()).arg()
         })
         .collect();

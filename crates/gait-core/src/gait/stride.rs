@@ -1,5 +1,7 @@
 //! The steady part of a walk: its rhythm, its speed and the walker's height.
 
+use std::ops::RangeInclusive;
+
 use nalgebra::Vector2;
 
 use super::profile::lead_m;
@@ -12,6 +14,31 @@ pub const LEAST_FPS: f64 = 11.0;
 const STEADY_SHARE: f32 = 0.72;
 /// Even at the peak of their bob, a walker is this much shorter than when standing: the stance knee stays a little bent.
 const STOOP_M: f32 = 0.01;
+/// The quantile of the head's heights that is the peak of its bob, clear of stray readings.
+const PEAK_QUANTILE: f32 = 0.85;
+/// Fewer sights of the head may all miss that peak.
+const FEWEST_CROWNS: usize = 8;
+/// The quantile of a walk's speeds that is its own pace. It is above the median, since starts and stops are slower.
+const PACE_QUANTILE: f32 = 0.7;
+/// A speed is taken over this long either way, which spans about a step and so cancels its surge.
+const HALF_STEP_S: f64 = 0.27;
+/// A walk with no rhythm is put down to hidden legs if they showed in fewer than this many quarters of it.
+const LEAST_SEEN_QUARTERS: usize = 3;
+/// Added to the spread of times, so that a single surface has no velocity.
+const LEAST_SPREAD_S2: f32 = 1e-6;
+/// The median, as a quantile.
+const MEDIAN: f32 = 0.5;
+
+/// What the rhythm of the legs must be like to count as walking.
+struct RhythmLimits {
+    periods_s: RangeInclusive<f32>,
+    least_amplitude_m: f32,
+    least_regularity: f32,
+}
+
+const APPROACH: RhythmLimits = RhythmLimits { periods_s: 0.62..=2.0, least_amplitude_m: 0.06, least_regularity: 0.6 };
+/// Stepping on the spot swings the legs less, and less evenly.
+const IN_PLACE: RhythmLimits = RhythmLimits { periods_s: 0.5..=2.6, least_amplitude_m: 0.03, least_regularity: 0.35 };
 
 /// Why a walk cannot be measured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,23 +65,23 @@ impl<'a> Gait<'a> {
     pub fn of(walk: &'a Walk) -> Result<Self, Shortfall> {
         let surfaces = &walk.surfaces;
         let gaps_s = surfaces.windows(2).map(|pair| (pair[1].time_s - pair[0].time_s) as f32);
-        if quantile(gaps_s, 0.5).ok_or(Shortfall::TooFewCycles)? > LEAST_FPS.recip() as f32 {
+        if quantile(gaps_s, MEDIAN).ok_or(Shortfall::TooFewCycles)? > LEAST_FPS.recip() as f32 {
             return Err(Shortfall::LowFrameRate);
         }
         let steady = steady(walk);
         let leads: Vec<_> = steady.iter().filter_map(|&index| Some((index, lead_m(&surfaces[index])?))).collect();
         let samples =
             leads.iter().map(|&(index, lead_m)| (index, (surfaces[index].time_s - surfaces[0].time_s) as f32, lead_m));
-        let (periods_s, least_m, least_regularity) = match walk.kind {
-            WalkKind::Approach => (0.62..=2.0, 0.06, 0.6),
-            WalkKind::InPlace => (0.5..=2.6, 0.03, 0.35),
+        let RhythmLimits { periods_s, least_amplitude_m, least_regularity } = match walk.kind {
+            WalkKind::Approach => APPROACH,
+            WalkKind::InPlace => IN_PLACE,
         };
         let walking = |rhythm: &Rhythm| {
-            rhythm.whole_cycles() > 0 && rhythm.amplitude > least_m && rhythm.regularity > least_regularity
+            rhythm.whole_cycles() > 0 && rhythm.amplitude > least_amplitude_m && rhythm.regularity > least_regularity
         };
         match Rhythm::of(samples, periods_s).filter(walking) {
             Some(rhythm) => Ok(Self { walk, rhythm }),
-            None if 4 * leads.len() < 3 * steady.len() => Err(Shortfall::Occluded),
+            None if 4 * leads.len() < LEAST_SEEN_QUARTERS * steady.len() => Err(Shortfall::Occluded),
             None => Err(Shortfall::TooFewCycles),
         }
     }
@@ -72,13 +99,15 @@ impl<'a> Gait<'a> {
     /// The walking speed, unless the walk is in place.
     pub fn speed_m_s(&self) -> Option<f32> {
         let speeds = self.rhythm.cycles().map(|cycle| velocity(cycle.iter().map(|beat| self.surface(beat))).norm());
-        quantile(speeds, 0.5).filter(|_| self.walk.kind == WalkKind::Approach)
+        quantile(speeds, MEDIAN).filter(|_| self.walk.kind == WalkKind::Approach)
     }
 
     /// The standing height with shoes and hair, from the peak of the head's bob.
     pub fn height_m(&self) -> Option<f32> {
         let crowns_m = || self.rhythm.beats.iter().filter_map(|beat| self.surface(beat).crown_m);
-        quantile(crowns_m(), 0.85).filter(|_| crowns_m().count() >= 8).map(|peak_m| peak_m + STOOP_M)
+        quantile(crowns_m(), PEAK_QUANTILE)
+            .filter(|_| crowns_m().count() >= FEWEST_CROWNS)
+            .map(|peak_m| peak_m + STOOP_M)
     }
 }
 
@@ -87,17 +116,17 @@ fn steady(walk: &Walk) -> Vec<usize> {
     let surfaces = &walk.surfaces;
     let speed_at = |surface: &Surface| {
         let from = |offset_s: f64| surfaces.partition_point(|other| other.time_s < surface.time_s + offset_s);
-        velocity(surfaces[from(-0.27)..from(0.27)].iter()).norm()
+        velocity(surfaces[from(-HALF_STEP_S)..from(HALF_STEP_S)].iter()).norm()
     };
     let speeds: Vec<f32> = surfaces.iter().map(speed_at).collect();
-    let least = quantile(speeds.iter().copied(), 0.7).map_or(0.0, |pace| STEADY_SHARE * pace);
+    let least = quantile(speeds.iter().copied(), PACE_QUANTILE).map_or(0.0, |pace| STEADY_SHARE * pace);
     (0..surfaces.len()).filter(|&index| walk.kind == WalkKind::InPlace || speeds[index] >= least).collect()
 }
 
 /// The slope of position against time.
 pub(super) fn velocity<'a>(surfaces: impl Iterator<Item = &'a Surface> + Clone) -> Vector2<f32> {
     let middle_s = surfaces.clone().map(|surface| surface.time_s).sum::<f64>() / surfaces.clone().count() as f64;
-    let (travel, spread) = surfaces.fold((Vector2::zeros(), 1e-6), |(travel, spread), surface| {
+    let (travel, spread) = surfaces.fold((Vector2::zeros(), LEAST_SPREAD_S2), |(travel, spread), surface| {
         let offset_s = (surface.time_s - middle_s) as f32;
         (travel + surface.position_m * offset_s, spread + offset_s * offset_s)
     });

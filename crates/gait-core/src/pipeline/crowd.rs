@@ -27,6 +27,9 @@ const LINGERING_S: f64 = 3.0;
 const MEMORY_S: f64 = 45.0;
 /// However many tracks a noisy view makes, no more visitors than this are remembered.
 const MOST_VISITORS: usize = 256;
+/// At the edge of the view, someone who is walking out of it seems to slow down. So whoever vanishes after less than
+/// this on one spot is still moving.
+const VANISHING_S: f64 = 1.0;
 
 /// How someone else bears on a walker.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -94,7 +97,9 @@ impl Crowd {
         let is_new = |other: &Visitor, company: &[(&Visitor, Tie)]| {
             other.id != walker.id && company.iter().all(|(listed, _)| listed.id != other.id)
         };
-        let (mut member, mut tie, mut searched) = (Some(walker), Tie::Companion, 0);
+        let mut member = Some(walker);
+        let mut tie = Tie::Companion;
+        let mut searched = 0;
         while let Some(Visitor { companions, .. }) = member {
             for other in companions.iter().filter_map(|&id| self.get(id)) {
                 if other.seen_s > since_s && is_new(other, &company) {
@@ -136,8 +141,8 @@ impl Crowd {
             return other.arrived_s >= walker.arrived_s;
         }
         let is_close = other.in_area_s.is_some() || (other.position_m() - walker.position_m()).norm() <= COMPANY_M;
-        // At the edge of the view, someone who is walking out of it seems to slow down.
-        let is_moving = other.track.velocity_m_s.norm() > BRISK_M_S || (!is_in_view && other.track.still_s() < 1.0);
+        let is_moving =
+            other.track.velocity_m_s.norm() > BRISK_M_S || (!is_in_view && other.track.still_s() < VANISHING_S);
         let is_passing = is_moving && !other.is_bound_for_door(settings) && self.waited_s(other) < Some(LINGERING_S);
         other.is_tracked && is_close && !is_passing
     }

@@ -20,8 +20,14 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(settings: Settings, recogniser: Arc<Recogniser>) -> Self {
-        let (builder, timings) = Default::default();
-        Self { settings, recogniser, builder, timings, events: Vec::new(), judged: 0 }
+        Self {
+            settings,
+            recogniser,
+            builder: SurfaceBuilder::default(),
+            timings: Timings::default(),
+            events: Vec::new(),
+            judged: 0,
+        }
     }
 
     /// Looks at the walk so far, and reports it if that settles it.

@@ -26,6 +26,11 @@ use crate::recognition::{Reason, Recogniser};
 use crate::scene::{Doorway, Floor, Lane, RoomModel, View};
 use crate::walker::{self, Activity, Detector, Track, Tracker, WalkKind};
 
+/// A track counts in the [`Summary`] once it is this old, by when its velocity has settled.
+const SETTLED_TRACK_S: f64 = 0.3;
+/// Going away faster than this is walking away, and not stepping back.
+const WALKING_AWAY_M_S: f32 = 0.5;
+
 /// Reads the processor time used so far.
 pub type Stopwatch = fn() -> Duration;
 
@@ -86,8 +91,14 @@ impl Pipeline {
     /// A pipeline that has seen nothing yet.
     pub fn new(settings: Settings, recogniser: Arc<Recogniser>) -> Self {
         let summary = Summary { walk: settings.walk, ..Summary::default() };
-        let (detector, tracker, crowd, visits) = Default::default();
-        let people = People { detector, tracker, crowd, visits, judge: Judge::new(settings, recogniser), summary };
+        let people = People {
+            detector: Detector::default(),
+            tracker: Tracker::default(),
+            crowd: Crowd::default(),
+            visits: Vec::new(),
+            judge: Judge::new(settings, recogniser),
+            summary,
+        };
         Self { scene: None, people, held: Vec::new(), last_s: f64::NEG_INFINITY, frame_s: 0.0 }
     }
 
@@ -268,9 +279,9 @@ impl People {
         let (summary, tracks) = (&mut self.summary, self.tracker.tracks());
         summary.frames_with_floor += 1;
         summary.frames_with_people += u64::from(tracks.iter().any(|track| track.seen_s == now_s));
-        for track in tracks.iter().filter(|track| track.seen_s - track.first_s > 0.3) {
+        for track in tracks.iter().filter(|track| track.seen_s - track.first_s > SETTLED_TRACK_S) {
             summary.longest_advance_m = summary.longest_advance_m.max(track.advance_m());
-            summary.someone_left |= track.motion() == Activity::Leaving && track.velocity_m_s.y > 0.5;
+            summary.someone_left |= track.motion() == Activity::Leaving && track.velocity_m_s.y > WALKING_AWAY_M_S;
         }
     }
 

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use crate::walker::WalkKind;
 
+/// Coming this much nearer is worth reporting as an approach that fell short. Less is shifting the feet.
+const SHORT_APPROACH_M: f32 = 0.4;
+
 /// Processor time by stage, when [`Settings::stopwatch`](super::Settings::stopwatch) is set.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Timings {
@@ -49,7 +52,7 @@ impl fmt::Display for Summary {
             Self { walk: WalkKind::InPlace, .. } => {
                 write!(f, "someone was seen, but not stepping on the spot for a whole cycle")
             }
-            Self { longest_advance_m: 0.4.., .. } => {
+            Self { longest_advance_m: SHORT_APPROACH_M.., .. } => {
                 let (advance_m, least_m) = (self.longest_advance_m, super::visit::LEAST_ADVANCE_M);
                 write!(
                     f,

@@ -18,6 +18,10 @@ const ARRIVAL_M: f32 = 1.3;
 const LOOK_EVERY_S: f64 = 1.0;
 pub const IN_PLACE_CYCLES: usize = 4;
 const IN_PLACE_S: f64 = 8.0;
+/// The first look at a walk in place is after this long, which is two or three cycles.
+const FIRST_LOOK_S: f64 = 3.0;
+/// A track younger than this has no reliable velocity yet, so its frames are kept whatever it seems to be doing.
+const NEW_TRACK_S: f64 = 0.25;
 
 /// How final a look at a walk is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,14 +69,13 @@ impl Visit {
     pub fn new(track: &Track, start_s: f64, kind: WalkKind, view: &View) -> Self {
         let next_look = match kind {
             WalkKind::Approach => FIRST_LOOK_M.into(),
-            WalkKind::InPlace => start_s + 3.0 * LOOK_EVERY_S,
+            WalkKind::InPlace => start_s + FIRST_LOOK_S,
         };
-        let (crops, stage) = (Crops::new(kind, view), Stage::Watching { next_look });
         Self {
             track: track.clone(),
             start_s,
-            crops,
-            stage,
+            crops: Crops::new(kind, view),
+            stage: Stage::Watching { next_look },
             accompanied: false,
             disturbed: false,
             has_halted: false,
@@ -86,8 +89,8 @@ impl Visit {
 
     /// Whether the frame that the track was last seen in belongs in the walk.
     pub fn wants_frame(&self, lane: &Lane) -> bool {
-        // A new track's velocity is not known yet.
-        let walking = self.track.motion() == Activity::Approaching || self.track.seen_s - self.track.first_s < 0.25;
+        let walking =
+            self.track.motion() == Activity::Approaching || self.track.seen_s - self.track.first_s < NEW_TRACK_S;
         let within = (CLOSEST_M.min(lane.near_m)..=lane.far_m).contains(&self.track.range_m());
         self.is_watching() && within && (walking || self.kind == WalkKind::InPlace)
     }

@@ -40,8 +40,9 @@ struct Term {
 /// A walk as one term sees it.
 struct Whitened<'a> {
     term: &'a Term,
+    /// `W x`, in the symbols of [`Model`].
     own: DVector<f32>,
-    /// The log of the degrees of freedom plus its squared distance from the gallery's centre.
+    /// `ln(ν + |B x|²)`: the log of the degrees of freedom plus its squared distance from the gallery's centre.
     log_background_distance: f32,
 }
 
@@ -142,6 +143,7 @@ fn weigh(probe: &[Whitened], block: &[Lanes]) -> Lanes {
             }
         }
         let (Model { freedom, log_det_ratio, .. }, total) = (&term.model, &mut totals[term.occasion]);
+        // ln det W − ln det B + (ν + d) / 2 · (ln(ν + |B x|²) − ln(ν + |W x − W m|²))
         let power = (freedom + own.len() as f32) / 2.0;
         for lane in 0..LANES {
             let evidence =

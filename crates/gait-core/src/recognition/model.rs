@@ -31,14 +31,23 @@ pub const OCCASIONS: [Occasion; 2] = [
 ];
 
 /// One cue, on one occasion.
+///
+/// For a walk `x` of `d` values and a subject's prediction `m`, both less `centre`, the evidence is the log of the
+/// ratio of two t densities with `ν` degrees of freedom:
+///
+/// ```text
+/// ln det W − ln det B + (ν + d) / 2 · (ln(ν + |B x|²) − ln(ν + |W (x − m)|²))
+/// ```
 #[derive(Debug)]
 pub struct Model {
+    /// `ν`.
     pub freedom: f32,
     pub centre: DVector<f32>,
-    /// Whiten a walk about a subject's prediction, and about the gallery's.
+    /// `W = L⁻¹`, where `L Lᵀ` is the scale matrix of a subject's next walk about their prediction.
     pub own: DMatrix<f32>,
+    /// `B = L⁻¹`, where `L Lᵀ` is the scale matrix of a stranger's walk about `centre`.
     pub background: DMatrix<f32>,
-    /// The log of the ratio of the two predictions' densities at their peaks.
+    /// `ln det W − ln det B`: the log of the ratio of the two predictions' densities at their peaks.
     pub log_det_ratio: f32,
 }
 

@@ -9,6 +9,14 @@ use crate::Frame;
 
 /// Readings of one spot differ by less than this in inverse depth, per millimetre: two steps of a Kinect's disparity.
 const SAME_PER_MM: f32 = 6e-6;
+/// One pixel in this many is sample enough.
+const SAMPLE_STRIDE: usize = 3;
+/// The share of the sample that must be unchanged. People may cover the rest.
+const HOLDING_SHARE: f32 = 0.65;
+/// The same among those still on the floor. It is higher, since no one covers them.
+const HOLDING_ON_FLOOR_SHARE: f32 = 0.75;
+/// A handful of pixels prove nothing, so a share is taken of at least one in this many of the sample.
+const LEAST_COUNTED_ONE_IN: usize = 10;
 
 /// A sample of the floor's pixels, with their readings.
 #[derive(Debug, Default)]
@@ -21,18 +29,19 @@ impl Anchor {
     pub fn set(&mut self, frame: &Frame, floor: &Floor) {
         self.readings.clear();
         let on_floor = on_floor(frame, floor);
-        self.readings
-            .extend(frame.pixels().iter().copied().enumerate().step_by(3).filter(|&(pixel, _)| on_floor(pixel)));
+        self.readings.extend(
+            frame.pixels().iter().copied().enumerate().step_by(SAMPLE_STRIDE).filter(|&(pixel, _)| on_floor(pixel)),
+        );
     }
 
     /// Whether most of those pixels read as they did.
     pub fn holds(&self, frame: &Frame) -> bool {
-        self.unchanged_share(frame, |pixel| frame.pixels()[pixel] != 0) > 0.65
+        self.unchanged_share(frame, |pixel| frame.pixels()[pixel] != 0) > HOLDING_SHARE
     }
 
     /// Whether those of them that lie on `floor` do, in which case it is the same floor, partly covered.
     pub fn holds_on(&self, frame: &Frame, floor: &Floor) -> bool {
-        self.unchanged_share(frame, on_floor(frame, floor)) > 0.75
+        self.unchanged_share(frame, on_floor(frame, floor)) > HOLDING_ON_FLOOR_SHARE
     }
 
     fn unchanged_share(&self, frame: &Frame, counts: impl Fn(usize) -> bool) -> f32 {
@@ -42,8 +51,7 @@ impl Anchor {
             counted += 1;
             unchanged += usize::from((then_mm - now_mm).abs() < SAME_PER_MM * then_mm * now_mm);
         }
-        // A handful of pixels prove nothing.
-        unchanged as f32 / counted.max(self.readings.len() / 10).max(1) as f32
+        unchanged as f32 / counted.max(self.readings.len() / LEAST_COUNTED_ONE_IN).max(1) as f32
     }
 }
 

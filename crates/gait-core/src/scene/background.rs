@@ -24,6 +24,19 @@ const APPEARED_MS: u16 = 400;
 const NEARER_MS: u16 = 3000;
 /// The pixel has stopped giving readings.
 const VANISHED_MS: u16 = 5000;
+/// One frame counts for no longer than this, so that a gap in the stream does not make the room of one reading.
+const LONGEST_FRAME_MS: f64 = 250.0;
+/// Doubt about an unseen pixel fades this many times slower than it grows, so that on-and-off readings add up.
+const FADING_SLOWNESS: u16 = 4;
+/// The most that the room follows a reading by in a frame. It is a running median, too slow for anyone to drag along.
+const FOLLOW_MM: u16 = 2;
+
+/// How far to either side of a person the room behind them is looked for, in pixels.
+const BESIDE_PIXELS: usize = 6;
+/// How far two readings of one surface may differ close by, where there is next to no noise.
+const LEAST_MARGIN_MM: u16 = 60;
+/// The margin stops growing at this depth, so that its square fits in 16 bits.
+const DEEPEST_MARGIN_MM: u16 = 16_000;
 
 /// The shares of the image that disagree with the room.
 #[derive(Debug, Clone, Copy, Default)]
@@ -91,8 +104,8 @@ impl Background {
             let row = first - first % self.width;
             let person_mm = frame.pixels()[first..=last].iter().copied().max().unwrap_or(0);
             let behind = |mm: &&u16| **mm > person_mm.saturating_add(2 * margin_mm(person_mm)) && **mm != UNSEEN;
-            let left = self.room_mm[row..first].iter().rev().take(6).find(behind);
-            let right = self.room_mm[last + 1..row + self.width].iter().take(6).find(behind);
+            let left = self.room_mm[row..first].iter().rev().take(BESIDE_PIXELS).find(behind);
+            let right = self.room_mm[last + 1..row + self.width].iter().take(BESIDE_PIXELS).find(behind);
             let guess_mm = left.into_iter().chain(right).copied().min().unwrap_or(UNSEEN);
             self.room_mm[first..=last].fill(guess_mm);
             // Their shadow, beside them, hides the room too.
@@ -111,7 +124,7 @@ impl Background {
 
     /// Learns from `frame`, except where `held` is set.
     pub fn learn(&mut self, frame: &Frame, held: &[bool], elapsed_s: f64) -> Disagreement {
-        let elapsed_ms = (elapsed_s * 1e3).min(250.0) as u16;
+        let elapsed_ms = (elapsed_s * 1e3).min(LONGEST_FRAME_MS) as u16;
         let (nearer, farther) = learn(&mut self.room_mm, &mut self.doubt_ms, frame.pixels(), held, elapsed_ms);
         let pixels = self.room_mm.len() as f32;
         Disagreement { nearer: nearer as f32 / pixels, farther: farther as f32 / pixels }
@@ -136,8 +149,9 @@ impl Background {
 /// How far two readings of one surface may differ: 6 cm, and about five deviations of a Kinect's noise.
 #[inline]
 pub fn margin_mm(depth_mm: u16) -> u16 {
-    let coarse = depth_mm.min(16_000) >> 6;
-    60 + (coarse.wrapping_mul(coarse) >> 5)
+    // The noise's part is depth² / 2¹⁷, shifted in two stages to stay within 16 bits.
+    let coarse = depth_mm.min(DEEPEST_MARGIN_MM) >> 6;
+    LEAST_MARGIN_MM + (coarse.wrapping_mul(coarse) >> 5)
 }
 
 /// Counts the readings that are nearer and farther than the room. Free of branches, so that it vectorises.
@@ -145,7 +159,8 @@ pub fn margin_mm(depth_mm: u16) -> u16 {
 fn learn(room_mm: &mut [u16], doubt_ms: &mut [u16], depth_mm: &[u16], held: &[bool], elapsed_ms: u16) -> (u32, u32) {
     let (mut nearer_count, mut farther_count) = (0u32, 0u32);
     for (((room, doubt), &depth), &held) in room_mm.iter_mut().zip(doubt_ms).zip(depth_mm).zip(held) {
-        let (known, depth) = (*room, if depth == 0 { UNSEEN } else { depth });
+        let known = *room;
+        let depth = if depth == 0 { UNSEEN } else { depth };
         let (seen, was_seen) = (depth != UNSEEN, known != UNSEEN);
         let agrees = depth.abs_diff(known) <= margin_mm(known);
         let compared = seen & was_seen & !agrees;
@@ -155,12 +170,10 @@ fn learn(room_mm: &mut [u16], doubt_ms: &mut [u16], depth_mm: &[u16], held: &[bo
         let rise = if was_seen { NEARER_MS } else { APPEARED_MS };
         let fall = if seen { FARTHER_MS } else { VANISHED_MS };
         let patience_ms = if depth < known { rise } else { fall };
-        // Doubt about an unseen pixel fades slowly, so that on-and-off readings add up.
-        let calmed = if seen { 0 } else { doubt.saturating_sub(elapsed_ms / 4) };
+        let calmed = if seen { 0 } else { doubt.saturating_sub(elapsed_ms / FADING_SLOWNESS) };
         let doubted = if held { 0 } else { doubt.saturating_add(elapsed_ms) };
         let adopted = !agrees & (doubted >= patience_ms);
-        // A running median: too slow for anyone to drag the room along.
-        let followed = depth.max(known.saturating_sub(2)).min(known.saturating_add(2));
+        let followed = depth.max(known.saturating_sub(FOLLOW_MM)).min(known.saturating_add(FOLLOW_MM));
         let kept = if agrees & !held { followed } else { known };
         *room = if adopted { depth } else { kept };
         let pending = if adopted { 0 } else { doubted };

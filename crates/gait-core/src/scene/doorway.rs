@@ -1,5 +1,7 @@
 //! Where the door is, and which parts of the floor do not count.
 
+use std::ops::RangeInclusive;
+
 use nalgebra::Vector2;
 use serde::Deserialize;
 
@@ -11,6 +13,10 @@ const DEFAULT_REACH_M: f32 = 1.55;
 /// People aim at a door's edge as well as its middle, and their heading is measured only to a few degrees.
 const AIM_SLACK_M: f32 = 0.35;
 const MOST_AREAS: usize = 32;
+/// From a narrow gate to a wide entrance. Anything else is taken for a mistake of units.
+const DOOR_WIDTH_M: RangeInclusive<f32> = 0.5..=6.0;
+/// Those who walk to a door farther from the sensor do not face it.
+const FARTHEST_DOOR_M: f32 = 3.0;
 
 /// The door and its surroundings.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -54,9 +60,11 @@ pub struct Area {
 #[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says it")]
 pub enum DoorwayError {
-    #[error("[portal.door] width_m must lie between 0.5 and 6 metres")]
+    #[error("[portal.door] width_m must lie between {} and {} metres", DOOR_WIDTH_M.start(), DOOR_WIDTH_M.end())]
     Width,
-    #[error("[portal.door] must be within 3 m of the sensor, and ahead_m must be less than the lane's near_m")]
+    #[error(
+        "[portal.door] must be within {FARTHEST_DOOR_M} m of the sensor, and ahead_m must be less than the lane's near_m"
+    )]
     Place,
     #[error("[[portal.ignore]] number {0}: right_m must be more than left_m, and far_m more than near_m")]
     EmptyArea(usize),
@@ -70,10 +78,10 @@ impl Doorway {
     /// Checks that walkers in `lane` can come to the door, and that each area is one.
     pub fn check(&self, lane: &Lane) -> Result<(), DoorwayError> {
         let door = self.door.unwrap_or_default();
-        if !(0.5..=6.0).contains(&door.width_m) {
+        if !DOOR_WIDTH_M.contains(&door.width_m) {
             return Err(DoorwayError::Width);
         }
-        if !(self.position_m().norm() <= 3.0 && door.ahead_m < lane.near_m) {
+        if !(self.position_m().norm() <= FARTHEST_DOOR_M && door.ahead_m < lane.near_m) {
             return Err(DoorwayError::Place);
         }
         if self.ignored.len() > MOST_AREAS {

@@ -4,6 +4,12 @@ use serde::{Deserialize, Serialize};
 
 /// Nobody is followed beyond this depth, where a Kinect's readings step by more than 15 cm.
 pub const REACH_M: f32 = 7.5;
+/// The width that a body needs.
+const NARROWEST_M: f32 = 0.5;
+/// The length of a gait cycle.
+const SHORTEST_M: f32 = 1.5;
+/// Nearer than this, the sensor sees too little of a walker.
+const NEAREST_M: f32 = 1.0;
 
 /// The walking lane, in metres along the floor from the sensor.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -23,13 +29,13 @@ pub struct Lane {
 #[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
 pub enum LaneError {
     /// No body fits between the edges.
-    #[error("right_m must be at least 0.5 more than left_m; left of the sensor's axis is negative")]
+    #[error("right_m must be at least {NARROWEST_M} more than left_m; left of the sensor's axis is negative")]
     Narrow,
     /// No gait cycle fits in the range.
-    #[error("far_m must be at least 1.5 more than near_m, to hold a gait cycle")]
+    #[error("far_m must be at least {SHORTEST_M} more than near_m, to hold a gait cycle")]
     Short,
     /// The sensor cannot see the range.
-    #[error("near_m and far_m must lie between 1 and {REACH_M} metres")]
+    #[error("near_m and far_m must lie between {NEAREST_M} and {REACH_M} metres")]
     OutOfReach,
 }
 
@@ -44,10 +50,10 @@ impl Lane {
     pub fn check(&self) -> Result<(), LaneError> {
         let within =
             |metres: f32, least: f32, most: f32, error| (least..=most).contains(&metres).then_some(()).ok_or(error);
-        within(self.right_m - self.left_m, 0.5, f32::MAX, LaneError::Narrow)?;
-        within(self.near_m, 1.0, REACH_M, LaneError::OutOfReach)?;
-        within(self.far_m, 1.0, REACH_M, LaneError::OutOfReach)?;
-        within(self.far_m - self.near_m, 1.5, f32::MAX, LaneError::Short)
+        within(self.right_m - self.left_m, NARROWEST_M, f32::MAX, LaneError::Narrow)?;
+        within(self.near_m, NEAREST_M, REACH_M, LaneError::OutOfReach)?;
+        within(self.far_m, NEAREST_M, REACH_M, LaneError::OutOfReach)?;
+        within(self.far_m - self.near_m, SHORTEST_M, f32::MAX, LaneError::Short)
     }
 
     /// Whether a point `x_m` to the sensor's right lies between the edges.

@@ -24,6 +24,15 @@ const SETTLING_S: f64 = 3.0;
 const CUT_OUT_SHARE: f32 = 0.35;
 /// People only ever bring readings nearer. This share going each way means that the sensor or the room has moved.
 const UPHEAVAL_SHARE: f32 = 0.05;
+/// With this share of the image farther than the room, someone who was taken for part of it may be moving off.
+const LEAVING_SHARE: f32 = 0.004;
+/// Two fits of one floor differ by less than this in tilt and in height.
+const SAME_TILT_RAD: f32 = 0.012;
+const SAME_HEIGHT_M: f32 = 0.03;
+/// The first guess at a floor that must be inferred from bodies.
+const LEVEL_FLOOR: Floor = Floor { height_m: 1.0, pitch_deg: 0.0, roll_deg: 0.0 };
+/// The share of the summed body axes that is kept at each frame, which averages a walker's lean over about 100 frames.
+const UPRIGHT_MEMORY: f32 = 0.99;
 
 /// A frame, and what the room explains of it.
 #[derive(Debug, Clone, Copy)]
@@ -147,7 +156,7 @@ impl RoomModel {
                 self.release_people(&floor);
             }
             Ground::Seen(floor) => {
-                let leaving = self.change.farther > 0.004 && now - self.seeded_s < SETTLING_S;
+                let leaving = self.change.farther > LEAVING_SHARE && now - self.seeded_s < SETTLING_S;
                 if leaving && now - self.released_s > CHECK_S / 2.0 {
                     self.release_people(&floor);
                 }
@@ -188,7 +197,7 @@ impl RoomModel {
         let refresh = self.change.nearer < QUIET_SHARE && now - self.surveyed_s > REFRESH_S;
         let found = if anchored && !refresh { None } else { self.survey.find(&self.coarse) };
         let near = |found: &Floor, known: Floor| {
-            found.up().angle(&known.up()) < 0.012 && (found.height_m - known.height_m).abs() < 0.03
+            found.up().angle(&known.up()) < SAME_TILT_RAD && (found.height_m - known.height_m).abs() < SAME_HEIGHT_M
         };
         let same =
             |found: &Floor| known.is_some_and(|known| near(found, known) || self.anchor.holds_on(&self.coarse, found));
@@ -205,7 +214,8 @@ impl RoomModel {
         }
         let lost = known.is_some() && now - self.floor_seen_s > FLOOR_PATIENCE_S;
         if lost {
-            (self.ground, self.change) = (Ground::Unknown, Disagreement::default());
+            self.ground = Ground::Unknown;
+            self.change = Disagreement::default();
             self.background.clear(&self.coarse);
         }
         lost
@@ -232,7 +242,7 @@ impl RoomModel {
         }
         let (before, sum) = match self.ground {
             Ground::Inferred { floor, upright } => (floor, upright),
-            _ => (Floor { height_m: 1.0, pitch_deg: 0.0, roll_deg: 0.0 }, Vector3::zeros()),
+            _ => (LEVEL_FLOOR, Vector3::zeros()),
         };
         let mut largest = 0;
         self.surfaces.each(&self.coarse, self.background.fixture_mm(), |pixels| {
@@ -241,7 +251,7 @@ impl RoomModel {
                 && let Some(axis) = figure.upright(&before)
             {
                 largest = pixels.len();
-                let upright = sum * 0.99 + axis;
+                let upright = sum * UPRIGHT_MEMORY + axis;
                 let mut floor = Floor::from_up(upright.normalize(), before.height_m);
                 floor.height_m -= figure.sole_m(&floor);
                 self.ground = Ground::Inferred { floor, upright };

@@ -3,6 +3,8 @@
 //! A plane is linear in inverse depth, `1/z = plane · ray`, and a structured-light sensor's noise is even in inverse
 //! depth too, so planes are fitted there.
 
+use std::ops::Range;
+
 use multiversion::multiversion;
 use nalgebra::{Matrix3, Vector3};
 
@@ -19,6 +21,31 @@ const LEAST_SPREAD_M: f32 = 0.15;
 const BENEATH_PENALTY: i32 = 2;
 /// Rounds of refinement.
 const ROUNDS: usize = 6;
+/// Pixels between the readings that rank the many candidate planes, and between those that refine the best one.
+const RANKING_STRIDE: usize = 4;
+const REFINING_STRIDE: usize = 2;
+/// It takes this many readings to fix a plane.
+const LEAST_READINGS: usize = 3;
+/// Tukey's weight falls to zero at this many median misfits, which is about four standard deviations.
+const TUKEY_CUT_MEDIANS: f32 = 6.0;
+/// The least cut, in inverse depth, so that a floor with no noise keeps its readings.
+const LEAST_CUT_PER_M: f32 = 1e-3;
+/// Of the readings near a real surface, more than this many tenths are within half the tolerance. By chance, five are.
+const CROWDED_TENTHS: usize = 7;
+/// Pixels between the triangles that give candidate planes, down and across.
+const PATCH_ROW_STRIDE: usize = 5;
+const PATCH_COLUMN_STRIDE: usize = 12;
+/// A triangle's corners, in columns and rows: far enough apart to outweigh noise, near enough to share a surface.
+const PATCH_CORNERS: [(usize, usize); 3] = [(8, 0), (0, 9), (16, 9)];
+/// A reading this many tolerances under a plane is beneath it, and not noise.
+const BENEATH_TOLERANCES: f32 = 3.0;
+/// A floor's readings stray by this much, and by this much more for each metre of depth.
+const TOLERANCE_M: f32 = 0.02;
+const TOLERANCE_M_PER_M: f32 = 0.007;
+/// Wider than any sensible mounting, yet narrow enough that no wall passes for the floor.
+const MOUNT_HEIGHT_M: Range<f32> = 0.3..3.5;
+const MOUNT_PITCH_DEG: Range<f32> = -25.0..60.0;
+const MOST_MOUNT_ROLL_DEG: f32 = 35.0;
 
 /// Readings spread over one image, as camera coordinates in metres. The buffers are kept from image to image.
 #[derive(Debug, Default)]
@@ -34,11 +61,11 @@ pub struct Survey {
 impl Survey {
     /// The floor of `frame`: the best supported plausible plane with little beneath it.
     pub fn find(&mut self, frame: &Frame) -> Option<Floor> {
-        self.sample(frame, 4);
+        self.sample(frame, RANKING_STRIDE);
         let best = patches(frame)
             .filter(|plane| plausible(&floor_of(plane)))
             .max_by_key(|plane| merit(&self.x, &self.y, &self.z, plane))?;
-        self.sample(frame, 2);
+        self.sample(frame, REFINING_STRIDE);
         self.refine(best)
     }
 
@@ -64,11 +91,12 @@ impl Survey {
         let fitted = (0..ROUNDS).try_for_each(|_| {
             misfits.clear();
             misfits.extend(self.near(plane).map(|point| misfit(&plane, &point).abs()));
-            if misfits.len() < 3 || (misfits.len() as f32) < LEAST_SHARE * self.tried as f32 {
+            if misfits.len() < LEAST_READINGS || (misfits.len() as f32) < LEAST_SHARE * self.tried as f32 {
                 return None;
             }
             let middle = misfits.len() / 2;
-            let cut = (6.0 * *misfits.select_nth_unstable_by(middle, f32::total_cmp).1).max(1e-3);
+            let median = *misfits.select_nth_unstable_by(middle, f32::total_cmp).1;
+            let cut = (TUKEY_CUT_MEDIANS * median).max(LEAST_CUT_PER_M);
             let (mut normal, mut moment) = (Matrix3::<f64>::zeros(), Vector3::<f64>::zeros());
             for point in self.near(plane) {
                 let weight = f64::from((1.0 - (misfit(&plane, &point) / cut).powi(2)).max(0.0).powi(2));
@@ -97,7 +125,7 @@ impl Survey {
     fn is_surface(&self, plane: Vector3<f32>) -> bool {
         let height_m = plane.norm().recip();
         let close = |point: &Vector3<f32>| ((1.0 - plane.dot(point)) * height_m).abs() < tolerance_m(point.z) / 2.0;
-        10 * self.near(plane).filter(close).count() > 7 * self.near(plane).count()
+        10 * self.near(plane).filter(close).count() > CROWDED_TENTHS * self.near(plane).count()
     }
 
     /// The smaller of the deviations across and along the plane's readings.
@@ -122,10 +150,11 @@ fn reading(frame: &Frame, column: usize, row: usize) -> Option<Vector3<f32>> {
 /// The planes through triangles of nearby readings. Neighbours share a surface far more often than random trios do.
 fn patches(frame: &Frame) -> impl Iterator<Item = Vector3<f32>> {
     let (width, height) = (frame.intrinsics.width, frame.intrinsics.height);
-    let corners = (0..height).step_by(5).flat_map(move |row| (0..width).step_by(12).map(move |column| (column, row)));
+    let corners = (0..height)
+        .step_by(PATCH_ROW_STRIDE)
+        .flat_map(move |row| (0..width).step_by(PATCH_COLUMN_STRIDE).map(move |column| (column, row)));
     corners.filter_map(|(column, row)| {
-        let trio = [(column + 8, row), (column, row + 9), (column + 16, row + 9)];
-        let [a, b, c] = trio.map(|(column, row)| reading(frame, column, row));
+        let [a, b, c] = PATCH_CORNERS.map(|(across, down)| reading(frame, column + across, row + down));
         let points = Matrix3::from_columns(&[a?, b?, c?]).transpose();
         Some(points.try_inverse()? * Vector3::repeat(1.0))
     })
@@ -134,10 +163,13 @@ fn patches(frame: &Frame) -> impl Iterator<Item = Vector3<f32>> {
 /// Readings on the plane, less a penalty for those beneath it.
 #[multiversion(targets = "simd")]
 fn merit(x: &[f32], y: &[f32], z: &[f32], plane: &Vector3<f32>) -> i32 {
-    let (a, b, c, height_m) = (plane.x, plane.y, plane.z, plane.norm().recip());
+    let (a, b, c) = (plane.x, plane.y, plane.z);
+    let height_m = plane.norm().recip();
     let votes = x.iter().zip(y).zip(z).map(|((x, y), z)| {
-        let (above_m, tolerance_m) = ((1.0 - a * x - b * y - c * z) * height_m, tolerance_m(*z));
-        i32::from(above_m.abs() < tolerance_m).wrapping_sub(BENEATH_PENALTY * i32::from(above_m < -3.0 * tolerance_m))
+        let above_m = (1.0 - a * x - b * y - c * z) * height_m;
+        let tolerance_m = tolerance_m(*z);
+        let is_beneath = above_m < -BENEATH_TOLERANCES * tolerance_m;
+        i32::from(above_m.abs() < tolerance_m).wrapping_sub(BENEATH_PENALTY * i32::from(is_beneath))
     });
     votes.fold(0, i32::wrapping_add)
 }
@@ -145,7 +177,7 @@ fn merit(x: &[f32], y: &[f32], z: &[f32], plane: &Vector3<f32>) -> i32 {
 /// How far from the floor its own readings lie.
 #[inline]
 pub fn tolerance_m(depth_m: f32) -> f32 {
-    0.02 + 0.007 * depth_m
+    TOLERANCE_M + TOLERANCE_M_PER_M * depth_m
 }
 
 /// The error in inverse depth.
@@ -157,7 +189,8 @@ fn floor_of(plane: &Vector3<f32>) -> Floor {
     Floor::from_up(-plane.normalize(), plane.norm().recip())
 }
 
-/// Wider than any sensible mounting, yet narrow enough that no wall passes for the floor.
 fn plausible(floor: &Floor) -> bool {
-    (0.3..3.5).contains(&floor.height_m) && (-25.0..60.0).contains(&floor.pitch_deg) && floor.roll_deg.abs() < 35.0
+    MOUNT_HEIGHT_M.contains(&floor.height_m)
+        && MOUNT_PITCH_DEG.contains(&floor.pitch_deg)
+        && floor.roll_deg.abs() < MOST_MOUNT_ROLL_DEG
 }

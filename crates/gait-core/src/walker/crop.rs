@@ -4,16 +4,34 @@ use multiversion::multiversion;
 use nalgebra::{Vector2, Vector3};
 use ndarray::Array2;
 
-use super::detect::Detector;
+use super::detect::{Detector, HALF_SPAN_M, LEAST_RANGE_M};
 use super::{CELL_M, COLUMNS, ROWS, Sighting};
 use crate::scene::{Projection, View, pick};
 
 /// Pixels closer together than this on the body add cost and no detail, so some are skipped.
 const FINEST_M: f32 = 0.0066;
 /// Rows are padded to whole vectors of this many pixels.
-const LANES: usize = 16;
+pub const LANES: usize = 16;
 /// Visibility is judged for square blocks of this many cells.
 pub const BLOCK: usize = 4;
+/// The share of a person's height at which the spacing of their pixels is taken: about the middle of the trunk.
+const TRUNK_SHARE: f32 = 0.6;
+/// A Kinect reads nothing nearer.
+const NEAREST_MM: f32 = 500.0;
+/// The coarse image misses fingertips, toes and the top of the head, so a crop is this many coarse pixels wider all
+/// round. Below it is wider still, since feet are taken for the floor.
+const BORDER_PIXELS: usize = 2;
+const FOOT_BORDER_PIXELS: usize = 6;
+/// For the same reason, it reaches this much nearer and farther than the sighting.
+const NEAR_BORDER_MM: u16 = 120;
+const FAR_BORDER_MM: u16 = 150;
+/// Readings lower than this are the floor. Its noise grows with depth: 3 cm is cleared at 2 m, and 4.5 cm at 5 m.
+const FLOOR_CLEARANCE_M: f32 = 0.02;
+const FLOOR_CLEARANCE_M_PER_MM: f32 = 5e-6;
+/// How far a leading foot is ahead of the trunk. The lead shrinks to nothing at the hip, a metre up.
+const FOOT_LEAD_M: f32 = 0.45;
+/// Something this much nearer than a person's trunk is not part of them, and hides them.
+const OCCLUDER_MM: f32 = 600.0;
 
 /// A rectangle of a frame's readings, zero but for one person's. Its buffers serve for frame after frame.
 #[derive(Debug, Default)]
@@ -39,8 +57,9 @@ pub struct Crop {
 impl Crop {
     /// Cuts out the person of `sighting`, at no more detail than a surface holds.
     pub fn cut(&mut self, view: &View, detector: &Detector, sighting: &Sighting) {
-        let chest_m = Vector3::new(sighting.position_m.x, 0.6 * sighting.top_m, sighting.position_m.y);
-        let pitch_m = view.projection.pitch_m(view.projection.pixel(chest_m).2.max(500.0));
+        let chest_m = Vector3::new(sighting.position_m.x, TRUNK_SHARE * sighting.top_m, sighting.position_m.y);
+        let (_, _, chest_mm) = view.projection.pixel(chest_m);
+        let pitch_m = view.projection.pitch_m(chest_mm.max(NEAREST_MM));
         let stride = (FINEST_M / pitch_m).ceil().max(1.0) as usize;
         self.sample(view, detector, sighting, stride);
         self.time_s = view.frame.time_s;
@@ -53,12 +72,11 @@ impl Crop {
 
     fn sample(&mut self, view: &View, detector: &Detector, sighting: &Sighting, stride: usize) {
         let (camera, coarse, step) = (view.frame.intrinsics, view.coarse.intrinsics, view.step);
-        // The coarse image misses fingertips, toes and the top of the head.
         let widen = |range: &std::ops::Range<usize>, before: usize, after: usize, size: usize| {
             range.start.saturating_sub(before) * step..(range.end + after).min(size) * step
         };
-        let (columns, rows) =
-            (widen(&sighting.columns, 2, 2, coarse.width), widen(&sighting.rows, 2, 6, coarse.height));
+        let columns = widen(&sighting.columns, BORDER_PIXELS, BORDER_PIXELS, coarse.width);
+        let rows = widen(&sighting.rows, BORDER_PIXELS, FOOT_BORDER_PIXELS, coarse.height);
         let used = columns.len().div_ceil(stride);
         self.corner = (columns.start, rows.start);
         self.width = used.next_multiple_of(LANES);
@@ -68,7 +86,8 @@ impl Crop {
         self.limit_mm.resize(self.width, 0);
         self.place(&view.projection, stride);
 
-        let (near_mm, far_mm) = (sighting.depths_mm.start.saturating_sub(120).max(1), sighting.depths_mm.end + 150);
+        let near_mm = sighting.depths_mm.start.saturating_sub(NEAR_BORDER_MM).max(1);
+        let far_mm = sighting.depths_mm.end + FAR_BORDER_MM;
         let mut limits_for = usize::MAX;
         for (index, (cropped, row)) in self.depth_mm.chunks_exact_mut(self.width).zip(rows.step_by(stride)).enumerate()
         {
@@ -102,7 +121,7 @@ pub fn mask(view: &View, detector: &Detector, sighting: &Sighting) -> Array2<boo
     for (index, &depth_mm) in crop.depth_mm.iter().enumerate().filter(|(_, depth_mm)| **depth_mm != 0) {
         let (column, row) = (crop.corner.0 + index % crop.width, crop.corner.1 + index / crop.width);
         let offset_m = view.projection.point(column, row, depth_mm).xz() - sighting.position_m;
-        mask[(row, column)] = offset_m.x.abs() < 0.65;
+        mask[(row, column)] = offset_m.x.abs() < HALF_SPAN_M;
     }
     mask
 }
@@ -112,7 +131,8 @@ fn spread(samples: &mut [u16], mut blocks: impl Iterator<Item = u16>, stride: us
     let (mut value, mut covered) = (0, 0);
     for (index, sample) in samples.iter_mut().enumerate() {
         while covered <= index * stride {
-            (value, covered) = (blocks.next().unwrap_or(0), covered + step);
+            value = blocks.next().unwrap_or(0);
+            covered += step;
         }
         *sample = value;
     }
@@ -123,18 +143,17 @@ fn spread(samples: &mut [u16], mut blocks: impl Iterator<Item = u16>, stride: us
 fn keep(depth_mm: &mut [u16], limit_mm: &[u16], near_mm: u16, rise: (f32, f32), sensor_m: f32) {
     let chunks = depth_mm.as_chunks_mut::<LANES>().0.iter_mut().zip(limit_mm.as_chunks::<LANES>().0);
     for (chunk, (depths, limits)) in chunks.enumerate() {
-        // The floor's noise grows with depth: 3 cm is cleared at 2 m, and 4.5 cm at 5 m.
-        let first = rise.0 + rise.1 * (chunk * LANES) as f32 - 5e-6;
+        let first = rise.0 + rise.1 * (chunk * LANES) as f32 - FLOOR_CLEARANCE_M_PER_MM;
         *depths = std::array::from_fn(|lane| {
             let depth = depths[lane];
-            let clear = f32::from(depth) * (first + rise.1 * lane as f32) + sensor_m > 0.02;
+            let clear = f32::from(depth) * (first + rise.1 * lane as f32) + sensor_m > FLOOR_CLEARANCE_M;
             if clear & (depth >= near_mm) & (depth < limits[lane]) { depth } else { 0 }
         });
     }
 }
 
 fn hidden_blocks(view: &View, detector: &Detector, sighting: &Sighting) -> [u16; ROWS / BLOCK] {
-    let Some(away) = sighting.position_m.try_normalize(1e-3) else { return [u16::MAX; ROWS / BLOCK] };
+    let Some(away) = sighting.position_m.try_normalize(LEAST_RANGE_M) else { return [u16::MAX; ROWS / BLOCK] };
     let (coarse, side_m) = (view.coarse.intrinsics, BLOCK as f32 * CELL_M);
     let pixel = |spot_m: Vector2<f32>, height_m: f32| {
         let (column, row, depth_mm) = view.coarse_projection.pixel(Vector3::new(spot_m.x, height_m, spot_m.y));
@@ -146,7 +165,7 @@ fn hidden_blocks(view: &View, detector: &Detector, sighting: &Sighting) -> [u16;
     std::array::from_fn(|row| {
         let height_m = (row as f32 + 0.5) * side_m;
         // A leading leg leaves the bottom of the image well before the trunk does.
-        let lead_m = 0.45 * (1.0 - height_m).max(0.0);
+        let lead_m = FOOT_LEAD_M * (1.0 - height_m).max(0.0);
         if pixel(sighting.position_m - away * lead_m, height_m - side_m / 2.0).is_none() {
             return u16::MAX;
         }
@@ -155,7 +174,9 @@ fn hidden_blocks(view: &View, detector: &Detector, sighting: &Sighting) -> [u16;
             pixel(sighting.position_m + Vector2::new(away.y, -away.x) * across_m, height_m).is_none_or(
                 |(pixel, body_mm)| {
                     let depth_mm = view.coarse.pixels()[pixel];
-                    depth_mm != 0 && f32::from(depth_mm) < body_mm - 600.0 && detector.labels()[pixel] != sighting.label
+                    depth_mm != 0
+                        && f32::from(depth_mm) < body_mm - OCCLUDER_MM
+                        && detector.labels()[pixel] != sighting.label
                 },
             )
         });

@@ -19,6 +19,8 @@ const MOST_FRAMES: usize = 300;
 const SOONEST_S: f64 = 0.012;
 /// The heading is averaged over this long either way, which cancels the sway of two cycles or so.
 const HEADING_S: f64 = 1.5;
+/// Less travel towards the sensor than this, as a sum of position times time, gives no heading.
+const LEAST_TRAVEL_METRE_SECONDS: f32 = 1e-3;
 
 /// Turns crops into surfaces. All walkers share its buffers, so adding a frame allocates nothing.
 #[derive(Debug, Default)]
@@ -113,7 +115,7 @@ impl Crops {
         let offset_s = |step: &PathPoint| (step.time_s - time_s) as f32;
         let middle_s = near().map(offset_s).sum::<f32>() / count;
         let travel: Vector2<f32> = near().map(|step| step.position_m * (offset_s(step) - middle_s)).sum();
-        if travel.y < -1e-3 { travel.x.atan2(-travel.y) } else { 0.0 }
+        if travel.y < -LEAST_TRAVEL_METRE_SECONDS { travel.x.atan2(-travel.y) } else { 0.0 }
     }
 }
 

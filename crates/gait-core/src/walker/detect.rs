@@ -19,6 +19,22 @@ const SPARSE_WITHIN_MM: u16 = 3200;
 /// How far beyond a sighting its own readings may stray, in coarse pixels.
 const OUTLINE_PIXELS: usize = 4;
 const NOBODY: u8 = u8::MAX;
+/// How far a body reaches from its head: across with the arms out, and along in mid-stride.
+pub const HALF_SPAN_M: f32 = 0.65;
+const HALF_STRIDE_M: f32 = 0.95;
+/// Something nearer than this along the floor has no direction from the sensor.
+pub const LEAST_RANGE_M: f32 = 1e-3;
+/// A point in this many rows at the top of the image may have more above it. Near ones are only on every other row.
+const TOP_ROWS: usize = 2;
+/// A reading that differs by this much from the one below it is speckle, or an edge.
+const SPECKLE_MM: u16 = 250;
+/// The way that a chest faces is taken within this of its middle, clear of the arms.
+const HALF_CHEST_M: f32 = 0.15;
+/// Added to the chest's spread, so that one with few points faces straight ahead.
+const LEAST_SPREAD_M2: f32 = 1e-4;
+/// Marks are skipped this many at a time where none is set, and padded to whole vectors of this many.
+const MARK_BLOCK: usize = 8;
+const LANES: usize = 16;
 
 /// One person in one frame.
 #[derive(Debug, Clone, PartialEq)]
@@ -116,15 +132,15 @@ impl Detector {
     fn gather(&mut self, view: &View) {
         let (depth_mm, width) = (view.coarse.pixels(), view.coarse.intrinsics.width);
         self.foreground.clear();
-        self.foreground.resize(depth_mm.len().next_multiple_of(16), 0);
+        self.foreground.resize(depth_mm.len().next_multiple_of(LANES), 0);
         mark_foreground(&mut self.foreground, depth_mm, view.clear_mm, view.fixture_mm, width);
         self.points.clear();
         self.points.reserve(depth_mm.len());
         for (row, depths_mm) in depth_mm.chunks_exact(width).enumerate() {
             let marks = &self.foreground[row * width..][..width];
             let (first, step) = (view.coarse_projection.ray(0, row), view.coarse_projection.ray_step());
-            let blocks = marks.chunks(8).enumerate().filter(|(_, block)| **block != [0; 8]);
-            for column in blocks.flat_map(|(index, block)| 8 * index..8 * index + block.len()) {
+            let blocks = marks.chunks(MARK_BLOCK).enumerate().filter(|(_, block)| **block != [0; MARK_BLOCK]);
+            for column in blocks.flat_map(|(index, block)| MARK_BLOCK * index..MARK_BLOCK * index + block.len()) {
                 let depth_mm = depths_mm[column];
                 if marks[column] == 0 || (depth_mm < SPARSE_WITHIN_MM && (row | column) & 1 == 1) {
                     continue;
@@ -133,7 +149,7 @@ impl Detector {
                 let point = Point { world_m, column: column as u16, row: row as u16, depth_mm, label: NOBODY };
                 if world_m.y < TALLEST_M {
                     let side_m = view.coarse_projection.pitch_m(f32::from(depth_mm)) * point.side() as f32;
-                    self.plan.add(world_m, side_m * side_m, row < 2);
+                    self.plan.add(world_m, side_m * side_m, row < TOP_ROWS);
                     self.points.push(point);
                 }
             }
@@ -147,12 +163,14 @@ impl Detector {
             let mut nearest = 1.0;
             for (label, head) in self.heads.iter().enumerate() {
                 let offset = point.world_m.xz() - head.position_m;
-                let distance = (offset.x * (1.0 / 0.65)).powi(2) + (offset.y * (1.0 / 0.95)).powi(2);
+                let distance = (offset.x * (1.0 / HALF_SPAN_M)).powi(2) + (offset.y * (1.0 / HALF_STRIDE_M)).powi(2);
                 if distance < nearest {
-                    (nearest, point.label) = (distance, label as u8);
+                    nearest = distance;
+                    point.label = label as u8;
                 }
             }
-            let (pixel, far) = (usize::from(point.row) * width + usize::from(point.column), point.side() - 1);
+            let pixel = usize::from(point.row) * width + usize::from(point.column);
+            let far = point.side() - 1;
             for offset in [0, far, far * width, far * (width + 1)] {
                 if let Some(label) = self.labels.get_mut(pixel + offset) {
                     *label = point.label;
@@ -168,7 +186,7 @@ fn mark_foreground(marks: &mut [u8], depth_mm: &[u16], clear_mm: &[u16], fixture
     let below_mm = depth_mm.get(width..).unwrap_or_default();
     let pixels = depth_mm.iter().zip(below_mm).zip(clear_mm.iter().zip(fixture_mm));
     for (mark, ((&depth, &below), (&clear, &fixture))) in marks.iter_mut().zip(pixels) {
-        *mark = u8::from((depth != 0) & (depth < clear.min(fixture)) & (depth.abs_diff(below) < 250));
+        *mark = u8::from((depth != 0) & (depth < clear.min(fixture)) & (depth.abs_diff(below) < SPECKLE_MM));
     }
 }
 
@@ -177,7 +195,8 @@ fn describe(points: &[Point], label: u8, head: &Head) -> Option<Sighting> {
     let (mut low, mut high, mut top_m) = ([u16::MAX; 3], [0; 3], 0f32);
     for point in own() {
         for (axis, value) in [point.column, point.row, point.depth_mm].into_iter().enumerate() {
-            (low[axis], high[axis]) = (low[axis].min(value), high[axis].max(value));
+            low[axis] = low[axis].min(value);
+            high[axis] = high[axis].max(value);
         }
         top_m = top_m.max(point.world_m.y);
     }
@@ -189,10 +208,12 @@ fn describe(points: &[Point], label: u8, head: &Head) -> Option<Sighting> {
     let front = if count > 0.0 { sum / count } else { head.position_m };
     let (across, skew) = chest()
         .map(|point| point - front)
-        .filter(|offset| offset.x.abs() < 0.15)
-        .fold((1e-4, 0.0), |(across, skew), offset| (across + offset.x * offset.x, skew + offset.x * offset.y));
+        .filter(|offset| offset.x.abs() < HALF_CHEST_M)
+        .fold((LEAST_SPREAD_M2, 0.0), |(across, skew), offset| {
+            (across + offset.x * offset.x, skew + offset.x * offset.y)
+        });
     Some(Sighting {
-        position_m: front + front.try_normalize(1e-3).unwrap_or_default() * TRUNK_RADIUS_M,
+        position_m: front + front.try_normalize(LEAST_RANGE_M).unwrap_or_default() * TRUNK_RADIUS_M,
         top_m,
         facing_rad: (skew / across).atan(),
         label,

@@ -1,10 +1,12 @@
 //! From a person's pixels to their front surface.
 
+use std::ops::Range;
+
 use multiversion::multiversion;
 use nalgebra::{Matrix3, Vector3};
 use ndarray::{Array2, s};
 
-use super::crop::{BLOCK, Crop};
+use super::crop::{BLOCK, Crop, LANES};
 use super::detect::CHEST;
 use super::{CELL_M, COLUMNS, Cell, ROWS, RowBits, Surface};
 
@@ -14,9 +16,20 @@ const REACH_MM: f32 = 800.0;
 const COUNT_SHIFT: u32 = 21;
 const CELLS: usize = ROWS * COLUMNS;
 /// Samples that miss the surface are tallied past its end, spread out so that they need not wait on each other.
-const TALLIES: usize = (CELLS + 16).next_power_of_two();
+const TALLIES: usize = (CELLS + LANES).next_power_of_two();
 /// The longest run of cells down a limb that is taken for a hole.
 const LONGEST_HOLE: usize = 4;
+/// A cell counts once the body covers this share of it, about half, so that outlines do not swell as the walker nears.
+const COVERED_SHARE: f32 = 0.42;
+/// The columns to either side of the middle that are chest, clear of the arms.
+const HALF_CHEST_COLUMNS: usize = 6;
+/// The trunk, in which gaps are closed: as shares of stature, and in columns to either side of the middle.
+const TRUNK: Range<f32> = 0.55..0.8;
+const HALF_TRUNK_COLUMNS: usize = 7;
+/// The crown is looked for in this much of the top of a crop.
+const CROWN_SEARCH_M: f32 = 0.2;
+/// More than any cell is ahead of the chest. Adding it lets [`whole`] round a negative depth.
+const ROUNDING_BIAS_MM: u32 = 4096;
 
 /// Builds surfaces. The buffers are kept from one to the next.
 #[derive(Debug, Default)]
@@ -39,8 +52,7 @@ impl FrontBuilder {
         tally(&mut self.tallies, &crop.depth_mm, crop.width, &crop.rays.map(|ray| turn * ray), &sensor);
 
         let (mut cells, mut depth_mm) = (vec![Cell::Empty; CELLS], vec![0; CELLS]);
-        // A cell counts once the body covers about half of it, so that outlines do not swell as the walker nears.
-        let least = (0.42 * (CELL_M / crop.pitch_m).powi(2)).round().max(1.0) as u32;
+        let least = (COVERED_SHARE * (CELL_M / crop.pitch_m).powi(2)).round().max(1.0) as u32;
         average(&mut cells, &mut depth_mm, &self.tallies, least, self.chest_mm(crop.top_m));
         close_limbs(&mut cells, &mut depth_mm);
         close_trunk(&mut cells, &mut depth_mm, crop.top_m);
@@ -61,7 +73,9 @@ impl FrontBuilder {
     /// The mean depth of the middle of the chest.
     fn chest_mm(&self, top_m: f32) -> f32 {
         let rows = row_at(CHEST.start * top_m)..row_at(CHEST.end * top_m);
-        let tallies = rows.flat_map(|row| &self.tallies[row * COLUMNS + COLUMNS / 2 - 6..][..12]);
+        let tallies = rows.flat_map(|row| {
+            &self.tallies[row * COLUMNS + COLUMNS / 2 - HALF_CHEST_COLUMNS..][..2 * HALF_CHEST_COLUMNS]
+        });
         let (count, sum) = tallies.fold((0, 0), |(count, sum), &tally| (count + split(tally).0, sum + split(tally).1));
         if count > 0 { sum as f32 / count as f32 } else { REACH_MM }
     }
@@ -75,7 +89,7 @@ impl FrontBuilder {
         }
         self.heights_m.clear();
         let rows = crop.depth_mm.chunks_exact(crop.width).enumerate();
-        for (row, depths_mm) in rows.take((0.2 / crop.pitch_m) as usize) {
+        for (row, depths_mm) in rows.take((CROWN_SEARCH_M / crop.pitch_m) as usize) {
             let first = crop.rays[0].y + crop.rays[2].y * row as f32;
             let readings = depths_mm.iter().enumerate().filter(|(_, depth)| **depth != 0);
             let height =
@@ -112,12 +126,12 @@ fn tally(tallies: &mut [u32], depth_mm: &[u16], width: usize, rays: &[Vector3<f3
     let [first, across, down] = rays.map(<[f32; 3]>::from);
     let sensor = <[f32; 3]>::from(*sensor);
     for (row, depths_mm) in depth_mm.chunks_exact(width).enumerate() {
-        let chunks = depths_mm.as_chunks::<16>().0.iter().enumerate();
-        for (chunk, depths_mm) in chunks.filter(|(_, depths_mm)| **depths_mm != [0; 16]) {
+        let chunks = depths_mm.as_chunks::<LANES>().0.iter().enumerate();
+        for (chunk, depths_mm) in chunks.filter(|(_, depths_mm)| **depths_mm != [0; LANES]) {
             let ray: [f32; 3] =
-                std::array::from_fn(|a| first[a] + down[a] * row as f32 + across[a] * (16 * chunk) as f32);
-            let (mut cells, mut entries) = ([0u32; 16], [0u32; 16]);
-            for lane in 0..16 {
+                std::array::from_fn(|a| first[a] + down[a] * row as f32 + across[a] * (LANES * chunk) as f32);
+            let (mut cells, mut entries) = ([0u32; LANES], [0u32; LANES]);
+            for lane in 0..LANES {
                 let along = |a: usize| f32::from(depths_mm[lane]) * (ray[a] + across[a] * lane as f32) + sensor[a];
                 let (x, y, z) = (whole(along(0) - 0.5), whole(along(1) - 0.5), whole(along(2)));
                 let inside =
@@ -138,18 +152,20 @@ fn tally(tallies: &mut [u32], depth_mm: &[u16], width: usize, rays: &[Vector3<f3
 fn average(cells: &mut [Cell], depth_mm: &mut [i16], tallies: &[u32], least: u32, chest_mm: f32) {
     for ((cell, depth), &tally) in cells.iter_mut().zip(depth_mm).zip(tallies) {
         let (count, sum) = split(tally);
-        let behind =
-            whole(sum as i32 as f32 / count.max(1) as i32 as f32 - chest_mm + 4096.0).wrapping_sub(4096) as i16;
+        let mean_mm = sum as i32 as f32 / count.max(1) as i32 as f32;
+        let behind = whole(mean_mm - chest_mm + ROUNDING_BIAS_MM as f32).wrapping_sub(ROUNDING_BIAS_MM) as i16;
         (*cell, *depth) = if count >= least { (Cell::Measured, behind) } else { (Cell::Empty, 0) };
     }
 }
 
 /// Fills the cells between two of the body, `stride` apart, with a straight line.
 fn bridge(cells: &mut [Cell], depth_mm: &mut [i16], from: usize, to: usize, stride: usize) {
-    let (steps, start, end) = (((to - from) / stride) as i32, i32::from(depth_mm[from]), i32::from(depth_mm[to]));
+    let steps = ((to - from) / stride) as i32;
+    let (start, end) = (i32::from(depth_mm[from]), i32::from(depth_mm[to]));
     for step in 1..steps {
         let cell = from + step as usize * stride;
-        (cells[cell], depth_mm[cell]) = (Cell::Filled, (start + (end - start) * step / steps) as i16);
+        cells[cell] = Cell::Filled;
+        depth_mm[cell] = (start + (end - start) * step / steps) as i16;
     }
 }
 
@@ -173,9 +189,10 @@ fn close_limbs(cells: &mut [Cell], depth_mm: &mut [i16]) {
 
 /// Nothing shows through a trunk, so any gap in one is dark cloth or a shadow.
 fn close_trunk(cells: &mut [Cell], depth_mm: &mut [i16], top_m: f32) {
-    for row in row_at(0.55 * top_m)..row_at(0.8 * top_m) {
+    for row in row_at(TRUNK.start * top_m)..row_at(TRUNK.end * top_m) {
         let mut last = None;
-        for cell in row * COLUMNS + COLUMNS / 2 - 7..row * COLUMNS + COLUMNS / 2 + 7 {
+        let middle = row * COLUMNS + COLUMNS / 2;
+        for cell in middle - HALF_TRUNK_COLUMNS..middle + HALF_TRUNK_COLUMNS {
             if cells[cell].is_body()
                 && let Some(from) = last.replace(cell).filter(|from| cell - from > 1)
             {

@@ -21,6 +21,8 @@ const SETTLED_S: f64 = 60.0;
 /// Whatever its shape, a figure is no person once it has never stirred in the first time, or not lately in the second.
 const NEVER_STIRRED_S: f64 = 120.0;
 const LIFELESS_S: f64 = 1800.0;
+/// A new figure starts midway between the two shares.
+const UNDECIDED_SHARE: f32 = 0.5;
 
 #[derive(Debug, Clone, Copy)]
 pub struct FurnitureTest {
@@ -46,7 +48,7 @@ impl FurnitureTest {
             last_s: time_s,
             place_m: position_m,
             has_come_as_person: false,
-            object_share: 0.5,
+            object_share: UNDECIDED_SHARE,
             object_since_s: None,
             stirred_m: position_m,
             stirred_s: time_s,

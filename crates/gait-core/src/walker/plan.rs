@@ -16,6 +16,19 @@ const SHORTEST_M: f32 = 0.95;
 const LEAST_AREA_M2: f32 = 0.045;
 /// More people than fit in a Kinect's view.
 pub const MOST_PEOPLE: usize = 16;
+/// A head's area is summed over the squares this far around its top. The plan keeps a margin for them.
+const MARGIN: usize = 2;
+const WINDOW: usize = 2 * MARGIN + 1;
+
+/// From the top of a head down to the shoulders.
+const HEAD_HEIGHT_M: f32 = 0.28;
+/// How far a body reaches from its head: at the head's height, lower down where there are elbows, and in front, where
+/// things are carried.
+const HEAD_REACH_M: f32 = 0.36;
+const ELBOW_REACH_M: f32 = 0.52;
+const LOAD_REACH_M: f32 = 0.8;
+/// The sensor's noise smears a body in depth by this times the square of its range.
+const BLUR_PER_M: f32 = 0.004;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Square {
@@ -40,14 +53,13 @@ impl Head {
     /// Whether something at `position_m` that is `top_m` tall could be part of this body.
     fn claims(&self, position_m: Vector2<f32>, top_m: f32) -> bool {
         let offset = position_m - self.position_m;
-        let blur_m = 0.004 * self.position_m.norm_squared();
-        let at_head_height = !self.cut_off && top_m > self.top_m - 0.28;
-        // Lower down there are elbows to the sides and whatever is carried in front.
-        let across_m = if at_head_height { 0.36 } else { 0.52 };
+        let blur_m = BLUR_PER_M * self.position_m.norm_squared();
+        let at_head_height = !self.cut_off && top_m > self.top_m - HEAD_HEIGHT_M;
+        let across_m = if at_head_height { HEAD_REACH_M } else { ELBOW_REACH_M };
         let along_m = match (at_head_height, offset.y < 0.0) {
-            (true, _) => 0.36,
-            (false, true) => 0.8,
-            (false, false) => 0.52,
+            (true, _) => HEAD_REACH_M,
+            (false, true) => LOAD_REACH_M,
+            (false, false) => ELBOW_REACH_M,
         };
         (offset.x / across_m).powi(2) + (offset.y / (along_m + blur_m)).powi(2) < 1.0
     }
@@ -68,9 +80,9 @@ impl Default for FloorPlan {
 impl FloorPlan {
     #[inline]
     pub fn add(&mut self, point_m: Vector3<f32>, area_m2: f32, cut_off: bool) {
-        let (across, along) = (point_m.x / SQUARE_M + SIDE as f32 / 2.0, point_m.z / SQUARE_M + 2.0);
-        // The margin leaves every occupied square its neighbours.
-        let inside = 2.0..SIDE as f32 - 2.0;
+        let across = point_m.x / SQUARE_M + SIDE as f32 / 2.0;
+        let along = point_m.z / SQUARE_M + MARGIN as f32;
+        let inside = MARGIN as f32..(SIDE - MARGIN) as f32;
         if point_m.y < LOWEST_M || !inside.contains(&across) || !inside.contains(&along) {
             return;
         }
@@ -98,7 +110,8 @@ impl FloorPlan {
             if claimed {
                 continue;
             }
-            let around = (0..25).map(|n| &squares[index + n / 5 * SIDE + n % 5 - 2 * SIDE - 2]);
+            let corner = index - MARGIN * SIDE - MARGIN;
+            let around = (0..WINDOW * WINDOW).map(|n| &squares[corner + n / WINDOW * SIDE + n % WINDOW]);
             let (area_m2, moment, cut_off) = around.filter(|square| !square.claimed).fold(
                 (0.0, Vector2::zeros(), false),
                 |(area, moment, cut_off), square| {

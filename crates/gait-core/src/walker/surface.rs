@@ -105,7 +105,8 @@ impl RowBits {
         let (mut low, mut high) = (0, 0);
         for cells in row.as_chunks::<8>().0.iter().rev() {
             let bytes = cells.iter().rev().fold(0, |bytes, &cell| bytes << 8 | cell as u64);
-            (low, high) = (low << 8 | gather(bytes), high << 8 | gather(bytes >> 1));
+            low = low << 8 | gather(bytes);
+            high = high << 8 | gather(bytes >> 1);
         }
         Self { measured: low & !high, body: low ^ high, hidden: low & high }
     }

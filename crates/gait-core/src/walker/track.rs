@@ -19,7 +19,30 @@ const SMOOTHING_S: f32 = 0.25;
 /// Going back this far ends an approach.
 const RETREAT_M: f32 = 0.8;
 /// How long a figure may keep to one spot before it becomes part of the room: one that has never moved, and one that has.
-const PATIENCE_S: [f64; 2] = [20.0, 300.0];
+const UNMOVED_PATIENCE_S: f64 = 20.0;
+const MOVED_PATIENCE_S: f64 = 300.0;
+/// Keeping within this of one place is keeping to one spot. It allows for swaying and shifting the feet.
+const SPOT_M: f32 = 0.3;
+/// Going across the view this many times faster than along it is crossing.
+const CROSSING_RATIO: f32 = 2.0;
+/// No walker is faster, so a greater velocity comes of a sighting that jumped.
+const FASTEST_M_S: f32 = 4.0;
+/// The least time that is divided by, for frames with nearly the same timestamp.
+const SHORTEST_INTERVAL_S: f32 = 1e-3;
+
+/// A glimpse is forgotten sooner than someone who was followed for a while. A track may be out of sight for this long,
+/// plus this many times as long as it was followed, up to [`COAST_S`].
+const GLIMPSE_COAST_S: f64 = 0.4;
+const COAST_PER_AGE: f64 = 2.0;
+/// How far a sighting may be from its track's prediction with no time unseen: a partly hidden body's centre jumps.
+const LEAST_GATE_M: f32 = 0.45;
+/// How fast that grows while they are unseen: at a brisk walk until they have a velocity, then by its likely error.
+const UNKNOWN_SPEED_M_S: f32 = 2.0;
+const SPEED_ERROR_M_S: f32 = 1.0;
+/// It grows no wider than this, or a lost track would take someone else.
+const WIDEST_GATE_M: f32 = 1.2;
+/// The cost of each second unseen. Between two tracks that could be one person, the one seen more lately wins.
+const UNSEEN_COST_M_S: f32 = 0.3;
 
 /// What someone is doing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -57,7 +80,8 @@ pub struct Track {
     from_m: f32,
     to_m: f32,
     /// Where and when they last came to a new spot.
-    rest: (Vector2<f32>, f64),
+    spot_m: Vector2<f32>,
+    spot_s: f64,
 }
 
 impl Track {
@@ -74,7 +98,8 @@ impl Track {
             furniture: FurnitureTest::new(time_s, position_m),
             from_m: position_m.y,
             to_m: position_m.y,
-            rest: (position_m, time_s),
+            spot_m: position_m,
+            spot_s: time_s,
         }
     }
 
@@ -83,7 +108,7 @@ impl Track {
         let (across, along) = (self.velocity_m_s.x, self.velocity_m_s.y);
         if self.velocity_m_s.norm() < STANDING_M_S {
             Activity::Standing
-        } else if across.abs() > 2.0 * along.abs() {
+        } else if across.abs() > CROSSING_RATIO * along.abs() {
             Activity::Crossing
         } else if along < 0.0 {
             Activity::Approaching
@@ -99,7 +124,7 @@ impl Track {
 
     /// For how long they have stayed on one spot.
     pub fn still_s(&self) -> f64 {
-        self.seen_s - self.rest.1
+        self.seen_s - self.spot_s
     }
 
     /// Whether they have stopped walking.
@@ -122,22 +147,28 @@ impl Track {
         self.sighting.position_m + self.velocity_m_s * (time_s - self.seen_s) as f32
     }
 
-    /// How far `sighting` is from where they should be, as a share of how far it could be.
+    /// For how long they may be out of sight and keep this track.
+    fn coast_s(&self) -> f64 {
+        (GLIMPSE_COAST_S + COAST_PER_AGE * (self.seen_s - self.first_s)).min(COAST_S)
+    }
+
+    /// The cost in metres of taking `sighting` for them. It is infinite if they cannot have got there.
     fn surprise(&self, time_s: f64, sighting: &Sighting) -> f32 {
         let unseen_s = (time_s - self.seen_s) as f32;
-        let unknown_m_s = if self.seen_s == self.first_s { 2.0 } else { 1.0 };
+        let unknown_m_s = if self.seen_s == self.first_s { UNKNOWN_SPEED_M_S } else { SPEED_ERROR_M_S };
         let miss_m = (sighting.position_m - self.position_at(time_s)).norm();
-        let reach_m = (0.45 + unknown_m_s * unseen_s).min(1.2);
-        // Between two tracks that could be this person, the one seen more lately wins.
-        if miss_m < reach_m { miss_m + 0.3 * unseen_s } else { f32::INFINITY }
+        let gate_m = (LEAST_GATE_M + unknown_m_s * unseen_s).min(WIDEST_GATE_M);
+        if miss_m < gate_m { miss_m + UNSEEN_COST_M_S * unseen_s } else { f32::INFINITY }
     }
 
     fn follow(&mut self, time_s: f64, sighting: &Sighting) {
-        let (elapsed_s, age_s) = ((time_s - self.seen_s) as f32, (time_s - self.first_s) as f32);
-        let velocity_m_s = (sighting.position_m - self.sighting.position_m) / elapsed_s.max(1e-3);
-        let gain = elapsed_s / age_s.min(SMOOTHING_S + elapsed_s).max(1e-3);
-        self.velocity_m_s = self.velocity_m_s.lerp(&velocity_m_s, gain).cap_magnitude(4.0);
-        (self.seen_s, self.sighting) = (time_s, sighting.clone());
+        let elapsed_s = (time_s - self.seen_s) as f32;
+        let age_s = (time_s - self.first_s) as f32;
+        let velocity_m_s = (sighting.position_m - self.sighting.position_m) / elapsed_s.max(SHORTEST_INTERVAL_S);
+        let gain = elapsed_s / age_s.min(SMOOTHING_S + elapsed_s).max(SHORTEST_INTERVAL_S);
+        self.velocity_m_s = self.velocity_m_s.lerp(&velocity_m_s, gain).cap_magnitude(FASTEST_M_S);
+        self.seen_s = time_s;
+        self.sighting = sighting.clone();
 
         self.trail.extend(sighting.position_m);
 
@@ -145,10 +176,12 @@ impl Track {
         self.to_m = self.to_m.min(z_m);
         if z_m > self.from_m || z_m > self.to_m + RETREAT_M {
             self.retreats += u32::from(self.advance_m() > RETREAT_M);
-            (self.from_m, self.to_m) = (z_m, z_m);
+            self.from_m = z_m;
+            self.to_m = z_m;
         }
-        if (sighting.position_m - self.rest.0).norm() > 0.3 {
-            self.rest = (sighting.position_m, time_s);
+        if (sighting.position_m - self.spot_m).norm() > SPOT_M {
+            self.spot_m = sighting.position_m;
+            self.spot_s = time_s;
         }
     }
 }
@@ -174,8 +207,7 @@ impl Tracker {
 
     /// Takes in the sightings of a frame.
     pub fn update(&mut self, time_s: f64, sightings: &[Sighting]) {
-        // A glimpse is forgotten sooner than someone who was followed for a while.
-        self.tracks.retain(|track| time_s - track.seen_s < (0.4 + 2.0 * (track.seen_s - track.first_s)).min(COAST_S));
+        self.tracks.retain(|track| time_s - track.seen_s < track.coast_s());
         self.pairs.clear();
         for (t, track) in self.tracks.iter().enumerate() {
             let pairs = sightings.iter().enumerate().map(|(s, sighting)| (track.surprise(time_s, sighting), t, s));
@@ -218,8 +250,8 @@ impl Tracker {
         held.clear();
         held.resize(detector.labels().len(), false);
         for track in self.tracks.iter().filter(|track| track.seen_s == time_s) {
-            let has_moved = track.rest.1 > track.first_s && !track.is_furniture();
-            let patience_s = PATIENCE_S[usize::from(has_moved || patient)];
+            let has_moved = track.spot_s > track.first_s && !track.is_furniture();
+            let patience_s = if has_moved || patient { MOVED_PATIENCE_S } else { UNMOVED_PATIENCE_S };
             if track.still_s() < patience_s || (track.furniture.may_be_alive() && is_near_door(track)) {
                 let is_standing = track.motion() == Activity::Standing && track.seen_s > track.first_s;
                 detector.hold(&track.sighting, is_standing, held);
