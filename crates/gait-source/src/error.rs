@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::image::MAX_SIDE;
 use crate::input::InputError;
+use crate::limits::MAX_SIDE;
 use crate::toml_file::TomlError;
 
 /// Why a recording, or one frame of it, cannot be read or written.

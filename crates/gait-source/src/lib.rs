@@ -14,6 +14,7 @@ mod image;
 mod index;
 pub mod input;
 pub mod kinect;
+mod limits;
 mod names;
 mod npy;
 mod pattern;

@@ -4,8 +4,8 @@ use super::claims::{self, Swipe};
 use super::retries::Retries;
 use super::walker::{Applicant, Badge};
 use super::{
-    Answer, Awaiting, BadgeRules, Case, Claim, CompanyRule, Concern, Denial, Entrant, GalleryState, Identity, Passage,
-    Ruling, Standing, Withheld, decide,
+    Answer, Awaiting, BadgeRules, Case, Claim, CompanyRule, Concern, Conditions, Denial, Entrant, Identity, Passage,
+    Ruling, Withheld, decide,
 };
 use crate::pipeline::{self, Pipeline, Progress, Visitor};
 
@@ -25,26 +25,6 @@ const LONG_WAIT_S: f64 = 20.0;
 pub struct Policy {
     pub company: CompanyRule,
     pub badge: BadgeRules,
-}
-
-/// What is so at this moment, beyond what the sensor shows.
-#[derive(Clone, Copy)]
-pub struct Conditions<'a> {
-    /// The standing of the subject with an id. One that is no subject's counts as retired.
-    pub standing: &'a dyn Fn(&str) -> Standing,
-    /// As in a [`Case`].
-    pub gallery: GalleryState,
-    /// As in a [`Case`].
-    pub is_late: bool,
-}
-
-impl Conditions<'_> {
-    /// For a gallery whose subjects may all enter, at a door with no fault.
-    pub const IDEAL: Self = Self { standing: &|_| Standing::Active, gallery: GalleryState::Current, is_late: false };
-
-    pub(super) fn knows(&self, id: &str) -> bool {
-        (self.standing)(id) != Standing::Retired
-    }
 }
 
 /// Something that the door has decided or noticed.

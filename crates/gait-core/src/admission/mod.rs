@@ -4,6 +4,7 @@
 //! puts each walker's case to it, frame after frame, until it rules, and writes the outcome into a [`Passage`].
 
 mod claims;
+mod conditions;
 mod controller;
 mod passage;
 mod rehearsal;
@@ -12,7 +13,8 @@ mod rules;
 mod walker;
 
 pub use claims::{Answer, BadgeRules, Denial, check_claim};
-pub use controller::{Alert, Conditions, Controller, Event, NumberedPassage, Policy};
+pub use conditions::Conditions;
+pub use controller::{Alert, Controller, Event, NumberedPassage, Policy};
 pub use passage::{Concern, Measures, Passage};
 pub use rehearsal::Rehearsal;
 pub use rules::{

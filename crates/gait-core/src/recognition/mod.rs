@@ -2,6 +2,7 @@
 
 mod algebra;
 pub mod cues;
+mod enrolled;
 mod evidence;
 mod features;
 mod health;
@@ -15,8 +16,9 @@ pub mod subspace;
 mod threshold;
 mod verdict;
 
+pub use enrolled::Enrolled;
 pub use health::{Accuracy, Health, SubjectHealth};
 pub use params::{Method, Params, ParamsError};
-pub use recogniser::{Enrolled, Question, Recogniser};
+pub use recogniser::{Question, Recogniser};
 pub use sample::Sample;
 pub use verdict::{Candidate, Decision, Match, Reason, Verdict};

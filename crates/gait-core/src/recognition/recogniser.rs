@@ -6,7 +6,7 @@ use super::evidence::{Evidence, best};
 use super::features::Features;
 use super::paper::Paper;
 use super::threshold::CrossScores;
-use super::{Accuracy, Candidate, Decision, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
+use super::{Accuracy, Candidate, Decision, Enrolled, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
 
 /// The best subject must be this much likelier than the next, in the logarithm.
 const CLEAR_LEAD: f32 = 2.0;
@@ -20,22 +20,6 @@ const WARINESS: f64 = 10.0;
 const SAME_WALKER: f32 = 2.0;
 /// A subject whose own walk clears the threshold by less is weakly enrolled.
 const HEADROOM: f32 = 3.0;
-
-/// A subject, as recognition needs them. One who is barred is recognised too, and so not taken for someone else.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Enrolled {
-    /// The subject's id.
-    pub id: String,
-    /// One for each walk, made for the method in use.
-    pub samples: Vec<Sample>,
-}
-
-impl Enrolled {
-    /// The fewest walks that enrol someone: it takes two to see how much a person varies.
-    pub const MIN_WALKS: usize = 2;
-    /// The number of walks to ask for.
-    pub const RECOMMENDED_WALKS: usize = 4;
-}
 
 /// What is asked about a walk.
 #[derive(Debug, Clone, Copy, Default)]

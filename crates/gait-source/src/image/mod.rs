@@ -10,9 +10,8 @@ use gait_core::Frame;
 
 use super::FileFault;
 use crate::input;
+use crate::limits::MAX_SIDE;
 
-/// Twice the side of the largest depth camera's image.
-pub(super) const MAX_SIDE: usize = 4096;
 /// What a file may hold beside its pixels.
 const MAX_METADATA_BYTES: usize = 4 << 20;
 pub(super) const ENDINGS: &[&str] = &["png", "pgm"];
