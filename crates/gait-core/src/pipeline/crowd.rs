@@ -268,3 +268,104 @@ fn have_parted(one: &Visitor, other: &Visitor, settings: &Settings) -> bool {
     let is_other_way = angle_deg(one, other).is_some_and(|angle_deg| angle_deg > OTHER_WAY_DEG);
     pair.iter().any(is_exempt) || gap_m(one, other) > PARTED_M || (is_other_way && pair.iter().any(has_turned_off))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::Area;
+    use crate::walker::{Sighting, Tracker};
+
+    const FRAME_S: f64 = 0.05;
+
+    #[derive(Default)]
+    struct Hall {
+        settings: Settings,
+        tracker: Tracker,
+        crowd: Crowd,
+    }
+
+    impl Hall {
+        /// Lets `seconds` pass, with people at the x and z that `places_m` gives for the time since the call.
+        fn run<const N: usize>(&mut self, seconds: f64, places_m: impl Fn(f32) -> [(f32, f32); N]) {
+            for frame in 1..=(seconds / FRAME_S).round() as u32 {
+                let places_m = places_m((f64::from(frame) * FRAME_S) as f32);
+                self.crowd.advance(FRAME_S);
+                self.tracker.update(self.crowd.now_s, &places_m.map(|(x_m, z_m)| Sighting::at(x_m, z_m)));
+                self.crowd.follow(self.tracker.tracks(), self.crowd.now_s, &self.settings);
+            }
+        }
+
+        fn progress(&self) -> Vec<Progress> {
+            self.crowd.visitors.iter().map(Visitor::progress).collect()
+        }
+
+        /// The tracks that could go in with the first visitor.
+        fn company(&self) -> Vec<(u64, Tie)> {
+            let company = self.crowd.company_of(&self.crowd.visitors[0], &self.settings);
+            company.into_iter().map(|(other, tie)| (other.id.track, tie)).collect()
+        }
+    }
+
+    #[test]
+    fn a_walker_halts_arrives_backs_away_and_is_forgotten() {
+        let mut hall = Hall::default();
+        hall.run(2.0, |time_s| [(0.0, 6.0 - time_s)]);
+        assert_eq!(hall.progress(), [Progress::OnTheWay]);
+        hall.run(1.5, |_| [(0.0, 4.0)]);
+        assert_eq!(hall.progress(), [Progress::Halted]);
+        hall.run(2.0, |time_s| [(0.0, 4.0 - time_s)]);
+        assert_eq!(hall.progress(), [Progress::Arrived]);
+        hall.run(0.7, |time_s| [(0.0, 2.0 + time_s)]);
+        assert_eq!(hall.progress(), [Progress::OnTheWay]);
+        hall.run(44.0, |_| []);
+        assert_eq!(hall.progress(), [Progress::Gone]);
+        hall.run(2.0, |_| []);
+        assert_eq!(hall.progress(), []);
+    }
+
+    #[test]
+    fn someone_who_passes_the_door_does_not_arrive() {
+        let mut hall = Hall::default();
+        hall.run(4.5, |time_s| [(1.8, 5.0 - time_s)]);
+        assert!(hall.crowd.visitors[0].track.range_m() < hall.settings.lane.near_m);
+        assert_eq!(hall.progress(), [Progress::OnTheWay]);
+    }
+
+    #[test]
+    fn a_file_of_walkers_is_one_group_up_to_the_first_wide_gap() {
+        let mut hall = Hall::default();
+        hall.run(1.5, |time_s| [4.5, 6.0, 7.5, 10.0].map(|z_m| (0.0, z_m - time_s)));
+        assert_eq!(hall.company(), [(2, Tie::Companion), (3, Tie::SameGroup)]);
+    }
+
+    #[test]
+    fn a_follower_stays_a_companion_while_hidden() {
+        let mut hall = Hall::default();
+        hall.run(1.5, |time_s| [(0.0, 6.0 - time_s), (0.0, 7.0 - time_s)]);
+        hall.run(2.5, |time_s| [(0.0, 4.5 - time_s)]);
+        assert_eq!(hall.progress(), [Progress::Arrived, Progress::Gone]);
+        assert_eq!(hall.company(), [(2, Tie::Companion)]);
+    }
+
+    #[test]
+    fn a_companion_who_turns_off_is_no_longer_one() {
+        let mut hall = Hall::default();
+        hall.run(1.5, |time_s| [(0.0, 6.0 - time_s), (0.7, 6.0 - time_s)]);
+        assert_eq!(hall.company(), [(2, Tie::Companion)]);
+        hall.run(1.3, |time_s| [(0.0, 4.5 - time_s), (0.7 + time_s, 4.5)]);
+        assert_eq!(hall.company(), []);
+    }
+
+    #[test]
+    fn someone_standing_by_the_door_is_nearby_on_arrival_unless_their_place_is_ignored() {
+        let desk = Area { left_m: 1.0, right_m: 2.0, near_m: 1.0, far_m: 2.0 };
+        for (ignored, expected) in [(vec![], vec![(2, Tie::Nearby)]), (vec![desk], vec![])] {
+            let mut hall = Hall::default();
+            hall.settings.doorway.ignored = ignored;
+            hall.run(2.0, |time_s| [(0.0, 5.0 - time_s), (1.3, 1.5)]);
+            assert_eq!(hall.company(), []);
+            hall.run(1.0, |time_s| [(0.0, 3.0 - time_s), (1.3, 1.5)]);
+            assert_eq!(hall.company(), expected);
+        }
+    }
+}

@@ -7,6 +7,10 @@ mod crowd;
 mod event;
 mod judge;
 mod summary;
+#[cfg(test)]
+mod test_frames;
+#[cfg(test)]
+mod tests;
 mod visit;
 mod visitor;
 

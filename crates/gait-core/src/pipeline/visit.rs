@@ -141,3 +141,96 @@ impl Visit {
         Some(Look::Due)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::iter::repeat_n;
+
+    use super::*;
+    use crate::pipeline::test_frames::{FPS, frame, slide};
+    use crate::scene::RoomModel;
+    use crate::walker::{Detector, SurfaceBuilder, Tracker};
+
+    /// One box's visit, whose looks are never acted on.
+    struct Script {
+        kind: WalkKind,
+        is_queueing: bool,
+        /// Where the first look that is due leaves the visit, if it changes it.
+        after_due: Option<Stage>,
+    }
+
+    const APPROACH: Script = Script { kind: WalkKind::Approach, is_queueing: false, after_due: None };
+
+    impl Script {
+        /// Each look, with the track as it was then.
+        fn looks(&self, path_m: impl Iterator<Item = f32>) -> Vec<(Look, Track)> {
+            let lane = Lane::default();
+            let empty = frame(0, &[]);
+            let mut room = RoomModel::new(empty.intrinsics);
+            room.look(&empty);
+            let mut detector = Detector::default();
+            let mut tracker = Tracker::default();
+            let mut builder = SurfaceBuilder::default();
+            let mut visit = None;
+            let mut looks = Vec::new();
+            for (z_m, number) in path_m.zip(1..) {
+                let frame = frame(number, &[(0.0, z_m)]);
+                room.look(&frame);
+                let view = room.view(&frame).unwrap();
+                tracker.update(frame.time_s, detector.detect(&view, &lane));
+                let track = &tracker.tracks()[0];
+                let visit = visit.get_or_insert_with(|| Visit::new(track, track.seen_s, self.kind, &view));
+                visit.track.clone_from(track);
+                if visit.wants_frame(&lane) {
+                    visit.crops.add(&view, &detector, &track.sighting, &mut builder);
+                }
+                let look = visit.look(&lane, self.is_queueing);
+                if let (Some(Look::Due), Some(stage)) = (look, self.after_due) {
+                    visit.stage = stage;
+                }
+                looks.extend(look.map(|look| (look, track.clone())));
+            }
+            looks
+        }
+    }
+
+    /// Checks that the looks are these, each at its range or up to a frame or so past it.
+    #[track_caller]
+    fn assert_ranges(looks: &[(Look, Track)], expected: &[(Look, f32)]) {
+        let looks: Vec<_> = looks.iter().map(|(look, track)| (*look, track.range_m())).collect();
+        let agree = |(got, wanted): (&(Look, f32), &(Look, f32))| got.0 == wanted.0 && (got.1 - wanted.1).abs() < 0.15;
+        assert!(looks.len() == expected.len() && looks.iter().zip(expected).all(agree), "{looks:?}");
+    }
+
+    #[test]
+    fn an_approach_is_looked_at_after_two_metres_in_the_lane_then_each_step_until_it_is_judged() {
+        let looks = Script { after_due: Some(Stage::Judged { number: 1 }), ..APPROACH }.looks(slide(6.6, 1.1));
+        assert_ranges(&looks, &[(Look::Early, 3.9), (Look::Early, 3.2), (Look::Due, 2.2)]);
+    }
+
+    #[test]
+    fn a_walk_in_doubt_has_its_last_look_a_step_later() {
+        let looks = Script { after_due: Some(Stage::Doubting), ..APPROACH }.looks(slide(3.5, 1.4));
+        assert_ranges(&looks[..2], &[(Look::Due, 2.2), (Look::Last, 1.6)]);
+    }
+
+    #[test]
+    fn less_than_a_metre_is_not_looked_at() {
+        assert_ranges(&APPROACH.looks(slide(2.6, 1.8)), &[]);
+    }
+
+    #[test]
+    fn a_halt_gets_one_look_and_only_in_a_queue() {
+        let path_m = || slide(5.0, 3.5).chain(repeat_n(3.5, 30));
+        assert_ranges(&APPROACH.looks(path_m()), &[]);
+        assert_ranges(&Script { is_queueing: true, ..APPROACH }.looks(path_m()), &[(Look::Halted, 3.55)]);
+    }
+
+    #[test]
+    fn a_walk_in_place_is_looked_at_each_second_from_the_third_and_falls_due() {
+        let looks = Script { kind: WalkKind::InPlace, ..APPROACH }.looks(repeat_n(3.0, (9.5 * FPS) as usize));
+        let seconds: Vec<_> = looks.iter().map(|(_, track)| (track.seen_s - track.first_s).round()).collect();
+        assert_eq!(seconds, [3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0]);
+        assert_eq!((looks[4].0, looks[6].0), (Look::Early, Look::Due));
+    }
+}

@@ -222,3 +222,12 @@ fn describe(points: &[Point], label: u8, head: &Head) -> Option<Sighting> {
         depths_mm: low[2]..high[2] + 1,
     })
 }
+
+#[cfg(test)]
+impl Sighting {
+    /// An adult at the world's x and z, with no pixels.
+    pub(crate) fn at(x_m: f32, z_m: f32) -> Self {
+        let position_m = Vector2::new(x_m, z_m);
+        Self { position_m, top_m: 1.7, facing_rad: 0.0, label: 0, columns: 0..0, rows: 0..0, depths_mm: 0..0 }
+    }
+}

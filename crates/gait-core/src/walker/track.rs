@@ -259,3 +259,95 @@ impl Tracker {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+
+    const FPS: u32 = 30;
+
+    /// Shows `tracker` these frames, with people at the x and z that `places_m` gives for each time.
+    fn show<const N: usize>(tracker: &mut Tracker, frames: Range<u32>, places_m: impl Fn(f32) -> [(f32, f32); N]) {
+        for time_s in frames.map(|frame| f64::from(frame) / f64::from(FPS)) {
+            tracker.update(time_s, &places_m(time_s as f32).map(|(x_m, z_m)| Sighting::at(x_m, z_m)));
+        }
+    }
+
+    fn ids(tracker: &Tracker) -> Vec<u64> {
+        tracker.tracks().iter().map(|track| track.id).collect()
+    }
+
+    #[test]
+    fn two_people_who_cross_keep_their_tracks() {
+        let rightward = |time_s: f32| (time_s - 1.5, 4.0);
+        let leftward = |time_s: f32| (1.5 - time_s, 4.2);
+        let mut tracker = Tracker::default();
+        show(&mut tracker, 0..40, |time_s| [rightward(time_s), leftward(time_s)]);
+        // Neither is seen as they pass, and each reappears nearest to where the other vanished.
+        show(&mut tracker, 40..50, |_| []);
+        show(&mut tracker, 50..90, |time_s| [leftward(time_s), rightward(time_s)]);
+        let [first, second] = tracker.tracks() else { panic!("tracks {:?}", ids(&tracker)) };
+        assert!(first.sighting.position_m.x > 1.4 && second.sighting.position_m.x < -1.4);
+        assert_eq!([first.motion(), second.motion()], [Activity::Crossing; 2]);
+    }
+
+    #[test]
+    fn someone_hidden_is_found_again_where_they_were_going_and_not_elsewhere() {
+        for (x_m, expected) in [(0.0, vec![1]), (1.5, vec![1, 2])] {
+            let mut tracker = Tracker::default();
+            show(&mut tracker, 0..30, |time_s| [(0.0, 6.0 - 1.3 * time_s)]);
+            show(&mut tracker, 30..70, |_| []);
+            show(&mut tracker, 70..75, |time_s| [(x_m, 6.0 - 1.3 * time_s)]);
+            assert_eq!(ids(&tracker), expected);
+        }
+    }
+
+    #[test]
+    fn a_track_expires_after_two_seconds_and_its_id_is_not_reused() {
+        let mut tracker = Tracker::default();
+        show(&mut tracker, 0..60, |_| [(0.0, 4.0)]);
+        show(&mut tracker, 60..118, |_| []);
+        assert_eq!(ids(&tracker), [1]);
+        show(&mut tracker, 118..121, |_| []);
+        assert!(tracker.tracks().is_empty());
+        show(&mut tracker, 121..122, |_| [(0.0, 4.0)]);
+        assert_eq!(ids(&tracker), [2]);
+    }
+
+    #[test]
+    fn a_glimpse_expires_sooner() {
+        let mut tracker = Tracker::default();
+        show(&mut tracker, 0..1, |_| [(0.0, 4.0)]);
+        show(&mut tracker, 1..11, |_| []);
+        assert_eq!(ids(&tracker), [1]);
+        show(&mut tracker, 11..14, |_| []);
+        assert!(tracker.tracks().is_empty());
+    }
+
+    #[test]
+    fn swaying_on_the_spot_is_told_from_approaching_and_leaving() {
+        let mut tracker = Tracker::default();
+        show(&mut tracker, 0..61, |time_s| {
+            [(-2.0 + 0.03 * (4.0 * time_s).sin(), 4.0), (0.0, 6.0 - time_s), (2.0, 3.0 + time_s)]
+        });
+        let tracks: &[Track; 3] = tracker.tracks().try_into().unwrap();
+        assert_eq!(
+            tracks.each_ref().map(Track::motion),
+            [Activity::Standing, Activity::Approaching, Activity::Leaving]
+        );
+        assert_eq!(tracks.each_ref().map(Track::has_halted), [true, false, false]);
+        assert_eq!(tracks.each_ref().map(Track::advance_m), [0.0, 2.0, 0.0]);
+    }
+
+    #[test]
+    fn a_step_back_keeps_an_approach_and_turning_back_ends_it() {
+        let there_and_back = |time_s: f32| [(0.0, 3.0 + (time_s - 2.0).abs())];
+        let mut tracker = Tracker::default();
+        show(&mut tracker, 0..75, there_and_back);
+        assert_eq!((tracker.tracks()[0].retreats, tracker.tracks()[0].advance_m()), (0, 2.0));
+        show(&mut tracker, 75..120, there_and_back);
+        assert_eq!((tracker.tracks()[0].retreats, tracker.tracks()[0].advance_m()), (1, 0.0));
+    }
+}
