@@ -13,7 +13,7 @@ const NOISE: f32 = 2.5;
 
 impl Camera {
     /// An upright camera at one point of the room that looks at another, and sees `view_m` from top to bottom there.
-    pub fn looking_at(
+    pub(crate) fn looking_at(
         position_m: Vector3<f32>,
         target_m: Vector3<f32>,
         view_m: f32,

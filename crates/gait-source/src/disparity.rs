@@ -23,7 +23,7 @@ pub(crate) struct Stamp {
 
 impl Stamp {
     /// The device's clock is the steadier, but it wraps and restarts, so the host's bridges any break.
-    pub fn seconds_since(self, earlier: Self) -> f64 {
+    pub(crate) fn seconds_since(self, earlier: Self) -> f64 {
         let device_s = f64::from(self.ticks.wrapping_sub(earlier.ticks).cast_signed()) / TICKS_PER_S;
         let host_s = self.host_s - earlier.host_s;
         if device_s > 0.0 && (device_s < 1.0 || host_s <= 0.0) { device_s } else { host_s }

@@ -228,12 +228,12 @@ pub fn decide(case: &Case) -> Ruling {
 
 impl Case {
     /// Whether someone who is certainly not cleared could go in with the walker.
-    pub fn has_uncleared_company(&self) -> bool {
+    pub(crate) fn has_uncleared_company(&self) -> bool {
         self.company_clearance() == Clearance::NotCleared
     }
 
     /// Whether the walker, not being cleared, is such company to someone else.
-    pub fn is_uncleared_companion(&self) -> bool {
+    pub(crate) fn is_uncleared_companion(&self) -> bool {
         self.walker.clearance(Tie::Companion) == Clearance::NotCleared
             && self.company.iter().any(|&(_, tie)| tie == Tie::Companion)
     }

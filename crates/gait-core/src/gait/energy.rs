@@ -54,7 +54,7 @@ pub fn volume<'a>(cycle: impl Iterator<Item = &'a Surface>) -> Array3<f32> {
 }
 
 /// The energy volume of one part of the cycle, over all of a walk. `phases` run from 0, where the left leg passes the right, to 2π.
-pub fn volume_at(gait: &Gait, phases: Range<f32>) -> Array3<f32> {
+pub(crate) fn volume_at(gait: &Gait, phases: Range<f32>) -> Array3<f32> {
     let beats = gait.rhythm.beats.iter().filter(|beat| phases.contains(&(beat.phase + TAU / 4.0).rem_euclid(TAU)));
     volume(beats.map(|beat| gait.surface(beat)))
 }

@@ -72,17 +72,17 @@ impl Motion {
     }
 
     /// A measure of the right (0) or left (1) leg.
-    pub fn leg(&self, band: usize, side: usize, measure: LegMeasure) -> Curve {
+    pub(crate) fn leg(&self, band: usize, side: usize, measure: LegMeasure) -> Curve {
         self.legs[band][3 * side + measure as usize]
     }
 
     /// A measure of the upper body.
-    pub fn upper(&self, band: usize, measure: Upper) -> Curve {
+    pub(crate) fn upper(&self, band: usize, measure: Upper) -> Curve {
         self.upper[band][measure as usize]
     }
 
     /// Whether the body between these shares of its stature was seen through the cycle.
-    pub fn saw(&self, heights: Range<f32>) -> bool {
+    pub(crate) fn saw(&self, heights: Range<f32>) -> bool {
         let legs = (0..LEG_BANDS).filter(|&band| heights.contains(&Profile::leg_height(band)));
         let upper = (0..UPPER_BANDS).filter(|&band| heights.contains(&Profile::upper_height(band)));
         // A skirt is taken for one leg or the other, so either will do.

@@ -8,9 +8,9 @@ use std::ops::Range;
 use crate::walker::{CELL_M, COLUMNS, Cell, ROWS, RowBits, Surface};
 
 /// Bands from the ankle to the top of the thigh.
-pub const LEG_BANDS: usize = 9;
+pub(crate) const LEG_BANDS: usize = 9;
 /// Bands from the hands to the crown.
-pub const UPPER_BANDS: usize = 14;
+pub(crate) const UPPER_BANDS: usize = 14;
 const LEGS: Range<f32> = 0.025..0.475;
 const UPPER: Range<f32> = 0.44..1.0;
 /// Neighbouring cells that differ by more in depth are on different limbs.
@@ -36,7 +36,7 @@ const ARM_COLUMNS: usize = 3;
 
 /// The measures of one leg in one band, in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LegMeasure {
+pub(crate) enum LegMeasure {
     /// Behind the chest.
     Depth,
     /// To the walker's left of the line walked along.
@@ -47,7 +47,7 @@ pub enum LegMeasure {
 
 /// The measures of the upper body in one band, in this order.
 #[derive(Debug, Clone, Copy)]
-pub enum Upper {
+pub(crate) enum Upper {
     /// The depth of the middle.
     Front,
     /// The depth's gradient towards the sides: how much deeper the flanks are than the middle.
@@ -66,7 +66,7 @@ pub enum Upper {
 
 /// A surface's measures.
 #[derive(Debug, Clone)]
-pub struct Profile {
+pub(crate) struct Profile {
     /// For each band, the right leg's [`LegMeasure`]s and then the left's.
     pub legs: [[f32; 6]; LEG_BANDS],
     /// For each band, the [`Upper`] measures.

@@ -85,13 +85,13 @@ impl Crowd {
     }
 
     /// Whether more of someone's walk is to be expected, from which they could be recognised.
-    pub fn is_still_walking(&self, visitor: &Visitor, settings: &Settings) -> bool {
+    pub(crate) fn is_still_walking(&self, visitor: &Visitor, settings: &Settings) -> bool {
         let is_waiting = visitor.track.still_s() >= STILL_S || self.waited_s(visitor) >= Some(LINGERING_S);
         visitor.is_tracked && (settings.walk == WalkKind::InPlace || !is_waiting)
     }
 
     /// Everyone who could go in if the door opened for `walker`.
-    pub fn company_of<'a>(&'a self, walker: &'a Visitor, settings: &Settings) -> Vec<(&'a Visitor, Tie)> {
+    pub(crate) fn company_of<'a>(&'a self, walker: &'a Visitor, settings: &Settings) -> Vec<(&'a Visitor, Tie)> {
         let since_s = walker.arrived_s.unwrap_or(walker.seen_s) - COMPANY_S;
         let mut company: Vec<(&Visitor, Tie)> = Vec::new();
         let is_new = |other: &Visitor, company: &[(&Visitor, Tie)]| {

@@ -40,7 +40,7 @@ impl Judge {
             return;
         }
         let stopwatch = self.settings.stopwatch;
-        let walk = super::time(stopwatch, &mut self.timings.walker, || visit.crops.to_surfaces(&mut self.builder));
+        let walk = super::time(stopwatch, &mut self.timings.walker, || visit.crops.build_surfaces(&mut self.builder));
         let sample =
             super::time(stopwatch, &mut self.timings.gait, || Sample::of(walk, self.recogniser.params().method));
         let sample = match sample {
@@ -74,7 +74,7 @@ impl Judge {
     /// Reports a walk as not acquired.
     pub fn refuse(&mut self, visit: &mut Visit, reason: Reason) {
         let reason = if visit.disturbed { Reason::Interrupted } else { reason };
-        visit.crops.to_surfaces(&mut self.builder);
+        visit.crops.build_surfaces(&mut self.builder);
         self.report(visit, Decision::refused(reason), None);
     }
 

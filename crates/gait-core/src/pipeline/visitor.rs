@@ -106,7 +106,7 @@ impl Visitor {
     }
 
     /// Whether the sensor sees them now.
-    pub fn is_in_view(&self, now_s: f64) -> bool {
+    pub(crate) fn is_in_view(&self, now_s: f64) -> bool {
         self.is_tracked && now_s - self.seen_s <= OUT_OF_VIEW_S
     }
 

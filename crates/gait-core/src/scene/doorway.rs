@@ -99,17 +99,17 @@ impl Doorway {
     }
 
     /// The world's x and z at the middle of the door.
-    pub fn position_m(&self) -> Vector2<f32> {
+    pub(crate) fn position_m(&self) -> Vector2<f32> {
         self.door.map_or_else(Vector2::zeros, |door| Vector2::new(door.right_m, door.ahead_m))
     }
 
     /// How near to that a walker's line must pass for them to be heading for the door.
-    pub fn reach_m(&self) -> f32 {
+    pub(crate) fn reach_m(&self) -> f32 {
         self.door.map_or(DEFAULT_REACH_M, |door| door.width_m / 2.0 + AIM_SLACK_M)
     }
 
     /// Whether a point of the floor lies in an ignored area.
-    pub fn ignores(&self, point_m: Vector2<f32>) -> bool {
+    pub(crate) fn ignores(&self, point_m: Vector2<f32>) -> bool {
         let contains = |area: &Area| {
             (area.left_m..=area.right_m).contains(&point_m.x) && (area.near_m..=area.far_m).contains(&point_m.y)
         };

@@ -18,7 +18,7 @@ pub struct Floor {
 
 impl Floor {
     /// The floor that lies `height_m` beneath a camera for which `up` is the upward unit vector.
-    pub fn from_up(up: Vector3<f32>, height_m: f32) -> Self {
+    pub(crate) fn from_up(up: Vector3<f32>, height_m: f32) -> Self {
         Self { height_m, pitch_deg: (-up.z).asin().to_degrees(), roll_deg: (-up.x).atan2(-up.y).to_degrees() }
     }
 

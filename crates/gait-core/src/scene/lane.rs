@@ -57,7 +57,7 @@ impl Lane {
     }
 
     /// Whether a point `x_m` to the sensor's right lies between the edges.
-    pub fn spans(&self, x_m: f32) -> bool {
+    pub(crate) fn spans(&self, x_m: f32) -> bool {
         (self.left_m..=self.right_m).contains(&x_m)
     }
 }

@@ -15,10 +15,11 @@ mod survey;
 
 pub use doorway::{Area, DoorPlace, Doorway, DoorwayError};
 pub use floor::Floor;
-pub use lane::{Lane, LaneError, REACH_M};
+pub(crate) use lane::REACH_M;
+pub use lane::{Lane, LaneError};
 pub use projection::Projection;
 pub use room::{RoomModel, View, find_floor};
-pub use shape::{Cropping, has_human_shape};
+pub(crate) use shape::{Cropping, has_human_shape};
 
 /// Fills `picked` with every `stride`th reading of `row`.
 #[multiversion::multiversion(targets = "simd")]

@@ -62,7 +62,7 @@ impl Projection {
 
     /// The distance between neighbouring pixels on a surface that faces the sensor at this depth.
     #[inline]
-    pub fn pitch_m(&self, depth_mm: f32) -> f32 {
+    pub(crate) fn pitch_m(&self, depth_mm: f32) -> f32 {
         depth_mm * self.pitch_per_mm
     }
 }

@@ -89,7 +89,7 @@ impl Crops {
     }
 
     /// The walk so far.
-    pub fn to_surfaces(&mut self, builder: &mut SurfaceBuilder) -> &Walk {
+    pub fn build_surfaces(&mut self, builder: &mut SurfaceBuilder) -> &Walk {
         while let Some(crop) = self.crops.pop_front() {
             let heading_rad = self.heading_rad(crop.time_s);
             self.walk.surfaces.push(builder.front.build(&crop, heading_rad));

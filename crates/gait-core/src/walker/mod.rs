@@ -10,10 +10,11 @@ mod surface;
 mod track;
 mod trail;
 
-pub use crop::mask;
-pub use crops::{Crops, SurfaceBuilder};
-pub use detect::{Detector, Sighting};
-pub use surface::RowBits;
-pub use surface::{CELL_M, COLUMNS, Cell, ROWS, Surface, Walk, WalkKind};
-pub use track::{Activity, Track, Tracker};
-pub use trail::{Course, Trail};
+pub(crate) use crop::mask;
+pub(crate) use crops::{Crops, SurfaceBuilder};
+pub(crate) use detect::Detector;
+pub use detect::Sighting;
+pub use surface::{CELL_M, COLUMNS, Cell, ROWS, RowBits, Surface, Walk, WalkKind};
+pub(crate) use track::Tracker;
+pub use track::{Activity, Track};
+pub(crate) use trail::{Course, Trail};

@@ -74,7 +74,7 @@ pub struct Track {
     /// How often they have turned back.
     pub retreats: u32,
     /// Where they have just been.
-    pub trail: Trail,
+    pub(crate) trail: Trail,
     furniture: FurnitureTest,
     /// The greatest and least z of the present approach.
     from_m: f32,
@@ -123,17 +123,17 @@ impl Track {
     }
 
     /// For how long they have stayed on one spot.
-    pub fn still_s(&self) -> f64 {
+    pub(crate) fn still_s(&self) -> f64 {
         self.seen_s - self.spot_s
     }
 
     /// Whether they have stopped walking.
-    pub fn has_halted(&self) -> bool {
+    pub(crate) fn has_halted(&self) -> bool {
         self.still_s() > HALTED_S && self.motion() == Activity::Standing
     }
 
     /// Whether it has turned out to be furniture that was put down or pushed here.
-    pub fn is_furniture(&self) -> bool {
+    pub(crate) fn is_furniture(&self) -> bool {
         self.furniture.is_furniture()
     }
 
@@ -143,7 +143,7 @@ impl Track {
     }
 
     /// Where they are if they have kept going since they were last seen.
-    pub fn position_at(&self, time_s: f64) -> Vector2<f32> {
+    pub(crate) fn position_at(&self, time_s: f64) -> Vector2<f32> {
         self.sighting.position_m + self.velocity_m_s * (time_s - self.seen_s) as f32
     }
 
