@@ -15,9 +15,14 @@ pub const TERMS: usize = 7;
 /// One measure through the cycle. NaN if it was seen for too little of it.
 pub type Curve = Series<TERMS>;
 
+/// Keeps a curve calm in the parts of the cycle that were not seen: see [`Fit::solve`].
 const STIFFNESS: f32 = 2e-4;
 /// A measure must be seen in this many twelfths of the cycle.
 const LEAST_TWELFTHS: u32 = 8;
+/// A head that never comes into view is a tall person's.
+const UNSEEN_STATURE_M: f32 = 1.85;
+/// The range at which a reading's noise equals what one step differs from the next by.
+const HALF_WEIGHT_RANGE_M: f32 = 4.3;
 
 /// A walk's measures as curves over its phase.
 #[derive(Debug, Clone)]
@@ -45,8 +50,7 @@ struct TimedProfile {
 impl Motion {
     /// Measures every surface of `gait` that has a phase, and fits the curves.
     pub fn of(gait: &Gait) -> Self {
-        // A head that never comes into view is a tall person's.
-        let stature_m = gait.height_m().unwrap_or(1.85);
+        let stature_m = gait.height_m().unwrap_or(UNSEEN_STATURE_M);
         let instant = |beat: &super::Beat| {
             let surface = gait.surface(beat);
             let departure_m = departure_m(gait, surface);
@@ -68,17 +72,17 @@ impl Motion {
     }
 
     /// A measure of the right (0) or left (1) leg.
-    pub fn leg(&self, band: usize, side: usize, measure: LegMeasure) -> Curve {
+    pub(crate) fn leg(&self, band: usize, side: usize, measure: LegMeasure) -> Curve {
         self.legs[band][3 * side + measure as usize]
     }
 
     /// A measure of the upper body.
-    pub fn upper(&self, band: usize, measure: Upper) -> Curve {
+    pub(crate) fn upper(&self, band: usize, measure: Upper) -> Curve {
         self.upper[band][measure as usize]
     }
 
     /// Whether the body between these shares of its stature was seen through the cycle.
-    pub fn saw(&self, heights: Range<f32>) -> bool {
+    pub(crate) fn saw(&self, heights: Range<f32>) -> bool {
         let legs = (0..LEG_BANDS).filter(|&band| heights.contains(&Profile::leg_height(band)));
         let upper = (0..UPPER_BANDS).filter(|&band| heights.contains(&Profile::upper_height(band)));
         // A skirt is taken for one leg or the other, so either will do.
@@ -88,9 +92,9 @@ impl Motion {
     }
 }
 
-/// A reading's noise grows with the square of its range, and by 4.3 m equals what one step differs from the next by.
+/// The inverse of a surface's variance. A reading's noise grows with the square of its range.
 fn weight(surface: &Surface) -> f32 {
-    (1.0 + (surface.range_m / 4.3).powi(4)).recip()
+    (1.0 + (surface.range_m / HALF_WEIGHT_RANGE_M).powi(4)).recip()
 }
 
 /// Fits each of the `measures`. `all` holds every instant, from which those that a measure lacks are taken back out.
