@@ -10,8 +10,10 @@ use super::outputs::Permit;
 
 /// One event, as every output carries it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct Event {
     /// Unique across restarts and doors.
+    #[cfg_attr(test, doc = "Ids rise with time.")]
     pub id: Uuid,
     /// When it was decided.
     pub time: Timestamp,
@@ -21,6 +23,7 @@ pub struct Event {
     pub live: bool,
     /// The recording that is playing, from a replay source.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, schema(nullable = false))]
     pub recording: Option<String>,
     /// What happened.
     #[serde(flatten)]
@@ -30,6 +33,7 @@ pub struct Event {
 /// What an [`Event`] is about.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub enum EventKind {
     /// One person's approach.
     Passage(Box<Passage>),
@@ -79,6 +83,7 @@ impl EventKind {
 /// A change in whether frames are coming.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub enum SensorChange {
     /// They have stopped, or never started.
     Lost {
@@ -93,6 +98,7 @@ pub enum SensorChange {
 
 /// What came of a claim.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct ClaimEvent {
     /// What [`Core::claim`](super::Core::claim) gave for it.
     #[serde(skip)]

@@ -12,6 +12,7 @@ use super::{Problem, ProblemKind};
 /// Whether frames are coming.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub enum SensorState {
     /// Neither a frame nor a fault has come yet.
     #[default]
@@ -24,6 +25,7 @@ pub enum SensorState {
 
 /// A snapshot of the daemon. The counts are since it started.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = DaemonStatus))]
 pub struct Status {
     /// The door's name.
     pub door: String,

@@ -54,6 +54,18 @@ fn each_route_takes_exactly_the_tokens_that_its_description_lists() {
 }
 
 #[test]
+fn each_path_takes_exactly_the_methods_that_its_description_lists() {
+    let (_site, _daemon, operator) = door("");
+    for (path, operations) in operator.get("openapi.json")["paths"].as_object().unwrap() {
+        let refusal = operator.call(&format!("OPTIONS {}", path.replace(['{', '}'], ""))).is(405);
+        let allowed = refusal.header("allow").to_lowercase();
+        let mut methods: Vec<_> = allowed.split(',').filter(|&method| method != "head").collect();
+        methods.sort_unstable();
+        assert_eq!(methods, operations.as_object().unwrap().keys().collect::<Vec<_>>(), "{path}");
+    }
+}
+
+#[test]
 fn tokens_last_until_rotated_and_a_link_signs_in_once() {
     let (site, daemon, api) = door("");
     assert_eq!(site.path("state/operator.token").metadata().unwrap().permissions().mode() & 0o777, 0o600);

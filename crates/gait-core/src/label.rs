@@ -29,6 +29,8 @@ pub enum TextError {
 /// One line of text, of bounded length, that is safe to print to a terminal or a log.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 200))]
 pub struct Label(String);
 
 impl TryFrom<String> for Label {

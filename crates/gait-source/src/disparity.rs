@@ -32,6 +32,7 @@ impl Stamp {
 
 /// The constants that a Kinect reports about itself, under libfreenect's names.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Calibration {
     /// C: a quarter of the raw value at the reference plane.
     pub const_shift: f64,

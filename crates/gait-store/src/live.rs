@@ -22,6 +22,7 @@ const SAME_SUBJECT_RATE: f64 = 0.01;
 /// Whom to enrol, or to add walks to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = EnrolmentRequest))]
 pub struct LiveRequest {
     /// Their id.
     pub id: Label,
@@ -30,9 +31,11 @@ pub struct LiveRequest {
     pub details: Edit,
     /// How many walks to take.
     #[serde(default = "recommended_walks")]
+    #[cfg_attr(feature = "openapi", schema(minimum = 1, maximum = 20, default = recommended_walks))]
     pub walks: usize,
     /// Whether to go on even though this id was erased.
     #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(default = false))]
     pub readmit: bool,
 }
 
@@ -43,6 +46,7 @@ fn recommended_walks() -> usize {
 /// How far a live enrolment has got.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "stage", rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum LiveStage {
     /// More walks are wanted.
     Walking,
@@ -59,6 +63,7 @@ pub enum LiveStage {
 
 /// The verdict on one walk.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Attempt {
     /// The passage's number.
     pub passage: u64,
@@ -68,6 +73,7 @@ pub struct Attempt {
 
 /// What to show of a live enrolment.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Enrolment))]
 pub struct LiveProgress {
     /// Who is being enrolled.
     pub id: Label,

@@ -10,8 +10,10 @@ use serde::{Deserialize, Serialize};
 /// A passage with where and when it happened, as in the daemon's event, and what came of its admit. `S` is how it names
 /// a subject.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct LoggedPassage<S = String> {
     /// The event's id.
+    #[cfg_attr(feature = "openapi", schema(format = Uuid))]
     pub id: String,
     /// When it was decided.
     pub time: Timestamp,
@@ -21,6 +23,7 @@ pub struct LoggedPassage<S = String> {
     pub live: bool,
     /// The record, with the alerts and the claim that came after it too.
     #[serde(flatten)]
+    #[cfg_attr(feature = "openapi", schema(value_type = Passage))]
     pub passage: Passage<S>,
     /// The outputs that took its admit.
     #[serde(default)]

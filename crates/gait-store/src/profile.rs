@@ -8,6 +8,7 @@ use super::{Error, Origin, Result, Standing, Subject, Uid};
 
 /// What there is to say about a subject.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct SubjectProfile {
     /// What events call them.
     pub id: Label,
@@ -29,6 +30,8 @@ pub struct SubjectProfile {
 
 /// One walk of a [`SubjectProfile`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", schema(description = "One walk of a subject."))]
 pub struct ProfileWalk {
     /// Names it to [`Store::walk`](super::Store::walk).
     pub uid: Uid,
@@ -56,15 +59,19 @@ impl SubjectProfile {
 /// Details to change. As in a JSON merge patch, one that is absent stays and one that is null is cleared.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Details))]
 pub struct Edit {
     /// What people call them.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Label>))]
     pub name: Option<Option<Label>>,
     /// Where the record of their consent is kept.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Label>))]
     pub consent: Option<Option<Label>>,
     /// From this moment they are not admitted.
     #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Timestamp>))]
     pub expires: Option<Option<Timestamp>>,
 }
 

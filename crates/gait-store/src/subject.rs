@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 /// A random name for a stored thing, the same in every copy of it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Uid(pub(crate) String);
 
 impl Uid {
@@ -27,6 +28,7 @@ impl fmt::Display for Uid {
 /// What enrolled a subject, and so what may change them.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Origin {
     /// A `[[subject]]` entry.
     Config {

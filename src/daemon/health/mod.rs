@@ -23,6 +23,7 @@ const MOST_DROPPED_SHARE: f64 = 0.01;
 /// What kind of thing is wrong, the gravest first. A kind names no one, so anyone may be told it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub enum ProblemKind {
     /// Recognition has stopped answering.
     Stuck,
@@ -101,6 +102,7 @@ impl ProblemKind {
 
 /// One thing that is wrong with a door.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = DoorProblem))]
 pub struct Problem {
     /// What kind of thing.
     pub kind: ProblemKind,

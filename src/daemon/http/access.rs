@@ -25,6 +25,7 @@ const MAX_PASSES: usize = 64;
 /// What a token allows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub enum Role {
     /// Everything, including enrolment, erasure and the depth view
     Operator,

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::body::to_bytes;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use serde::Serialize;
 
 use crate::daemon::DaemonError;
 
@@ -14,6 +14,18 @@ pub type Result<T, E = ApiError> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[error("{1}")]
 pub struct ApiError(pub StatusCode, pub String);
+
+/// An error, as in RFC 9457.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Problem))]
+pub struct ProblemDetails {
+    /// What is wrong, and what to do.
+    detail: String,
+    /// The HTTP status code.
+    status: u16,
+    /// That code's name.
+    title: &'static str,
+}
 
 impl ApiError {
     pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
@@ -57,7 +69,8 @@ impl From<DaemonError> for ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let Self(status, detail) = self;
-        let body = Json(json!({ "status": status.as_u16(), "title": status.canonical_reason(), "detail": detail }));
+        let title = status.canonical_reason().unwrap_or_default();
+        let body = Json(ProblemDetails { detail, status: status.as_u16(), title });
         let mut response = (status, [(header::CONTENT_TYPE, "application/problem+json")], body).into_response();
         response.headers_mut().extend(match status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),

@@ -13,6 +13,7 @@ use crate::daemon::{Throttle, lock};
 /// Whether an output is getting through.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub enum OutputState {
     /// The source is a replay, which fires no output.
     Off,
@@ -27,6 +28,7 @@ pub enum OutputState {
 
 /// A snapshot of one output. The counts are since the daemon started.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct OutputStatus {
     /// Its name.
     pub name: String,

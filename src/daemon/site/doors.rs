@@ -99,6 +99,8 @@ impl Seat {
 /// How well a door is keeping up with its site.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
+#[cfg_attr(test, schema(description = "A stale door admits no one. Others are unknown to one that is out of contact."))]
 pub enum DoorState {
     /// It has all that the site has, and the site all that it has.
     InContact,
@@ -137,6 +139,7 @@ impl fmt::Display for DoorState {
 
 /// One door of a site.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Door))]
 pub struct DoorStatus {
     /// Its name.
     pub name: String,
@@ -154,6 +157,7 @@ pub struct DoorStatus {
 
 /// How this door stands with its site.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Site))]
 pub struct SiteStatus {
     /// How well it is keeping up.
     pub state: DoorState,

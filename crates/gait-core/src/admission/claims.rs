@@ -16,6 +16,7 @@ const ABREAST_S: f64 = 0.6;
 /// Whether and when a door takes badges.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct BadgeRules {
     /// Whether only a verified claim admits.
     pub required: bool,
@@ -35,6 +36,7 @@ impl Default for BadgeRules {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs, reason = "each message says it")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Denial {
     #[error("no one walked the lane in time")]
     NoWalk,

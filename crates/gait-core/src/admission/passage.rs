@@ -10,6 +10,8 @@ use crate::recognition::{Candidate, Reason, Sample, Verdict};
 /// A cause for concern. Its `Display` is a sentence for people.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", schema(description = "A cause for concern."))]
 pub enum Concern {
     /// Someone who is not cleared to enter walked with this person or waited at the door, or is this person, with company.
     #[error("someone else was close by")]
@@ -40,6 +42,7 @@ pub enum Concern {
 
 /// One person's approach, and what the door did. `S` is how it names a subject.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = PassageRecord))]
 pub struct Passage<S = String> {
     /// When the walker was first seen, in seconds from the first frame. Passages logged by release 0.1 lack it.
     pub start_s: Option<f64>,
@@ -50,8 +53,10 @@ pub struct Passage<S = String> {
     /// Why, unless identified.
     pub reason: Option<Reason>,
     /// Who it was. `None` beside `identified` is someone since erased.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     pub subject: Option<S>,
     /// Whose badge was presented, if it was a subject's.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     pub claimed: Option<S>,
     /// Whether they were let in.
     pub admit: bool,
@@ -64,6 +69,7 @@ pub struct Passage<S = String> {
     pub alerts: Vec<Concern>,
     /// The best subjects, best first.
     #[serde(default = "Vec::new")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Candidate>))]
     pub candidates: Vec<Candidate<S>>,
     /// What was measured of the walker.
     #[serde(flatten)]
@@ -72,6 +78,7 @@ pub struct Passage<S = String> {
 
 /// A walker's body measures. Each is `None` where it was not measured.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Measures {
     /// Whole gait cycles used.
     pub cycles: Option<usize>,

@@ -12,6 +12,7 @@ const LONGEST_WAIT_S: f64 = 6.0;
 /// Whether a subject is recognised and admitted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Standing {
     /// Recognised and admitted.
     Active,
@@ -142,6 +143,8 @@ pub enum Awaiting {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs, reason = "each message says it")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", schema(description = "Why someone identified was not admitted."))]
 pub enum Withheld {
     #[error("they are disabled")]
     Disabled,

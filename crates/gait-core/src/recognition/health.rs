@@ -23,6 +23,7 @@ impl Health {
 ///
 /// Enrolment walks are from one sitting, so misses on other days are more frequent than `miss_rate`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Accuracy {
     /// The evidence that names someone.
     pub threshold: f32,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// How candidates are ranked.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Method {
     /// Many cues, fused by the evidence that each gives.
     #[default]
@@ -18,6 +19,7 @@ pub enum Method {
 /// The parameters of recognition.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = RecognitionParams))]
 pub struct Params {
     /// How candidates are ranked.
     pub method: Method,

@@ -7,6 +7,7 @@ use crate::gait::Shortfall;
 /// The outcome of a passage.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Verdict {
     /// One subject matches, well enough and clearly best.
     Identified,
@@ -32,6 +33,8 @@ impl Verdict {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs, reason = "each message says it")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", schema(description = "Why a passage names no one."))]
 pub enum Reason {
     #[error("less than one gait cycle (two steps) was seen; start the walk farther away")]
     TooFewCycles,
@@ -83,8 +86,10 @@ impl From<Shortfall> for Reason {
 
 /// A subject, and how alike a walk is to theirs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Candidate<S = String> {
     /// The subject's id, or whatever else the log knows them by.
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub subject: S,
     /// Higher is more alike.
     pub score: f32,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 ///
 /// The world's origin is on the floor beneath the sensor, with x to the sensor's right, y up and z ahead.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Floor {
     /// The sensor's height above the floor.
     pub height_m: f32,

@@ -8,6 +8,7 @@ pub const REACH_M: f32 = 7.5;
 /// The walking lane, in metres along the floor from the sensor.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Lane {
     /// The left edge as the sensor sees it; negative is left of its axis. People beyond an edge are ignored.
     pub left_m: f32,

@@ -57,6 +57,7 @@ pub struct Surface {
 /// How people walk before the sensor.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum WalkKind {
     /// Towards the sensor.
     #[default]

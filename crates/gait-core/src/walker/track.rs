@@ -24,6 +24,7 @@ const PATIENCE_S: [f64; 2] = [20.0, 300.0];
 /// What someone is doing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Activity {
     /// Coming towards the sensor.
     Approaching,

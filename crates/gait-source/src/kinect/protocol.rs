@@ -29,6 +29,7 @@ pub enum ChildMessage {
 
 /// The Kinect that is open.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct KinectInfo {
     /// The Kinect's serial number, where the driver tells it.
     pub serial: Option<String>,
@@ -49,6 +50,7 @@ pub enum Light {
 
 /// Why no frames are coming.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Fault {
     /// The driver is not installed.
     #[error(

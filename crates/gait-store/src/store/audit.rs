@@ -10,6 +10,7 @@ use crate::{Result, Uid};
 
 /// The way in that a change came by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(rename_all = "snake_case"))]
 pub enum Actor {
     /// A config's `[[subject]]` entries.
     Config,
@@ -37,10 +38,12 @@ impl Actor {
 
 /// One change.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct AuditEntry {
     /// When it was made.
     pub time: Timestamp,
     /// `config`, `command`, `api`, `daemon` or `site`.
+    #[cfg_attr(feature = "openapi", schema(value_type = Actor))]
     pub actor: String,
     /// What was done.
     pub action: String,

@@ -18,14 +18,17 @@ const VERDICTS: [&str; 4] = Verdict::WORDS;
 /// Which passages to read. They come newest first, or oldest first when `after` is given.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 pub struct PassageQuery {
     /// Only this subject's, and those at which their badge was presented.
     pub subject: Option<Label>,
     /// Only those at this door of the site.
     pub door: Option<Label>,
     /// Only those at the door that is asked.
+    #[cfg_attr(feature = "openapi", param(default = false))]
     pub here: bool,
     /// Only those with this verdict.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<gait_core::recognition::Verdict>))]
     pub verdict: Option<String>,
     /// Only those at or after this time.
     pub since: Option<Timestamp>,
@@ -34,8 +37,10 @@ pub struct PassageQuery {
     /// Only those older than the passage with this id: the next page.
     pub before: Option<String>,
     /// Only those newer than the passage with this id.
+    #[cfg_attr(feature = "openapi", doc = "They then come oldest first.")]
     pub after: Option<String>,
     /// At most this many, up to [`Self::MAX_LIMIT`].
+    #[cfg_attr(feature = "openapi", param(maximum = 1000, default = 100))]
     pub limit: usize,
 }
 

@@ -18,24 +18,44 @@ use crate::daemon::{ClaimEvent, DaemonError, Event, EventKind};
 /// The core ends a claim's wait itself, for the walker and then for their company. This is for when no frames come.
 const OVERDUE: Duration = Duration::from_secs(8);
 
+/// Who a walker says they are.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct ClaimRequest {
+    /// The id of the subject whose badge was read.
     subject: Label,
 }
 
+/// The outcome of a claim.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct Verification {
+    /// Who was claimed.
     subject: Label,
+    /// A lone walker matched the subject, who may enter.
     verified: bool,
+    /// This claim signalled the door.
     admit: bool,
+    /// False from a replay source.
     live: bool,
+    /// Why the claim is not verified, if it is not.
     reason: Option<Denial>,
+    /// The reason in words.
     explanation: Option<String>,
+    /// The walk that it was judged against.
     passage: Option<Uuid>,
 }
 
-/// Answers once a walk has been judged against the claim, or none can be.
+/// Verify who a walker says they are
+///
+/// Send this as a badge is read, just before or after the walk. The answer comes once a walk is judged, or none can be.
+#[cfg_attr(test, utoipa::path(
+    post, path = "/api/v1/claims", operation_id = "claim",
+    security(("token" = ["operator"]), ("token" = ["badge"])),
+    request_body = ClaimRequest,
+    responses((status = 200, description = "The outcome, whether or not it is verified.", body = Verification)),
+))]
 pub async fn make(site: State, Json(ClaimRequest { subject }): Json<ClaimRequest>) -> Result<Json<Verification>> {
     let (claimed, made) = (subject.clone(), site.handle.time().now);
     let events = site.handle.events();

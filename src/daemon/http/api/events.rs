@@ -33,12 +33,31 @@ const STAMPING: SignedDuration = SignedDuration::from_secs(10);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 pub struct StreamOptions {
+    /// Resume after this event, for a client that cannot set `Last-Event-ID`.
+    #[cfg_attr(test, param(value_type = Option<Uuid>))]
     after: Option<String>,
+    /// Add an explanation to each passage.
     #[serde(default)]
+    #[cfg_attr(test, param(default = false))]
     explain: bool,
 }
 
+/// Follow the events
+///
+/// Resuming gives the passages, alerts and sensor events that were missed, and never an admit.
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/events", operation_id = "events",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    params(
+        ("Last-Event-ID" = Option<Uuid>, Header, nullable = false, description = "Resume after this event."),
+        StreamOptions,
+    ),
+    responses(
+        (status = 200, description = "Server-sent events, each with an Event as its data.", content_type = "text/event-stream"),
+    ),
+))]
 pub async fn stream(
     site: State,
     Extension(caller): Extension<Caller>,

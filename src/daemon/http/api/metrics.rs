@@ -145,6 +145,12 @@ fn register_outputs(outputs: &[OutputStatus], registry: &mut Registry) {
     registry.register("output_failing", "Whether the last attempt failed", failing);
 }
 
+/// Metrics for Prometheus
+#[cfg_attr(test, utoipa::path(
+    get, path = "/metrics", operation_id = "metrics",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    responses((status = 200, description = "The metrics.", content_type = "application/openmetrics-text")),
+))]
 pub async fn export(site: State) -> impl IntoResponse {
     let status = site.status().await;
     let (mut registry, mut text) = (Registry::with_prefix("gaitd"), String::new());

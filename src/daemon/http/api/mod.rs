@@ -1,10 +1,15 @@
-//! The routes, and who may call each. `openapi.json` describes them.
+//! The routes, and who may call each.
+//!
+//! `openapi.json` is generated from the handlers and the types that they take and give, so the doc comments of those
+//! are written for users of the API. `openapi.rs` says how to generate it.
 
 mod claims;
 mod doors;
 mod enrolment;
 mod events;
 mod metrics;
+#[cfg(test)]
+mod openapi;
 mod passages;
 mod quality;
 mod session;
@@ -18,6 +23,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
+use axum::response::IntoResponse;
 use axum::routing::{delete, get, patch, post};
 use futures_util::{Stream, stream};
 pub use metrics::Counters;
@@ -34,10 +40,9 @@ type Pieces<T> = Pin<Box<dyn Stream<Item = T> + Send>>;
 type State = axum::extract::State<Arc<ApiState>>;
 
 pub fn routes() -> Router<Arc<ApiState>> {
-    let description = async || ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"));
     let reading = Router::new()
         .route("/metrics", get(metrics::export))
-        .route("/api/v1/openapi.json", get(description))
+        .route("/api/v1/openapi.json", get(describe))
         .route("/api/v1/status", get(status::show))
         .route("/api/v1/doors", get(doors::list))
         .route("/api/v1/events", get(events::stream))
@@ -52,8 +57,8 @@ pub fn routes() -> Router<Arc<ApiState>> {
         .route("/api/v1/view", get(view::show))
         .route("/api/v1/doors/{name}", delete(doors::forget))
         .route("/api/v1/subjects/{id}", patch(subjects::edit).delete(subjects::erase))
-        .route("/api/v1/subjects/{id}/enable", post(subjects::set_enabled::<true>))
-        .route("/api/v1/subjects/{id}/disable", post(subjects::set_enabled::<false>))
+        .route("/api/v1/subjects/{id}/enable", post(subjects::enable))
+        .route("/api/v1/subjects/{id}/disable", post(subjects::disable))
         .route("/api/v1/subjects/{id}/walks/{uid}/gev.png", get(subjects::picture))
         .route("/api/v1/enrolment", get(enrolment::show).post(enrolment::start).delete(enrolment::cancel))
         .route("/api/v1/enrolment/save", post(enrolment::save));
@@ -63,6 +68,16 @@ pub fn routes() -> Router<Arc<ApiState>> {
         .merge(reading.route_layer(from_fn_with_state(Some(Role::ReadOnly), guard::allow)))
         .merge(claiming.route_layer(from_fn_with_state(Some(Role::Badge), guard::allow)))
         .merge(operating.route_layer(from_fn_with_state(None, guard::allow)))
+}
+
+/// This document
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/openapi.json", operation_id = "describe",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    responses((status = 200, description = "The document.", body = Object)),
+))]
+async fn describe() -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/json")], include_str!("openapi.json"))
 }
 
 /// A response's pieces, from a task that runs only as fast as the client reads and ends when the client goes.

@@ -15,10 +15,13 @@ use super::{ApiError, ApiState, Result, State, produce};
 /// Other reads wait while a page is read, so a long job takes small ones.
 pub const BATCH: usize = 250;
 
+/// One person's approach, as the log has it. The log also has a row for each claim that met no walk.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Passage))]
 pub struct Explained {
     #[serde(flatten)]
     passage: LoggedPassage,
+    /// Why the door stayed shut, and the alerts, in words.
     explanation: Option<String>,
 }
 
@@ -39,16 +42,32 @@ impl ApiState {
     }
 }
 
+/// Read the passage log
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/passages", operation_id = "listPassages",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    params(PassageQuery),
+    responses((status = 200, description = "A page, newest first.", body = Vec<Explained>)),
+))]
 pub async fn list(site: State, Query(query): Query<PassageQuery>) -> Result<Json<Vec<Explained>>> {
     Ok(Json(site.page(query).await?.into_iter().map(Explained::from).collect()))
 }
 
 /// An export has no limit unless it is given one.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 pub struct Rows {
+    /// The most to give. Without it, all.
     limit: Option<usize>,
 }
 
+/// Export the passage log
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/passages.csv", operation_id = "exportPassages",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    params(PassageQuery, Rows),
+    responses((status = 200, description = "Every passage that matches.", content_type = "text/csv")),
+))]
 pub async fn export(
     site: State,
     Query(mut query): Query<PassageQuery>,

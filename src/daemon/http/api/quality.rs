@@ -12,15 +12,18 @@ use tokio::sync::Mutex;
 
 use super::{ApiState, State};
 
-/// A subject as the API shows them.
+/// Someone who is stored, and how well they are enrolled.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Subject))]
 pub struct Graded {
     #[serde(flatten)]
     profile: SubjectProfile,
     quality: Quality,
 }
 
+/// How well someone is enrolled.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Quality {
     grade: Grade,
     /// What would raise the grade.
@@ -29,6 +32,7 @@ struct Quality {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 enum Grade {
     Weak,
     Fair,
@@ -78,7 +82,15 @@ impl Graded {
     }
 }
 
-/// The error rates that the gallery's own walks support.
+/// The error rates that the gallery's own walks support
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/accuracy", operation_id = "accuracy",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    responses(
+        (status = 200, body = Accuracy,
+            description = "The rates, as shares. Each is null where the gallery is too small to tell."),
+    ),
+))]
 pub async fn accuracy(site: State) -> Json<Accuracy> {
     Json(site.handle.gallery().recogniser().accuracy())
 }

@@ -7,24 +7,51 @@ use gait_core::recognition::Params;
 use gait_core::scene::Lane;
 use gait_core::walker::WalkKind;
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use super::{ApiState, Role, State};
-use crate::daemon::Status;
 use crate::daemon::http::access::Caller;
+use crate::daemon::{ProblemKind, Status};
 
+/// How the daemon is doing, and its settings. The counts are since it started.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Status))]
 pub struct Overview {
     #[serde(flatten)]
     status: Status,
+    /// One line for people.
     summary: String,
+    /// The daemon's version.
     version: &'static str,
+    /// The caller's role.
     role: Role,
     walk: WalkKind,
+    /// The configuration's `[portal.lane]`.
     lane: Lane,
+    /// The configuration's `[recognition]`.
     recognition: Params,
+    /// The configuration's `[badge]`.
     badge: BadgeRules,
+    /// How long the log keeps a passage.
     retention_days: u32,
+}
+
+/// Whether the door is working.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
+pub struct Health {
+    /// All that is wrong, the gravest first.
+    problems: Vec<ProblemKind>,
+    status: HealthStatus,
+}
+
+/// The gravest failure, or `ok`.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
+enum HealthStatus {
+    Ok,
+    #[serde(untagged)]
+    Failed(ProblemKind),
 }
 
 impl ApiState {
@@ -35,6 +62,12 @@ impl ApiState {
     }
 }
 
+/// How the daemon is doing
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/status", operation_id = "status",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    responses((status = 200, description = "Its status.", body = Overview)),
+))]
 pub async fn show(site: State, Extension(caller): Extension<Caller>) -> Json<Overview> {
     let (config, status) = (site.handle.config(), site.status().await);
     Json(Overview {
@@ -50,12 +83,21 @@ pub async fn show(site: State, Extension(caller): Extension<Caller>) -> Json<Ove
     })
 }
 
+/// Whether the door is working
+///
 /// Anyone may ask this, so it gives only the kinds of problem, which say nothing of who is at the door.
-pub async fn health(site: State) -> (StatusCode, Json<Value>) {
+#[cfg_attr(test, utoipa::path(
+    get, path = "/healthz", operation_id = "health",
+    responses(
+        (status = 200, description = "It is.", body = Health),
+        (status = 503, description = "It is not.", body = Health),
+    ),
+))]
+pub async fn health(site: State) -> (StatusCode, Json<Health>) {
     let status = site.status().await;
     let (code, word) = match status.failure() {
-        Some(failure) => (StatusCode::SERVICE_UNAVAILABLE, json!(failure.kind)),
-        None => (StatusCode::OK, json!("ok")),
+        Some(failure) => (StatusCode::SERVICE_UNAVAILABLE, HealthStatus::Failed(failure.kind)),
+        None => (StatusCode::OK, HealthStatus::Ok),
     };
-    (code, Json(json!({ "status": word, "problems": status.problem_kinds() })))
+    (code, Json(Health { problems: status.problem_kinds(), status: word }))
 }

@@ -13,6 +13,12 @@ use super::quality::Graded;
 use super::{ApiError, Result, State};
 use crate::daemon::DaemonError;
 
+/// List everyone stored
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/subjects", operation_id = "listSubjects",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    responses((status = 200, description = "The subjects, in order of id.", body = Vec<Graded>)),
+))]
 pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
     let subjects = site.handle.gallery().read(Store::subjects).await?;
     let health = site.gallery_health().await;
@@ -24,23 +30,76 @@ pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
     Ok(Json(subjects.into_iter().map(grade).collect()))
 }
 
+/// Show a subject
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/subjects/{id}", operation_id = "getSubject",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
+    responses((status = 200, description = "The subject.", body = Graded)),
+))]
 pub async fn show(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
     Ok(site.grade(site.handle.gallery().read(move |store| store.subject(&id)).await?))
 }
 
+/// Change the details of someone enrolled live
+#[cfg_attr(test, utoipa::path(
+    patch, path = "/api/v1/subjects/{id}", operation_id = "editSubject",
+    security(("token" = ["operator"])),
+    params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
+    request_body = Edit,
+    responses((status = 200, description = "The subject.", body = Graded)),
+))]
 pub async fn edit(site: State, Path(id): Path<Label>, Json(edit): Json<Edit>) -> Result<Json<Graded>> {
     Ok(site.grade(site.handle.gallery().change(move |store| store.edit(Actor::Api, &id, edit)).await?))
 }
 
-pub async fn set_enabled<const ENABLED: bool>(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
-    Ok(site.grade(site.handle.gallery().change(move |store| store.set_enabled(Actor::Api, &id, ENABLED)).await?))
+/// Admit a subject again
+#[cfg_attr(test, utoipa::path(
+    post, path = "/api/v1/subjects/{id}/enable", operation_id = "enableSubject",
+    security(("token" = ["operator"])),
+    params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
+    responses((status = 200, description = "The subject.", body = Graded)),
+))]
+pub async fn enable(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
+    set_enabled(site, id, true).await
 }
 
+/// Stop admitting a subject
+#[cfg_attr(test, utoipa::path(
+    post, path = "/api/v1/subjects/{id}/disable", operation_id = "disableSubject",
+    security(("token" = ["operator"])),
+    params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
+    responses((status = 200, description = "The subject.", body = Graded)),
+))]
+pub async fn disable(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
+    set_enabled(site, id, false).await
+}
+
+async fn set_enabled(site: State, id: Label, enabled: bool) -> Result<Json<Graded>> {
+    Ok(site.grade(site.handle.gallery().change(move |store| store.set_enabled(Actor::Api, &id, enabled)).await?))
+}
+
+/// Erase a subject for good
+#[cfg_attr(test, utoipa::path(
+    delete, path = "/api/v1/subjects/{id}", operation_id = "eraseSubject",
+    security(("token" = ["operator"])),
+    params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
+    responses((status = 200, description = "What was erased.", body = Erasure)),
+))]
 pub async fn erase(site: State, Path(id): Path<Label>) -> Result<Json<Erasure>> {
     Ok(Json(site.handle.gallery().change(move |store| store.erase(Actor::Api, &id)).await?))
 }
 
-/// A walk's Gait Energy Volume, from the front and from the side.
+/// Draw a walk's Gait Energy Volume
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/subjects/{id}/walks/{uid}/gev.png", operation_id = "drawWalk",
+    security(("token" = ["operator"])),
+    params(
+        ("id" = Label, Path, description = "The subject's id, percent-encoded."),
+        ("uid" = Uid, Path, description = "The walk's uid."),
+    ),
+    responses((status = 200, description = "From the front and the side.", content_type = "image/png")),
+))]
 pub async fn picture(site: State, Path((id, uid)): Path<(Label, Uid)>) -> Result<impl IntoResponse> {
     let absent = || ApiError::new(StatusCode::NOT_FOUND, "this subject has no such walk with a whole gait cycle");
     let find = move |store: &Store| {
@@ -55,11 +114,22 @@ pub async fn picture(site: State, Path((id, uid)): Path<(Label, Uid)>) -> Result
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 pub struct AuditQuery {
+    /// Only this subject's.
     subject: Option<Label>,
+    /// The most to give.
+    #[cfg_attr(test, param(maximum = 1000, default = 100))]
     limit: Option<usize>,
 }
 
+/// Read the trail of changes
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/audit", operation_id = "audit",
+    security(("token" = ["operator"]), ("token" = ["read-only"])),
+    params(AuditQuery),
+    responses((status = 200, description = "The latest changes, newest first.", body = Vec<AuditEntry>)),
+))]
 pub async fn audit(site: State, Query(query): Query<AuditQuery>) -> Result<Json<Vec<AuditEntry>>> {
     let (limit, most) = (query.limit.unwrap_or(PassageQuery::default().limit), PassageQuery::MAX_LIMIT);
     if limit > most {

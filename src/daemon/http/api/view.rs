@@ -37,12 +37,18 @@ const HALF_SHOULDERS_M: f32 = 0.36;
 pub struct Viewfinder(Mutex<Option<(Instant, Option<Bytes>)>>);
 
 /// A column and a row of the frame.
-type Pixel = [f32; 2];
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(min_items = 2, max_items = 2))]
+struct Pixel([f32; 2]);
 
+/// A frame, and where on it the lane and the people are.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = View))]
 struct LiveView {
     width: usize,
     height: usize,
+    /// The frame as a picture.
+    #[cfg_attr(test, schema(content_encoding = "base64", content_media_type = "image/png"))]
     png: String,
     floor: Option<Floor>,
     /// The lane's corners.
@@ -52,13 +58,17 @@ struct LiveView {
     people: Vec<SeenPerson>,
 }
 
+/// A line across the lane.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct Mark {
     range_m: u8,
     ends: [Pixel; 2],
 }
 
+/// Someone in view.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 struct SeenPerson {
     track: u64,
     range_m: f32,
@@ -77,6 +87,15 @@ struct Glimpse {
     people: Vec<(Track, Array2<bool>, Option<Uuid>)>,
 }
 
+/// See what the sensor sees
+#[cfg_attr(test, utoipa::path(
+    get, path = "/api/v1/view", operation_id = "view",
+    security(("token" = ["operator"])),
+    responses(
+        (status = 200, description = "The next frame.", body = LiveView),
+        (status = 204, description = "No frame came within a second."),
+    ),
+))]
 pub async fn show(site: State) -> Result<Response> {
     let asked = Instant::now();
     let mut latest = site.viewfinder.0.lock().await;
@@ -131,7 +150,7 @@ impl Glimpse {
         let projection = floor.map(|floor| Projection::new(&frame.intrinsics, &floor));
         let pixel = |x_m, y_m, z_m| {
             let (column, row, depth_mm) = projection?.pixel(Vector3::new(x_m, y_m, z_m));
-            (depth_mm > NEAREST_MM).then_some([column.round(), row.round()])
+            (depth_mm > NEAREST_MM).then_some(Pixel([column.round(), row.round()]))
         };
         let across = |z_m| Some([pixel(lane.left_m, 0.0, z_m)?, pixel(lane.right_m, 0.0, z_m)?]);
         let ends = across(lane.near_m).zip(across(lane.far_m));
