@@ -47,6 +47,7 @@ const UNSEEN_COST_M_S: f32 = 0.3;
 /// What someone is doing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub enum Activity {
     /// Coming towards the sensor.
     Approaching,

@@ -2,6 +2,7 @@
 
 /// The way in that a change came by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(rename_all = "snake_case"))]
 pub enum Actor {
     /// A config's `[[subject]]` entries.
     Config,

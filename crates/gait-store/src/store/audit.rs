@@ -10,10 +10,12 @@ use crate::{Result, Uid};
 
 /// One change.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct AuditEntry {
     /// When it was made.
     pub time: Timestamp,
     /// `config`, `command`, `api`, `daemon` or `site`.
+    #[cfg_attr(feature = "openapi", schema(value_type = Actor))]
     pub actor: String,
     /// What was done.
     pub action: String,
