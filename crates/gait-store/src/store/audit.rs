@@ -15,7 +15,7 @@ pub struct AuditEntry {
     /// When it was made.
     pub time: Timestamp,
     /// `config`, `command`, `api`, `daemon` or `site`.
-    #[cfg_attr(feature = "openapi", schema(value_type = Actor))]
+    #[cfg_attr(feature = "openapi", schema(value_type = super::Actor))]
     pub actor: String,
     /// What was done.
     pub action: String,
