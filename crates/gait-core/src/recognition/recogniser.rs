@@ -116,6 +116,22 @@ impl Recogniser {
         self.evidence.between(&one.features, &other.features) > SAME_WALKER
     }
 
+    /// The log of how much likelier `probe` is from whoever made `walks` than from a stranger. Neither need be enrolled.
+    pub fn compare(&self, probe: &Sample, walks: &[&Sample]) -> f32 {
+        let each = walks.iter().map(|walk| self.evidence.between(&probe.features, &walk.features));
+        each.reduce(f32::max).unwrap_or_default()
+    }
+
+    /// The same for each subject, in order of id.
+    pub fn evidence(&self, probe: &Sample) -> impl Iterator<Item = (&str, f32)> {
+        self.subjects().zip(self.evidence.scores(&probe.features))
+    }
+
+    /// The evidence that no more than this share of comparisons between two different people pass.
+    pub fn evidence_needed(&self, rate: f64) -> f32 {
+        self.calibration.threshold(rate)
+    }
+
     /// What the gallery's own walks say about its error rates.
     pub fn accuracy(&self) -> Accuracy {
         let threshold = self.threshold(Question::default());
