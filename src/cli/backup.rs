@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use gait_store::{Actor, Passphrase};
-use gaitd::daemon::gallery::{Access, GalleryRequest, receive_file};
+use gaitd::daemon::control::{Access, receive_file};
+use gaitd::daemon::gallery::GalleryRequest;
 use tempfile::NamedTempFile;
 
 use super::door::Door;

@@ -4,8 +4,8 @@ use anyhow::{Result, anyhow};
 use gait_store::Store;
 use gaitd::config::Config;
 use gaitd::daemon::Status;
-use gaitd::daemon::control::{Connection, Request};
-use gaitd::daemon::gallery::{Access, GalleryRequest, Order, Query};
+use gaitd::daemon::control::{Access, Connection, Request};
+use gaitd::daemon::gallery::{GalleryRequest, Order, Query};
 use serde::de::DeserializeOwned;
 
 use super::status;

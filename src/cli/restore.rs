@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use gait_store::{Actor, Error, Membership, Passphrase, Restoration, Store};
 use gaitd::config::Config;
-use gaitd::daemon::gallery::{Access, GalleryRequest, Query, send_file};
+use gaitd::daemon::control::{Access, send_file};
+use gaitd::daemon::gallery::{GalleryRequest, Query};
 use gaitd::daemon::{DaemonError, StateLock};
 
 use super::backup::PassphraseArgs;

@@ -9,8 +9,8 @@ use gait_core::word;
 use gait_store::{Age, Membership, SiteKey};
 use gaitd::config::{Config, SiteSection};
 use gaitd::daemon::Status;
-use gaitd::daemon::control::Request;
-use gaitd::daemon::gallery::{Access, GalleryRequest, Order, Query};
+use gaitd::daemon::control::{Access, Request};
+use gaitd::daemon::gallery::{GalleryRequest, Order, Query};
 use gaitd::daemon::site::{self, DoorStatus, Office, SiteError};
 use jiff::Timestamp;
 

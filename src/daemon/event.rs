@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::outputs::Permit;
+use super::permit::Permit;
 
 /// One event, as every output carries it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -28,6 +28,13 @@ pub struct Event {
     /// What happened.
     #[serde(flatten)]
     pub kind: EventKind,
+}
+
+impl Event {
+    /// Another event of the same moment, at the same door.
+    pub(super) fn followed_by(&self, id: Uuid, kind: EventKind) -> Self {
+        Self { id, time: self.time, door: self.door.clone(), live: self.live, recording: self.recording.clone(), kind }
+    }
 }
 
 /// What an [`Event`] is about.
@@ -85,14 +92,14 @@ impl EventKind {
 #[serde(tag = "state", rename_all = "snake_case")]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
 pub enum SensorChange {
-    /// They have stopped, or never started.
+    /// The sensor's frames have stopped, or never started.
     Lost {
         /// The kind of fault.
         reason: &'static str,
         /// The fault in words.
         detail: String,
     },
-    /// They are coming again.
+    /// The sensor's frames are coming again.
     Back,
 }
 
@@ -100,7 +107,7 @@ pub enum SensorChange {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct ClaimEvent {
-    /// What [`Core::claim`](super::Core::claim) gave for it.
+    /// The number that the core gave the claim when it was made.
     #[serde(skip)]
     pub ticket: u64,
     /// Whether it was judged against a walk, whose passage may be still to come.
@@ -112,7 +119,7 @@ pub struct ClaimEvent {
     pub verified: bool,
     /// Whether it signalled the door.
     pub admit: bool,
-    /// Why not, unless verified.
+    /// Why the claim is not verified, if it is not.
     pub reason: Option<Denial>,
     /// The id of the walker's passage.
     pub passage: Option<Uuid>,

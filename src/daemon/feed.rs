@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gait_core::{Frame, Intrinsics};
-use gait_source::kinect::{Fault, Kinect, KinectInfo, Light, Reading};
+use gait_source::kinect::{Kinect, Light, Reading};
 use gait_source::{Recording, SourceError};
 use jiff::Timestamp;
 
 use super::DaemonError;
+use super::core::Input;
 use crate::config::{Config, Source, SourceKind};
 
 /// The longest that a paced replay sleeps at a time, so that it can be stopped.
@@ -18,23 +19,6 @@ const IDLE: Duration = Duration::from_millis(100);
 const BETWEEN_RECORDINGS: Duration = Duration::from_millis(33);
 /// Enough for the frame being filled, the one being processed and a watcher's.
 const POOLED_FRAMES: usize = 4;
-
-/// What a source tells the core.
-#[derive(Debug, Clone)]
-pub enum Input {
-    /// A frame, and when it reached this process.
-    Frame(Arc<Frame>, Timestamp),
-    /// The Kinect is open.
-    Opened(KinectInfo),
-    /// The Kinect has failed, or failed again.
-    Lost(Fault),
-    /// The frames that follow are this recording's.
-    RecordingStarted(PathBuf),
-    /// The recording is over.
-    RecordingEnded,
-    /// The frames stop short, because a recording is damaged or the daemon is stopping.
-    Interrupted,
-}
 
 /// The outcome of a short wait on a [`Feed`].
 pub(super) enum Step {

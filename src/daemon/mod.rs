@@ -1,4 +1,4 @@
-//! The service: a source feeds the [`Core`], and tasks serve what comes out through a [`Handle`].
+//! The service: a source feeds the core, and tasks serve what comes out.
 //!
 //! ```text
 //! source thread ──queue──▶ core thread ──events, frames, walks─────▶ tasks
@@ -6,9 +6,16 @@
 //!                   └───────────── status, gallery swaps ──────────────┘
 //! ```
 //!
+//! Each part is given what it needs here, and imports only from those before it:
+//!
+//! ```text
+//! context, core ─▶ engine ─▶ gallery ─▶ reload, site ─▶ health ─▶ outputs, http ─▶ handle ─▶ control
+//! ```
+//!
 //! See `docs/daemon.md`.
 
 mod clock;
+mod context;
 pub mod control;
 mod core;
 mod engine;
@@ -18,47 +25,51 @@ pub mod gallery;
 mod handle;
 mod health;
 pub mod http;
+mod lockouts;
 mod net;
 pub mod outputs;
+mod passage_log;
+mod permit;
 mod reload;
 pub mod site;
 mod state_lock;
-mod status;
+mod stored_clock;
 mod systemd;
-mod tap;
 mod throttle;
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use engine::{Job, Outlets};
-pub use event::{ClaimEvent, Event, EventKind, SensorChange};
-use feed::Feed;
-pub use feed::Input;
 use gait_source::kinect::{Fault, Light};
-use gait_store::Store;
-pub use handle::Handle;
-pub use health::{Coverage, Problem, ProblemKind};
+use gait_store::{Store, lock};
 use jiff::Timestamp;
 use sd_notify::NotifyState;
-pub use state_lock::StateLock;
-pub use status::{SensorState, Status};
-pub use tap::{Tap, Tapped};
-pub use throttle::Throttle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::sync::{broadcast, mpsc};
+use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinError, JoinSet, spawn_blocking};
 use tokio::time::timeout;
 
-pub use self::core::{Action, Core};
+use self::context::Context;
+pub use self::control::{Tap, Tapped};
+use self::core::Core;
+pub use self::core::SensorState;
+use self::engine::{CoreEnds, Engine};
+pub use self::event::{ClaimEvent, Event, EventKind, SensorChange};
+use self::feed::Feed;
+use self::gallery::{Gallery, OpenStore};
+pub use self::handle::Handle;
+use self::health::Monitor;
+pub use self::health::{Coverage, OutputState, OutputStatus, Problem, ProblemKind, Status};
+use self::outputs::{Dispatcher, Outputs};
+pub use self::permit::Permit;
+use self::reload::Reloader;
+use self::site::SiteLink;
+pub use self::state_lock::StateLock;
+pub use self::throttle::Throttle;
 use crate::config::{self, Config};
 
-/// How far a reader of each stream may fall behind before it misses something.
-const EVENT_BACKLOG: usize = 4096;
-const FRAME_BACKLOG: usize = 32;
-const WALK_BACKLOG: usize = 16;
 /// How long the source, and then the tasks, get to finish once the daemon is stopping.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -100,69 +111,45 @@ pub struct Daemon {
     tasks: JoinSet<()>,
     core: Core,
     feed: Feed,
-    jobs: mpsc::Receiver<Job>,
+    core_ends: CoreEnds,
     lights: mpsc::Receiver<Light>,
-    outlets: Outlets,
     lock: StateLock,
 }
 
 impl Daemon {
     /// Takes the state folder, enrols the configuration's subjects and starts the services.
     pub async fn new(config: Config) -> Result<Self, DaemonError> {
-        let config = Arc::new(config);
         let feed = Feed::open(&config)?;
         let lock = StateLock::take(&config.state_dir)?;
         // A hang-up during a long enrolment is kept for afterwards.
         let hang_ups = signal(SignalKind::hangup())?;
 
-        let (job_sender, jobs) = mpsc::channel(engine::QUEUE);
-        let (light_sender, lights) = mpsc::channel(4);
-        let outlets = Outlets {
-            events: broadcast::Sender::new(EVENT_BACKLOG),
-            frames: broadcast::Sender::new(FRAME_BACKLOG),
-            walks: broadcast::Sender::new(WALK_BACKLOG),
-            lights: light_sender,
-        };
-        let subjects = config.clone();
-        let (gallery, roster) = spawn_blocking(move || gallery::GalleryService::open(&subjects)).await??;
-        let mut core = Core::new(&config, gallery.recogniser(), Timestamp::now());
+        let (store, config, roster) = spawn_blocking(move || OpenStore::open(&config)).await??;
+        let lockouts = store.read(Store::lockouts)?;
+        let membership = store.read(Store::membership)?;
+        let context = Context::new(config.clone(), store.read(|store| store.clock(Timestamp::now()))?)?;
+        let (engine, core_ends, lights) = Engine::new();
+        let gallery = Gallery::new(store, context.clone(), engine.clone());
+        let site = Arc::new(SiteLink::default());
+        let lease = site.start(&config, membership);
+
+        let mut core = Core::new(engine::door_settings(&config), gallery.recogniser(), Timestamp::now());
         core.set_roster(roster);
-        let handle = Handle::new(gallery.config_at_start(), gallery, job_sender, &outlets)?;
-        handle.resume_clock().await?;
-        core.set_lockouts(handle.gallery().read(Store::lockouts).await?);
-        let membership = handle.gallery().read(Store::membership).await?;
-        let lease = handle.state.link.start(&handle.config(), membership);
-        core.admit_until(lease.map(|date| handle.in_door_time(date)));
+        core.set_lockouts(lockouts);
+        core.admit_until(lease.map(|date| context.clock.in_door_time(date)));
 
-        let mut daemon = Self { handle, tasks: JoinSet::new(), core, feed, jobs, lights, outlets, lock };
-        daemon.start_services(hang_ups)?;
-        Ok(daemon)
-    }
-
-    /// Every service of the daemon starts here.
-    fn start_services(&mut self, hang_ups: Signal) -> Result<(), DaemonError> {
-        let handle = self.handle();
-        self.spawn(control::Server::bind(&handle.config().state_dir, &self.lock)?.serve(handle.clone()));
-        self.spawn(clock::keep_stored(handle.clone()));
-        self.spawn(gallery::keep_log(handle.clone(), handle.events(), handle.deliveries()));
-        self.spawn(gallery::keep_lockouts(handle.clone(), handle.events()));
-        self.spawn(gallery::watch_walks(handle.clone(), handle.walks()));
-        self.spawn(gallery::keep_up(handle.clone()));
-        self.spawn(outputs::serve(handle.clone()));
-        self.spawn(site::serve(handle.clone()));
-        if handle.config().http.enabled {
-            self.spawn(http::start(&handle)?);
-        }
-        self.spawn(health::watch_view(handle.clone()));
-        self.spawn(systemd::pat_watchdog(handle.clone()));
-        self.spawn(reload_on(hang_ups, handle.clone()));
+        let socket = control::Server::bind(&config.state_dir, &lock)?;
+        let mut tasks = JoinSet::new();
+        let handle = start_services(&mut tasks, context, engine, gallery, site)?;
+        tasks.spawn(socket.serve(handle.clone()));
+        tasks.spawn(reload_on(hang_ups, handle.clone()));
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-            self.spawn(stop_on(signal(kind)?, handle.clone()));
+            tasks.spawn(stop_on(signal(kind)?, handle.clone()));
         }
-        Ok(())
+        Ok(Self { handle, tasks, core, feed, core_ends, lights, lock })
     }
 
-    /// The way in, for readers and services.
+    /// The way in to it.
     pub fn handle(&self) -> Handle {
         self.handle.clone()
     }
@@ -175,13 +162,13 @@ impl Daemon {
 
     /// Runs until SIGTERM, SIGINT, [`Handle::stop`] or the end of the recordings.
     pub async fn run(self) -> Result<(), DaemonError> {
-        let Self { handle, mut tasks, core, feed, jobs, lights, outlets, lock: _lock } = self;
-        tracing::info!("ready: {}", describe(&handle.config(), &core.status()));
+        let Self { handle, mut tasks, core, feed, core_ends, lights, lock: _lock } = self;
+        tracing::info!("ready: {}", describe(&handle.context, core.status().subjects));
         // The core holds no handle, so it ends with the last one even if this future is dropped.
-        let clock = handle.state.clock.clone();
-        let mut core = spawn_blocking(move || engine::run_core(core, jobs, &outlets, || clock.time()));
-        let reader = handle.clone();
-        let source = spawn_blocking(move || engine::read_source(feed, lights, &reader));
+        let clock = handle.context.clock.clone();
+        let mut core = spawn_blocking(move || engine::run_core(core, core_ends, &clock));
+        let (context, engine) = (handle.context.clone(), handle.engine.clone());
+        let source = spawn_blocking(move || engine::read_source(feed, lights, &context, &engine));
         systemd::notify(NotifyState::Ready);
 
         let outcome = tokio::select! {
@@ -196,18 +183,59 @@ impl Daemon {
         };
         systemd::notify(NotifyState::Stopping);
         handle.stop();
-        // If this fails the core has crashed, which the next line reports.
-        drop(handle.state.jobs.send(Job::Stop).await);
+        handle.engine.stop_core().await;
         core.await?;
         timeout(GRACE, first_crash(&mut tasks)).await.unwrap_or(Ok(()))?;
         outcome
     }
 }
 
-fn describe(config: &Config, status: &Status) -> String {
-    let source = if status.live { "a Kinect" } else { "recordings" };
-    let Status { door, subjects, .. } = status;
-    format!("door {door} reads {source}, with {subjects} enrolled in {}", config.state_dir.display())
+/// Every service of the daemon starts here.
+fn start_services(
+    tasks: &mut JoinSet<()>,
+    context: Context,
+    engine: Engine,
+    gallery: Gallery,
+    site: Arc<SiteLink>,
+) -> Result<Handle, DaemonError> {
+    let reloader = Arc::new(Reloader::new(context.clone(), engine.clone(), gallery.clone()));
+    let outputs = Outputs::default();
+    let watched_outputs = outputs.clone();
+    let view_problem = watch::Sender::new(None);
+    let monitor = Arc::new(Monitor {
+        context: context.clone(),
+        engine: engine.clone(),
+        gallery: gallery.clone(),
+        reloader: reloader.clone(),
+        site: site.clone(),
+        outputs: Box::new(move || watched_outputs.status()),
+        view_problem: view_problem.subscribe(),
+    });
+    let dispatcher = Dispatcher::new(context.clone(), gallery.clone(), monitor.clone(), outputs);
+
+    tasks.spawn(stored_clock::keep(context.clone(), gallery.clone()));
+    tasks.spawn(passage_log::keep(context.clone(), gallery.clone(), engine.events(), dispatcher.deliveries()));
+    tasks.spawn(lockouts::keep(gallery.clone(), engine.events()));
+    tasks.spawn(gallery::watch_walks(gallery.clone(), engine.walks()));
+    tasks.spawn(gallery::keep_up(gallery.clone()));
+    tasks.spawn(dispatcher.run(engine.events()));
+    tasks.spawn(site::serve(context.clone(), engine.clone(), gallery.clone(), site.clone()));
+    tasks.spawn(health::watch_view(context.clone(), engine.clone(), view_problem));
+    tasks.spawn(systemd::pat_watchdog(context.clone(), engine.clone(), monitor.clone()));
+    let mut api = None;
+    if context.config().http.enabled {
+        let (access, serving) =
+            http::start(context.clone(), engine.clone(), gallery.clone(), site.clone(), monitor.clone())?;
+        tasks.spawn(serving);
+        api = Some(access);
+    }
+    Ok(Handle { context, engine, gallery, reloader, site, monitor, api })
+}
+
+fn describe(context: &Context, subjects: usize) -> String {
+    let config = context.config();
+    let source = if context.is_live() { "a Kinect" } else { "recordings" };
+    format!("door {} reads {source}, with {subjects} enrolled in {}", config.door_name(), config.state_dir.display())
 }
 
 /// Waits until a task panics or all have ended.
@@ -227,16 +255,11 @@ async fn reload_on(mut signal: Signal, handle: Handle) {
     let reload = async {
         while signal.recv().await.is_some() {
             // The failure is logged and shows in the status.
-            drop(handle.reload().await);
+            drop(handle.reloader.reload().await);
         }
     };
     tokio::select! {
         () = reload => {}
         () = handle.stopped() => {}
     }
-}
-
-/// Nothing that the daemon shares is left half changed by a panic, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

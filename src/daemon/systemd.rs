@@ -1,8 +1,12 @@
 //! What systemd is told. Without it, none of this does anything.
 
+use std::sync::Arc;
+
 use sd_notify::NotifyState;
 
-use super::{Handle, ProblemKind};
+use super::context::Context;
+use super::engine::Engine;
+use super::health::{Monitor, ProblemKind};
 
 pub(super) fn notify(state: NotifyState) {
     if let Err(error) = sd_notify::notify(&[state]) {
@@ -13,17 +17,17 @@ pub(super) fn notify(state: NotifyState) {
 /// Pats the watchdog for as long as both the source's thread and the core's are making progress.
 ///
 /// A missing Kinect does not count against them: restarting the daemon would not bring it back.
-pub(super) async fn pat_watchdog(handle: Handle) {
+pub(super) async fn pat_watchdog(context: Context, engine: Engine, monitor: Arc<Monitor>) {
     let Some(limit) = sd_notify::watchdog_enabled() else { return };
-    let mut steps = handle.feed_steps();
+    let mut steps = engine.feed_steps();
     loop {
         tokio::select! {
             () = tokio::time::sleep(limit / 4) => {}
-            () = handle.stopped() => return,
+            () = context.stopped() => return,
         }
-        let Ok(status) = handle.status().await else { return };
+        let Ok(status) = monitor.status().await else { return };
         let is_stuck = status.problem_kinds().contains(&ProblemKind::Stuck);
-        if std::mem::replace(&mut steps, handle.feed_steps()) != steps && !is_stuck {
+        if std::mem::replace(&mut steps, engine.feed_steps()) != steps && !is_stuck {
             notify(NotifyState::Watchdog);
         }
         notify(NotifyState::Status(&status.summary()));

@@ -38,7 +38,7 @@ pub use roster::Roster;
 pub use site::{Age, Membership, Parcel, Place, Position, SiteKey};
 pub use store::{
     Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, StoreFault,
-    Turn, Unsent, Walks,
+    Turn, Unsent, Walks, lock,
 };
 pub use subject::{Origin, RecordingStamp, Refusal, Restriction, StoredWalk, Subject, Uid};
 pub use time::{TimeError, parse_time};

@@ -67,7 +67,7 @@ pub enum LiveStage {
 pub struct Attempt {
     /// The passage's number.
     pub passage: u64,
-    /// Why it is not used. `None` is accepted, though a later walk or alert can still undo that.
+    /// Why it is not used. Null is accepted, though a later walk or alert can still undo that.
     pub refusal: Option<String>,
 }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct LoggedPassage<S = String> {
-    /// The event's id.
+    /// The id of its event: unique, and rising with time.
     #[cfg_attr(feature = "openapi", schema(format = Uuid))]
     pub id: String,
     /// When it was decided.

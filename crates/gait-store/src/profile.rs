@@ -18,7 +18,7 @@ pub struct SubjectProfile {
     pub standing: Standing,
     /// What enrolled them.
     pub origin: Origin,
-    /// When that was.
+    /// When they were enrolled.
     pub enrolled: Timestamp,
     /// From this moment they are not admitted.
     pub expires: Option<Timestamp>,
@@ -33,11 +33,11 @@ pub struct SubjectProfile {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[cfg_attr(feature = "openapi", schema(description = "One walk of a subject."))]
 pub struct ProfileWalk {
-    /// Names it to [`Store::walk`](super::Store::walk).
+    /// Names it in the path of its picture.
     pub uid: Uid,
     /// When it was enrolled.
     pub enrolled: Timestamp,
-    /// The recording that it came from, or `None` if it was taken live.
+    /// The recording that it came from, or null if it was taken live.
     pub recording: Option<String>,
 }
 

@@ -8,8 +8,8 @@ use std::path::Path;
 use gait_core::Intrinsics;
 use gait_store::{Edit, Key, PassageQuery};
 use gaitd::config::Config;
-use gaitd::daemon::control::{Connection, Request};
-use gaitd::daemon::gallery::{GalleryRequest, Order, Query, receive_file};
+use gaitd::daemon::control::{Connection, Request, receive_file};
+use gaitd::daemon::gallery::{GalleryRequest, Order, Query};
 use gaitd::daemon::{Tap, Tapped};
 use serde_json::json;
 

@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 use gait_core::pipeline::{Pipeline, Settings};
 use gait_store::{Actor, LiveEnrolment, LiveProgress, LiveRequest, LiveStage, Store};
 use gaitd::config::Config;
-use gaitd::daemon::gallery::{Access, GalleryRequest};
+use gaitd::daemon::control::Access;
+use gaitd::daemon::gallery::GalleryRequest;
 use gaitd::daemon::{Tap, Tapped};
 
 use crate::cli::output;

@@ -7,7 +7,8 @@ use gait_core::Label;
 use gait_core::recognition::Enrolled;
 use gait_store::{LiveRequest, Outcome, Report, Severity, SubjectReport};
 use gaitd::config::Config;
-use gaitd::daemon::gallery::{Access, Applying, GalleryRequest, Order};
+use gaitd::daemon::control::Access;
+use gaitd::daemon::gallery::{Applying, GalleryRequest, Order};
 
 use super::door::Door;
 use super::subject::Details;

@@ -1,107 +1,19 @@
 //! The socket in the state folder through which commands reach a running daemon, which holds the Kinect and the key.
 //!
-//! A connection carries one [`Request`] and whatever that calls for. To add a request, add a variant and an arm of
-//! [`answer`]. Whoever may open the socket, which is the daemon's user and group, may make any request.
+//! A connection carries one [`Request`] and whatever that calls for. To add a request, add a variant, and an arm of
+//! `answer` in `server.rs`. Whoever may open the socket, which is the daemon's user and group, may make any request.
 
+mod access;
 mod connection;
+mod gallery;
 mod request;
+mod server;
+mod tap;
+mod transfer;
 
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
-
+pub use access::{Access, LockedStore};
 pub use connection::{Connection, ControlError};
 pub use request::Request;
-use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::Semaphore;
-
-use self::connection::SOCKET;
-use super::{DaemonError, Handle, StateLock, gallery, tap};
-
-/// Further commands wait their turn.
-const MAX_CONNECTIONS: usize = 16;
-const CLIENT_SILENT_FOR: Duration = Duration::from_secs(30);
-
-/// Runs on a thread of its own, so it may block. An error reaches the command as [`ControlError::Refused`].
-fn answer(connection: &mut Connection, handle: &Handle) -> Result<(), Box<dyn std::error::Error>> {
-    connection.set_timeout(CLIENT_SILENT_FOR)?;
-    match connection.receive()? {
-        Request::Status => connection.send(&handle.block_on(handle.status())?)?,
-        Request::ConfigPath => connection.send(&handle.config().path)?,
-        Request::Time { confirm } => {
-            if confirm {
-                handle.block_on(handle.confirm_date())?;
-            }
-            connection.send(&handle.time())?;
-        }
-        Request::Doors => connection.send(&handle.doors())?,
-        Request::Reload => connection.send(&handle.block_on(handle.reload())?)?,
-        Request::TryOutputs(trial) => connection.send(&handle.block_on(trial.run_in(handle))?)?,
-        Request::Http(request) => connection.send(&handle.http(&request)?)?,
-        Request::Frames => tap::serve(connection, handle)?,
-        Request::Gallery(request) => gallery::serve(connection, &handle.gallery(), request)?,
-    }
-    Ok(())
-}
-
-/// The listening socket, which is removed when this is dropped.
-pub(super) struct Server {
-    listener: UnixListener,
-    path: PathBuf,
-}
-
-impl Server {
-    /// Holding the lock proves that any socket already there was left by a daemon that died.
-    pub fn bind(state_dir: &Path, _lock: &StateLock) -> Result<Self, DaemonError> {
-        let path = state_dir.join(SOCKET);
-        let _ = fs::remove_file(&path);
-        connection::with_short_path(state_dir, |path| UnixListener::bind(path))
-            .and_then(|listener| fs::set_permissions(&path, Permissions::from_mode(0o660)).map(|()| listener))
-            .map(|listener| Self { listener, path: path.clone() })
-            .map_err(|cause| DaemonError::State { path, cause })
-    }
-
-    pub async fn serve(self, handle: Handle) {
-        let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-        let accept = async {
-            while let Ok(slot) = slots.clone().acquire_owned().await {
-                match self.listener.accept().await.and_then(|(stream, _)| blocking(stream)) {
-                    Ok(mut connection) => {
-                        let handle = handle.clone();
-                        tokio::task::spawn_blocking(move || {
-                            if let Err(error) = answer(&mut connection, &handle) {
-                                // This fails only if the command has gone.
-                                let _ = connection.refuse(error.to_string());
-                            }
-                            drop(slot);
-                        });
-                    }
-                    // Descriptors have run out, which takes a while to mend.
-                    Err(_) => tokio::time::sleep(Duration::from_secs(1)).await,
-                }
-            }
-        };
-        tokio::select! {
-            () = accept => {}
-            () = handle.stopped() => {}
-        }
-        drop(self);
-        // Requests under way may finish.
-        drop(slots.acquire_many(MAX_CONNECTIONS as u32).await);
-    }
-}
-
-fn blocking(stream: UnixStream) -> io::Result<Connection> {
-    let stream = stream.into_std()?;
-    stream.set_nonblocking(false)?;
-    Ok(Connection::new(stream))
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
-    }
-}
+pub(super) use server::Server;
+pub use tap::{Tap, Tapped};
+pub use transfer::{receive_file, send_file};

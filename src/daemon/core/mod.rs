@@ -1,20 +1,22 @@
-//! The daemon's decisions. Inputs and the time go in and actions come out, with no I/O.
+//! The daemon's decisions. Inputs, the time and fresh ids go in and actions come out, with no I/O, clock or channel.
+
+mod status;
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use gait_core::Frame;
-use gait_core::admission::{self, Answer, Conditions, Controller, GalleryState, NumberedPassage};
+use gait_core::admission::{self, Answer, Conditions, Controller, GalleryState, NumberedPassage, Policy};
 use gait_core::pipeline::{self, Pipeline, Settings};
 use gait_core::recognition::Recogniser;
-use gait_source::kinect::{Fault, Light};
+use gait_source::kinect::{Fault, KinectInfo, Light};
 use gait_store::{Lockouts, Roster};
 use jiff::{SignedDuration, Timestamp};
 use uuid::Uuid;
 
-use super::outputs::Permits;
-use super::{ClaimEvent, Event, EventKind, Input, SensorChange, SensorState, Status};
-use crate::config::{Config, SourceKind};
+pub use self::status::{CoreStatus, SensorState};
+use super::event::{ClaimEvent, Event, EventKind, SensorChange};
 
 /// How long after the deciding frame arrived its walker is still the one at the door.
 const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
@@ -23,30 +25,72 @@ const LONGEST_GAP_S: f64 = 0.5;
 /// Alerts and claims come within seconds of their passage, so only this many passages' ids are kept.
 const RECENT_PASSAGES: usize = 64;
 
+/// What the configuration says to the core.
+pub struct DoorSettings {
+    /// The door's name in events.
+    pub name: String,
+    /// Whether the frames are a sensor's.
+    pub is_live: bool,
+    pub pipeline: Settings,
+    pub policy: Policy,
+    /// Whether events say what was measured of a stranger.
+    pub stranger_details: bool,
+}
+
+/// What a source tells the core.
+#[derive(Debug, Clone)]
+pub enum Input {
+    /// A frame, and when it reached this process.
+    Frame(Arc<Frame>, Timestamp),
+    /// The Kinect is open.
+    Opened(KinectInfo),
+    /// The Kinect has failed, or failed again.
+    Lost(Fault),
+    /// The frames that follow are this recording's.
+    RecordingStarted(PathBuf),
+    /// The recording is over.
+    RecordingEnded,
+    /// The frames stop short, because a recording is damaged or the daemon is stopping.
+    Interrupted,
+}
+
 /// What the core wants done.
 #[derive(Debug)]
 pub enum Action {
     /// Send this to every output.
     Publish(Arc<Event>),
+    /// Follow the event of this passage with an admit, which is void once it `expires`.
+    Admit { id: Uuid, passage: Arc<Event>, subject: String, expires: Timestamp },
     /// Offer this, surfaces and all, to whatever in this process is waiting for walks.
     Share(Arc<pipeline::Event>),
     /// Light the Kinect's LED.
     Show(Light),
 }
 
+/// All that comes of one input.
+struct Response<'a> {
+    now: Timestamp,
+    /// When an admit that is given now is void.
+    expires: Timestamp,
+    new_id: &'a mut dyn FnMut() -> Uuid,
+    actions: Vec<Action>,
+}
+
 /// The state of one door.
 pub struct Core {
+    is_live: bool,
     pipeline: Pipeline,
     controller: Controller,
     roster: Roster,
     /// From this moment the gallery is too old to admit anyone by. `None` if it is already.
     admits_until: Option<Timestamp>,
-    permits: Permits,
+    /// Whether the roster or that moment has been set since the admits on their way were last checked.
+    is_recheck_due: bool,
     /// A time limit up to this has passed, whatever the time of the events.
     expired_through: Timestamp,
     lockouts: Lockouts,
     stranger_details: bool,
-    status: Status,
+    status: CoreStatus,
     recording: Option<String>,
     last_frame_s: f64,
     /// The pipeline's numbers for the latest passages, their tracks, and their events' ids.
@@ -57,33 +101,34 @@ pub struct Core {
 
 impl Core {
     /// A door that has seen nothing yet.
-    pub fn new(config: &Config, recogniser: Arc<Recogniser>, now: Timestamp) -> Self {
+    pub fn new(settings: DoorSettings, recogniser: Arc<Recogniser>, now: Timestamp) -> Self {
         let mut core = Self {
-            pipeline: Pipeline::new(config.portal.settings(), recogniser),
+            is_live: settings.is_live,
+            pipeline: Pipeline::new(settings.pipeline.clone(), recogniser),
             controller: Controller::default(),
             roster: Roster::default(),
             admits_until: Some(Timestamp::MAX),
-            permits: Permits::default(),
+            is_recheck_due: false,
             expired_through: Timestamp::MIN,
             lockouts: Lockouts::default(),
             stranger_details: false,
-            status: Status { live: config.source.kind == SourceKind::Kinect, started: now, ..Status::default() },
+            status: CoreStatus { started: now, ..CoreStatus::default() },
             recording: None,
             last_frame_s: 0.0,
             recent: VecDeque::new(),
             rate_window: None,
         };
-        core.configure(config);
+        core.configure(settings);
         core
     }
 
     /// Takes up a reloaded configuration. Walks in progress carry on.
-    pub fn configure(&mut self, config: &Config) {
+    pub fn configure(&mut self, settings: DoorSettings) {
         let whole_walks = self.pipeline.settings().whole_walks;
-        self.pipeline.set_settings(Settings { whole_walks, ..config.portal.settings() });
-        self.stranger_details = config.log.stranger_details;
-        self.status.door = config.door_name();
-        self.controller.policy = config.policy();
+        self.pipeline.set_settings(Settings { whole_walks, ..settings.pipeline });
+        self.stranger_details = settings.stranger_details;
+        self.status.door = settings.name;
+        self.controller.policy = settings.policy;
     }
 
     /// Uses another gallery from the next frame on.
@@ -94,21 +139,24 @@ impl Core {
     /// Names and admits only those on this roster, whatever the recogniser says. At first there is no one on it.
     pub fn set_roster(&mut self, roster: Roster) {
         self.roster = roster;
-        self.withdraw_admits();
+        self.is_recheck_due = true;
     }
 
     /// Admits no one from this moment on, or at all. A door on its own has no such limit.
     pub fn admit_until(&mut self, limit: Option<Timestamp>) {
         self.admits_until = limit;
-        self.withdraw_admits();
+        self.is_recheck_due = true;
     }
 
-    /// Takes back each admit that is still on its way and would not be given now.
-    fn withdraw_admits(&self) {
-        self.permits.withdraw_unless(|subject, time| {
-            self.roster.admits(subject, time.max(self.expired_through))
-                && self.admits_until.is_some_and(|limit| time < limit)
-        });
+    /// Whether the admits on their way must be [checked](Self::would_admit) again. It says so once for each change.
+    pub fn take_recheck(&mut self) -> bool {
+        std::mem::take(&mut self.is_recheck_due)
+    }
+
+    /// Whether an admit that was given to `subject` at `time` would still be given.
+    pub fn would_admit(&self, subject: &str, time: Timestamp) -> bool {
+        self.roster.admits(subject, time.max(self.expired_through))
+            && self.admits_until.is_some_and(|limit| time < limit)
     }
 
     /// Takes every time limit up to this one to have passed, as a door must that doubts its date.
@@ -117,7 +165,7 @@ impl Core {
     }
 
     /// Whether there is anyone who is recognised, and neither barred nor expired.
-    pub(super) fn admits_anyone(&self, now: Timestamp) -> bool {
+    pub fn admits_anyone(&self, now: Timestamp) -> bool {
         self.pipeline.recogniser().subjects().any(|id| self.roster.admits(id, now))
     }
 
@@ -133,12 +181,12 @@ impl Core {
     }
 
     /// Whether to wait for the end of each walk, as enrolment wants.
-    pub(super) fn want_whole_walks(&mut self, whole_walks: bool) {
+    pub fn want_whole_walks(&mut self, whole_walks: bool) {
         self.pipeline.set_settings(Settings { whole_walks, ..self.pipeline.settings().clone() });
     }
 
     /// The id of the latest passage event of someone in view.
-    pub(super) fn passage_of(&self, track: u64) -> Option<Uuid> {
+    pub fn passage_of(&self, track: u64) -> Option<Uuid> {
         self.recent.iter().find(|(_, walker, _)| *walker == track).map(|&(.., id)| id)
     }
 
@@ -147,14 +195,24 @@ impl Core {
         &mut self.pipeline
     }
 
-    /// All of the status that the core knows. [`Handle::status`](super::Handle::status) adds the rest.
-    pub(super) fn status(&self) -> Status {
+    /// All of the status that the core knows.
+    pub fn status(&self) -> CoreStatus {
         let subjects = self.pipeline.recogniser().subjects().len();
-        Status { floor: self.pipeline.floor(), subjects, blocked: self.controller.is_blocked(), ..self.status.clone() }
+        CoreStatus {
+            floor: self.pipeline.floor(),
+            subjects,
+            blocked: self.controller.is_blocked(),
+            ..self.status.clone()
+        }
     }
 
     /// Takes in what the source has said. `now` is read once the work is done, to stamp and time what comes of it.
-    pub fn handle(&mut self, input: Input, now: impl FnOnce() -> Timestamp) -> Vec<Action> {
+    pub fn handle(
+        &mut self,
+        input: Input,
+        now: impl FnOnce() -> Timestamp,
+        mut new_id: impl FnMut() -> Uuid,
+    ) -> Vec<Action> {
         let is_lost = matches!(input, Input::Lost(_));
         let (found, change, arrived) = match input {
             Input::Frame(frame, arrived) => (self.watch(&frame), self.count_frame(&frame), Some(arrived)),
@@ -170,28 +228,31 @@ impl Core {
                 return Vec::new();
             }
         };
-        let (mut actions, now) = (Vec::new(), now());
+        let now = now();
         // A live admit that comes late would open the door to whoever is there by then.
         let expires = arrived.map_or(now, |arrived| arrived.min(now) + ADMIT_FOR);
+        let mut response = Response { now, expires, new_id: &mut new_id, actions: Vec::new() };
         for decided in self.decide(&found, is_lost, now, expires) {
             match decided {
-                admission::Event::Passage(report) => self.report(report, now, expires, &mut actions),
+                admission::Event::Passage(report) => self.report(report, &mut response),
                 admission::Event::Alert(alert) => {
                     let passage = self.passage_id(alert.passage);
-                    actions.push(Action::Publish(self.stamp(EventKind::Alert { reason: alert.reason, passage }, now)));
+                    self.publish(EventKind::Alert { reason: alert.reason, passage }, &mut response);
                 }
-                admission::Event::Claim(answer) => actions.push(self.answer(answer, now)),
+                admission::Event::Claim(answer) => self.answer(answer, &mut response),
             }
         }
-        actions.extend(found.into_iter().map(|event| Action::Share(Arc::new(event))));
-        actions.extend(change.map(|change| Action::Publish(self.stamp(EventKind::Sensor(change), now))));
-        actions
+        response.actions.extend(found.into_iter().map(|event| Action::Share(Arc::new(event))));
+        if let Some(change) = change {
+            self.publish(EventKind::Sensor(change), &mut response);
+        }
+        response.actions
     }
 
     fn watch(&mut self, frame: &Frame) -> Vec<pipeline::Event> {
         let gap_s = frame.time_s - std::mem::replace(&mut self.last_frame_s, frame.time_s);
         let mut found = Vec::new();
-        if self.status.live && gap_s > LONGEST_GAP_S {
+        if self.is_live && gap_s > LONGEST_GAP_S {
             found = self.pipeline.interrupt();
         }
         found.extend(self.pipeline.push(frame));
@@ -212,7 +273,7 @@ impl Core {
             _ => GalleryState::Stale,
         };
         let standing = &|id: &str| self.roster.standing(id, now.max(self.expired_through));
-        let conditions = Conditions { standing, gallery, is_late: self.status.live && expires <= now };
+        let conditions = Conditions { standing, gallery, is_late: self.is_live && expires <= now };
         let mut decided = self.controller.update(&self.pipeline, found, &conditions);
         if is_lost {
             decided.extend(self.controller.lose_sensor(&conditions));
@@ -221,44 +282,41 @@ impl Core {
     }
 
     /// Publishes a passage and, at a live door that it opens, the admit.
-    fn report(&mut self, report: NumberedPassage, now: Timestamp, expires: Timestamp, actions: &mut Vec<Action>) {
+    fn report(&mut self, report: NumberedPassage, response: &mut Response) {
         let NumberedPassage { number, track, mut passage } = report;
         if !self.stranger_details {
             passage.hide_stranger();
         }
         let admitted = passage.subject.clone().filter(|_| passage.admit);
-        let event = self.stamp(EventKind::Passage(passage), now);
-        let id = event.id;
+        let passage = self.publish(EventKind::Passage(passage), response);
         self.status.passages += 1;
-        self.recent.push_front((number, track, id));
+        self.recent.push_front((number, track, passage.id));
         self.recent.truncate(RECENT_PASSAGES);
-        actions.push(Action::Publish(event));
 
-        if self.status.live {
+        if self.is_live {
             let light = if admitted.is_some() { Light::Green } else { Light::Red };
             if let Some(subject) = admitted {
-                let permit = self.permits.issue(&subject, now, expires);
-                actions
-                    .push(Action::Publish(self.stamp(EventKind::Admit { subject, expires, passage: id, permit }, now)));
+                let id = (response.new_id)();
+                response.actions.push(Action::Admit { id, passage, subject, expires: response.expires });
             }
-            actions.push(Action::Show(light));
+            response.actions.push(Action::Show(light));
         }
     }
 
-    fn answer(&mut self, Answer { ticket, claimed, outcome, admit, walk }: Answer, now: Timestamp) -> Action {
+    fn answer(&mut self, Answer { ticket, claimed, outcome, admit, walk }: Answer, response: &mut Response) {
         let claim = ClaimEvent {
             ticket,
             has_walk: walk.is_some(),
             claimed,
             verified: outcome.is_ok(),
-            admit: admit && self.status.live,
+            admit: admit && self.is_live,
             reason: outcome.err(),
             passage: self.passage_id(walk),
         };
         if let Some(subject) = claim.failed_badge() {
-            self.lockouts.fail(subject, now);
+            self.lockouts.fail(subject, response.now);
         }
-        Action::Publish(self.stamp(EventKind::Claim(claim), now))
+        self.publish(EventKind::Claim(claim), response);
     }
 
     /// The id of the recent passage event of the walk with this number.
@@ -266,16 +324,17 @@ impl Core {
         self.recent.iter().find(|&&(number, ..)| Some(number) == walk).map(|&(.., id)| id)
     }
 
-    /// Every event is made here.
-    fn stamp(&self, kind: EventKind, now: Timestamp) -> Arc<Event> {
-        Arc::new(Event {
-            id: Uuid::now_v7(),
-            time: now,
+    fn publish(&self, kind: EventKind, response: &mut Response) -> Arc<Event> {
+        let event = Arc::new(Event {
+            id: (response.new_id)(),
+            time: response.now,
             door: self.status.door.clone(),
-            live: self.status.live,
+            live: self.is_live,
             recording: self.recording.clone(),
             kind,
-        })
+        });
+        response.actions.push(Action::Publish(event.clone()));
+        event
     }
 
     fn count_frame(&mut self, frame: &Frame) -> Option<SensorChange> {
@@ -297,7 +356,9 @@ impl Core {
     /// Only the first fault of an outage is an event, however many attempts fail after it.
     fn lose_sensor(&mut self, fault: Fault) -> Option<SensorChange> {
         let change = SensorChange::Lost { reason: fault.reason(), detail: fault.to_string() };
-        (self.status.state, self.status.frames_per_s, self.rate_window) = (SensorState::Lost, 0.0, None);
+        self.status.state = SensorState::Lost;
+        self.status.frames_per_s = 0.0;
+        self.rate_window = None;
         let is_new = self.status.fault.replace(fault).is_none();
         self.status.sensor_losses += u64::from(is_new);
         is_new.then_some(change)

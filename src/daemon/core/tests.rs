@@ -6,6 +6,8 @@ use gait_sim::{Person, Scene, Walker};
 use gait_store::{Origin, Subject};
 
 use super::*;
+use crate::config::{Config, SourceKind};
+use crate::daemon::engine::door_settings;
 
 const ADA: u64 = 1;
 const STRANGER: u64 = 2;
@@ -16,7 +18,10 @@ fn walk(person: u64, walk: u64) -> Scene {
 
 fn run(core: &mut Core, scene: &Scene, lag_s: i64) -> Vec<Action> {
     let now = || Timestamp::UNIX_EPOCH + SignedDuration::from_secs(lag_s);
-    scene.frames().flat_map(|frame| core.handle(Input::Frame(Arc::new(frame), Timestamp::UNIX_EPOCH), now)).collect()
+    scene
+        .frames()
+        .flat_map(|frame| core.handle(Input::Frame(Arc::new(frame), Timestamp::UNIX_EPOCH), now, Uuid::now_v7))
+        .collect()
 }
 
 fn events(actions: Vec<Action>) -> Vec<Event> {
@@ -30,7 +35,7 @@ fn events(actions: Vec<Action>) -> Vec<Event> {
 fn door(edit: impl FnOnce(&mut Config)) -> Core {
     static RECOGNISER: LazyLock<Arc<Recogniser>> = LazyLock::new(|| {
         let empty = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
-        let mut core = Core::new(&Config::default(), empty, Timestamp::UNIX_EPOCH);
+        let mut core = Core::new(door_settings(&Config::default()), empty, Timestamp::UNIX_EPOCH);
         let actions = (0..4).flat_map(|number| run(&mut core, &walk(ADA, number), 0));
         let shared = actions.filter_map(|action| if let Action::Share(event) = action { Some(event) } else { None });
         let samples = shared.filter_map(|event| Arc::unwrap_or_clone(event).into_identification()?.sample);
@@ -39,7 +44,7 @@ fn door(edit: impl FnOnce(&mut Config)) -> Core {
     });
     let mut config = Config::default();
     edit(&mut config);
-    let mut core = Core::new(&config, RECOGNISER.clone(), Timestamp::UNIX_EPOCH);
+    let mut core = Core::new(door_settings(&config), RECOGNISER.clone(), Timestamp::UNIX_EPOCH);
     core.set_roster(Roster::new(&[ada()]));
     core
 }
@@ -66,6 +71,7 @@ fn the_roster_overrules_a_recogniser_that_is_out_of_date() {
 
 #[track_caller]
 fn only_passage(actions: Vec<Action>) -> Passage {
+    assert!(!actions.iter().any(|action| matches!(action, Action::Admit { .. })), "expected no admit");
     match &events(actions)[..] {
         [Event { kind: EventKind::Passage(passage), .. }] => Passage::clone(passage),
         other => panic!("expected one passage, found {other:?}"),
@@ -74,13 +80,27 @@ fn only_passage(actions: Vec<Action>) -> Passage {
 
 #[test]
 fn a_live_match_is_followed_by_an_admit_that_expires() {
-    let [passage, admit] = &events(run(&mut door(|_| {}), &walk(ADA, 0), 1))[..] else { panic!("expected two events") };
-    let expires = Timestamp::UNIX_EPOCH + ADMIT_FOR;
-    assert_eq!(
-        admit.kind,
-        EventKind::Admit { subject: "ada".into(), expires, passage: passage.id, permit: Default::default() }
-    );
-    assert_ne!(admit.id, passage.id);
+    let mut actions = run(&mut door(|_| {}), &walk(ADA, 0), 1);
+    actions.retain(|action| !matches!(action, Action::Share(_)));
+    let [Action::Publish(published), Action::Admit { id, passage, subject, expires }, Action::Show(Light::Green)] =
+        &actions[..]
+    else {
+        panic!("{actions:?}")
+    };
+    assert_eq!((passage, subject.as_str(), *expires), (published, "ada", Timestamp::UNIX_EPOCH + ADMIT_FOR));
+    assert!(*id > passage.id);
+}
+
+#[test]
+fn a_change_of_roster_or_lease_calls_once_for_a_recheck_of_admits() {
+    let mut core = door(|_| {});
+    let time = Timestamp::UNIX_EPOCH;
+    assert_eq!([core.take_recheck(), core.take_recheck(), core.would_admit("ada", time)], [true, false, true]);
+    core.admit_until(None);
+    assert_eq!([core.take_recheck(), core.would_admit("ada", time)], [true, false]);
+    core.admit_until(Some(Timestamp::MAX));
+    core.set_roster(Roster::default());
+    assert_eq!([core.take_recheck(), core.would_admit("ada", time)], [true, false]);
 }
 
 #[test]
@@ -110,7 +130,7 @@ fn an_outage_cuts_the_walk_and_is_reported_once() {
     let mut core = door(|_| {});
     let mut actions = run(&mut core, &Scene { seconds: Some(1.2), ..walk(ADA, 0) }, 0);
     for _ in 0..3 {
-        actions.extend(core.handle(Input::Lost(Fault::NoFrames), Timestamp::now));
+        actions.extend(core.handle(Input::Lost(Fault::NoFrames), Timestamp::now, Uuid::now_v7));
     }
     actions.extend(run(&mut core, &Scene { seconds: Some(0.1), ..Scene::new(1, []) }, 0));
     let kinds: Vec<_> = events(actions).into_iter().map(|event| event.kind).collect();
@@ -127,6 +147,6 @@ fn a_gap_in_the_stream_cuts_the_walk() {
     let mut core = door(|_| {});
     let mut actions = run(&mut core, &Scene { seconds: Some(1.2), ..walk(ADA, 0) }, 0);
     let later = walk(ADA, 0).frames().find(|frame| frame.time_s > 1.8).unwrap();
-    actions.extend(core.handle(Input::Frame(Arc::new(later), Timestamp::now()), Timestamp::now));
+    actions.extend(core.handle(Input::Frame(Arc::new(later), Timestamp::now()), Timestamp::now, Uuid::now_v7));
     assert_eq!(only_passage(actions).reason, Some(Reason::Interrupted));
 }

@@ -1,9 +1,10 @@
 //! Applying a config's subjects at a running door.
 
+use std::fs::File;
 use std::sync::Arc;
 
 use gait_core::recognition::Params;
-use gait_store::{Error, Plan, Report, Stock};
+use gait_store::{Actor, Error, Passphrase, Plan, Report, Restoration, Stock};
 
 use super::publish::Writer;
 use super::{Gallery, Result};
@@ -85,8 +86,8 @@ impl Writer {
 }
 
 impl Gallery {
-    /// Applies a config's subjects, and fits the gallery with `params`. The caller holds the turn to reload.
-    pub(in crate::daemon) async fn apply(
+    /// Applies a config's subjects, and fits the gallery with `params`. The caller holds the [turn](Self::turn_to_apply).
+    pub async fn apply(
         &self,
         config: Arc<Config>,
         params: Params,
@@ -95,11 +96,11 @@ impl Gallery {
     ) -> Result<Report> {
         self.blocking(move |gallery| {
             let stock = gallery.amend_now(|writer| writer.take_stock(&config, if_destructive))?;
-            let plan = gallery.daemon.state.background.install(|| Plan::new(&config.for_store(), stock, &progress));
+            let plan = gallery.context.background.install(|| Plan::new(&config.for_store(), stock, &progress));
             gallery.change_now(|writer| {
                 let report = writer.commit(plan, &config, if_destructive)?;
                 writer.params = params;
-                if if_destructive != IfDestructive::Hold && config.path == gallery.daemon.config().path {
+                if if_destructive != IfDestructive::Hold && config.path == gallery.context.config().path {
                     writer.held_retention = None;
                 }
                 Ok(report)
@@ -109,14 +110,30 @@ impl Gallery {
     }
 
     /// Applies the config in force again, for the entries that waited for the site or for room on the disk.
-    pub(in crate::daemon) async fn enrol_the_waiting(self) {
-        let _turn = self.daemon.state.reloading.lock().await;
+    pub async fn enrol_the_waiting(self) {
+        let _turn = self.turn_to_apply().await;
         self.apply_again().await;
     }
 
-    /// The caller holds the turn to reload. A failure shows among the faults.
-    pub(super) async fn apply_again(&self) {
-        let config = self.daemon.config();
+    /// Restores a backup.
+    pub async fn restore(&self, words: Passphrase, file: File) -> Result<Restoration> {
+        let _turn = self.turn_to_apply().await;
+        // The backup may hold people who have since been taken out of the config, and they must not get in meanwhile.
+        let config = self.context.config();
+        let restoration = self.blocking(move |gallery| {
+            gallery.change_now(|writer| {
+                writer.pending.push(config);
+                writer.store.restore(Actor::Command, &words, file)
+            })
+        });
+        let restoration = restoration.await;
+        self.apply_again().await;
+        restoration
+    }
+
+    /// The caller holds the turn. A failure shows among the faults.
+    async fn apply_again(&self) {
+        let config = self.context.config();
         drop(self.apply(config.clone(), config.recognition, IfDestructive::Hold, |_, _| {}).await);
     }
 }

@@ -9,7 +9,6 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::watch;
 
 use super::{Gallery, Result, lock};
-use crate::daemon::Handle;
 
 /// An enrolment that someone walked away from must not take in whoever comes by an hour later.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
@@ -17,7 +16,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 impl Gallery {
     /// How the present or latest live enrolment is going.
     pub fn enrolment(&self) -> watch::Receiver<Option<LiveProgress>> {
-        self.service().progress.subscribe()
+        self.store.progress.subscribe()
     }
 
     /// Starts to take walks. Nothing is stored until [`Self::save_enrolment`].
@@ -27,7 +26,7 @@ impl Gallery {
                 let id = other.progress().id;
                 return Err(Error::Refused(format!("\"{id}\" is being enrolled; finish or cancel that first")));
             }
-            let store = lock(&gallery.service().reader).reader()?;
+            let store = lock(&gallery.store.reader).reader()?;
             Ok(live.insert(LiveEnrolment::start(&store, gallery.recogniser().params(), request)?).progress())
         })
         .await
@@ -63,13 +62,13 @@ impl Gallery {
         act: impl FnOnce(&Self, &mut Option<LiveEnrolment>) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| {
-            let mut live = lock(&gallery.service().live);
+            let mut live = lock(&gallery.store.live);
             let outcome = act(gallery, &mut live);
             let progress = live.as_ref().map(LiveEnrolment::progress);
-            if *gallery.service().progress.borrow() != progress {
+            if *gallery.store.progress.borrow() != progress {
                 let walking = progress.as_ref().is_some_and(|progress| progress.stage == LiveStage::Walking);
-                drop(gallery.daemon.block_on(gallery.daemon.with_core(move |core| core.want_whole_walks(walking))));
-                gallery.service().progress.send_replace(progress);
+                gallery.tell_core(move |core| core.want_whole_walks(walking));
+                gallery.store.progress.send_replace(progress);
             }
             outcome
         })
@@ -78,8 +77,7 @@ impl Gallery {
 }
 
 /// Offers each walk to the live enrolment, if there is one.
-pub(in crate::daemon) async fn watch_walks(handle: Handle, mut walks: Receiver<Arc<Event>>) {
-    let gallery = handle.gallery();
+pub(in crate::daemon) async fn watch_walks(gallery: Gallery, mut walks: Receiver<Arc<Event>>) {
     let mut progress = gallery.enrolment();
     let mut deadline = None;
     loop {
@@ -90,7 +88,7 @@ pub(in crate::daemon) async fn watch_walks(handle: Handle, mut walks: Receiver<A
                 deadline = progress.borrow().is_some().then(|| tokio::time::Instant::now() + ABANDONED_AFTER);
                 Ok(())
             }
-            () = handle.stopped() => break,
+            () = gallery.context.stopped() => break,
             event = walks.recv() => match event {
                 Ok(event) if deadline.is_some() => {
                     gallery.if_live(move |gallery, live| live.take(&event, &gallery.recogniser())).await

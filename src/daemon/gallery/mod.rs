@@ -2,57 +2,53 @@
 //!
 //! Nothing here runs on the frame path. Each call finishes even if its caller goes away.
 
-mod access;
 mod apply;
 mod live;
-mod lockouts;
-mod log;
 mod publish;
-mod remote;
-mod serve;
-mod transfer;
+mod request;
 mod upkeep;
 
 use std::sync::{Arc, Mutex};
 
-pub use access::{Access, LockedStore};
 pub(super) use apply::IfDestructive;
 use gait_core::recognition::Recogniser;
 use gait_store::{Actor, Key, KeySource, LiveEnrolment, LiveProgress, Roster, Store};
 pub(super) use live::watch_walks;
-pub(super) use lockouts::keep_lockouts;
-pub(super) use log::keep_log;
-pub use remote::{Applying, GalleryRequest, Order, Query};
-pub(super) use serve::serve;
-use tokio::sync::watch;
+pub use request::{Applying, GalleryRequest, Order, Query};
+use tokio::sync::{Notify, watch};
 use tokio::task::spawn_blocking;
-pub use transfer::{receive_file, send_file};
 pub(super) use upkeep::keep_up;
 
 use self::publish::{Fitter, Writer};
-use super::{DaemonError, Handle, lock};
+use super::context::Context;
+use super::core::Core;
+use super::engine::Engine;
+use super::{DaemonError, lock};
 use crate::config::Config;
 
 type Result<T, E = DaemonError> = std::result::Result<T, E>;
 
-/// What the daemon holds of the gallery. Locks are taken in the order `live`, `fitter`, `writer`, `reader`, `faults`.
-pub(super) struct GalleryService {
+/// The store and what is made of it. Locks are taken in the order `applying`, `live`, `fitter`, `writer`, `reader`,
+/// `faults`.
+pub(super) struct OpenStore {
+    applying: tokio::sync::Mutex<()>,
+    written: Notify,
     live: Mutex<Option<LiveEnrolment>>,
     progress: watch::Sender<Option<LiveProgress>>,
     recogniser: watch::Sender<Arc<Recogniser>>,
     fitter: Mutex<Fitter>,
     faults: Mutex<Vec<gait_store::StoreFault>>,
-    config_at_start: Arc<Config>,
     // Dropped before the writer, which as the last connection then tidies the store's files.
     reader: Mutex<Store>,
     writer: Mutex<Writer>,
 }
 
-impl GalleryService {
-    /// Opens the store and applies the config's subjects to it.
-    pub fn open(config: &Config) -> gait_store::Result<(Self, Roster)> {
+impl OpenStore {
+    /// Opens the store and applies the config's subjects to it. Also gives the config to go by, which lacks any cut of
+    /// the log's retention that has yet to be confirmed, and the first roster.
+    pub fn open(config: &Config) -> gait_store::Result<(Self, Arc<Config>, Roster)> {
         let mut writer = Writer::new(Store::open(&config.for_store())?, config.recognition);
-        let config_at_start = writer.apply_at_start(config)?;
+        let in_force = writer.apply_at_start(config)?;
         writer.reread()?;
         let faults = writer.faults();
         faults.iter().for_each(|fault| tracing::error!("{fault}"));
@@ -60,46 +56,53 @@ impl GalleryService {
         let writer = Mutex::new(writer);
         let fit = fitter.fit(&writer)?.expect("nothing has been fitted yet");
         let (recogniser, roster) = lock(&writer).adopt(fit);
-        let service = Self {
+        let store = Self {
+            applying: tokio::sync::Mutex::new(()),
+            written: Notify::new(),
             live: Mutex::new(None),
             progress: watch::Sender::new(None),
             recogniser: watch::Sender::new(recogniser),
             fitter: Mutex::new(fitter),
             faults: Mutex::new(faults),
-            config_at_start,
             reader: Mutex::new(reader),
             writer,
         };
-        Ok((service, roster))
+        Ok((store, in_force, roster))
     }
 
-    /// The config that [`Self::open`] was given, without a cut of the log's retention that has yet to be confirmed.
-    pub fn config_at_start(&self) -> Arc<Config> {
-        self.config_at_start.clone()
-    }
-
-    pub fn recogniser(&self) -> Arc<Recogniser> {
-        self.recogniser.borrow().clone()
+    /// Reads the store, blocking this thread.
+    pub fn read<T>(&self, read: impl FnOnce(&Store) -> gait_store::Result<T>) -> gait_store::Result<T> {
+        read(&lock(&self.reader))
     }
 }
 
-/// A cheap reference to a daemon's gallery, from [`Handle::gallery`].
+/// The way to the store, and to live enrolment. It keeps the core up to date with both, and is cheap to clone.
 #[derive(Clone)]
-pub struct Gallery {
-    daemon: Handle,
-}
-
-impl Handle {
-    /// The subjects, the passage log and live enrolment.
-    pub fn gallery(&self) -> Gallery {
-        Gallery { daemon: self.clone() }
-    }
+pub(super) struct Gallery {
+    store: Arc<OpenStore>,
+    context: Context,
+    engine: Engine,
 }
 
 impl Gallery {
+    pub fn new(store: OpenStore, context: Context, engine: Engine) -> Self {
+        Self { store: Arc::new(store), context, engine }
+    }
+
     /// The recogniser that the door is using.
     pub fn recogniser(&self) -> Arc<Recogniser> {
-        self.service().recogniser()
+        self.store.recogniser.borrow().clone()
+    }
+
+    /// Waits for the turn to apply a config. It is held for the whole of a reload, so that a later one cannot be
+    /// overtaken by an earlier.
+    pub async fn turn_to_apply(&self) -> tokio::sync::MutexGuard<'_, ()> {
+        self.store.applying.lock().await
+    }
+
+    /// Waits until the store has been written since this last returned. Only one task may wait.
+    pub async fn written(&self) {
+        self.store.written.notified().await;
     }
 
     /// Reads the store. This does not wait for a change under way, but other reads wait for it, so keep it short.
@@ -107,7 +110,7 @@ impl Gallery {
         &self,
         read: impl FnOnce(&Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.blocking(|gallery| read(&lock(&gallery.service().reader))).await
+        self.blocking(|gallery| gallery.store.read(read)).await
     }
 
     /// Changes the subjects, and returns once no verdict can come from the gallery as it was.
@@ -138,13 +141,13 @@ impl Gallery {
         write: impl FnOnce(&mut Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
         self.blocking(|gallery| {
-            let mut writer = lock(&gallery.service().writer);
+            let mut writer = lock(&gallery.store.writer);
             let outcome = write(&mut writer.store);
             if writer.is_out_of_date() {
                 gallery.publish_roster(&mut writer)?;
             }
             gallery.publish_faults(&writer);
-            gallery.daemon.wake_site();
+            gallery.store.written.notify_one();
             outcome
         })
         .await
@@ -154,7 +157,7 @@ impl Gallery {
     pub async fn rotate_key(&self, actor: Actor, new: Option<Key>) -> Result<KeySource> {
         let gallery = self.clone();
         self.write(move |store| {
-            let mut reader = lock(&gallery.service().reader);
+            let mut reader = lock(&gallery.store.reader);
             let outcome = store.rotate_key(actor, new);
             reader.follow(store);
             outcome
@@ -162,8 +165,10 @@ impl Gallery {
         .await
     }
 
-    fn service(&self) -> &GalleryService {
-        &self.daemon.state.gallery
+    /// Runs `call` on the core, blocking this thread. That fails only when the daemon has stopped, and there is no door
+    /// left to tell.
+    fn tell_core(&self, call: impl FnOnce(&mut Core) + Send + 'static) {
+        drop(self.context.block_on(self.engine.with_core(call)));
     }
 
     async fn blocking<T: Send + 'static>(

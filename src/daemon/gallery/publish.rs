@@ -123,7 +123,6 @@ impl Fitter {
     }
 }
 
-// Telling the core fails only when the daemon has stopped, and there is no door left to tell.
 impl Gallery {
     /// Makes a change, and returns once no verdict can come from the gallery as it was.
     pub(super) fn change_now<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
@@ -133,9 +132,9 @@ impl Gallery {
 
     /// Makes a change, and returns once no one is named or admitted whom it has taken out.
     pub(super) fn amend_now<T>(&self, change: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        let mut writer = lock(&self.service().writer);
+        let mut writer = lock(&self.store.writer);
         let outcome = change(&mut writer);
-        self.daemon.wake_site();
+        self.store.written.notify_one();
         // Even a change that failed may have got as far as its commit.
         let published = self.publish_roster(&mut writer);
         self.publish_faults(&writer);
@@ -144,7 +143,7 @@ impl Gallery {
 
     /// Brings [`Self::faults`] up to date, and logs those that are new.
     pub(super) fn publish_faults(&self, writer: &Writer) {
-        let (now, mut known) = (writer.faults(), lock(&self.service().faults));
+        let (now, mut known) = (writer.faults(), lock(&self.store.faults));
         now.iter().filter(|fault| !known.contains(fault)).for_each(|fault| tracing::error!("{fault}"));
         *known = now;
     }
@@ -152,24 +151,23 @@ impl Gallery {
     pub(super) fn publish_roster(&self, writer: &mut Writer) -> Result<()> {
         let read = writer.reread();
         let roster = writer.roster();
-        drop(self.daemon.block_on(self.daemon.with_core(|core| core.set_roster(roster))));
-        lock(&self.service().reader).follow(&writer.store);
+        self.tell_core(|core| core.set_roster(roster));
+        lock(&self.store.reader).follow(&writer.store);
         read
     }
 
     /// Returns once the door's recogniser has every change made so far.
     pub(super) fn refit(&self) -> Result<()> {
-        let (handle, service) = (&self.daemon, self.service());
-        let fitter = &mut *lock(&service.fitter);
-        let Some(fit) = handle.state.background.install(|| fitter.fit(&service.writer))? else { return Ok(()) };
-        let mut writer = lock(&service.writer);
+        let fitter = &mut *lock(&self.store.fitter);
+        let Some(fit) = self.context.background.install(|| fitter.fit(&self.store.writer))? else { return Ok(()) };
+        let mut writer = lock(&self.store.writer);
         let (recogniser, roster) = writer.adopt(fit);
         let for_door = recogniser.clone();
-        drop(handle.block_on(handle.with_core(|core| {
+        self.tell_core(|core| {
             core.set_recogniser(for_door);
             core.set_roster(roster);
-        })));
-        service.recogniser.send_replace(recogniser);
+        });
+        self.store.recogniser.send_replace(recogniser);
         Ok(())
     }
 }

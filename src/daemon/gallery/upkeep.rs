@@ -6,7 +6,6 @@ use std::time::Duration;
 use gait_store::StoreFault;
 
 use super::{Gallery, lock};
-use crate::daemon::Handle;
 
 /// How soon the daemon notices that a full disk has room again.
 const RETRY_EVERY: Duration = Duration::from_secs(1);
@@ -14,31 +13,31 @@ const RETRY_EVERY: Duration = Duration::from_secs(1);
 impl Gallery {
     /// What is wrong now. It names no one, and never waits for the store.
     pub fn faults(&self) -> Vec<StoreFault> {
-        lock(&self.service().faults).clone()
+        lock(&self.store.faults).clone()
     }
 
     /// Tries again what the store could not take. Says whether it has just become writable, with the config in force
     /// still to be stored.
     fn retry(&self) -> bool {
-        let mut writer = lock(&self.service().writer);
+        let mut writer = lock(&self.store.writer);
         let has_caught_up = writer.store.is_behind() && writer.store.catch_up().is_ok();
         if has_caught_up {
-            self.daemon.wake_site();
+            self.store.written.notify_one();
         }
         if has_caught_up || writer.is_out_of_date() {
             // If this fails no one is on the roster, which the faults say.
             drop(self.publish_roster(&mut writer));
         }
         self.publish_faults(&writer);
-        has_caught_up && writer.pending.iter().any(|config| Arc::ptr_eq(config, &self.daemon.config()))
+        has_caught_up && writer.pending.iter().any(|config| Arc::ptr_eq(config, &self.context.config()))
     }
 }
 
 /// Runs until the daemon stops.
-pub(in crate::daemon) async fn keep_up(handle: Handle) {
-    while tokio::time::timeout(RETRY_EVERY, handle.stopped()).await.is_err() {
-        if handle.gallery().blocking(|gallery| Ok(gallery.retry())).await.unwrap_or(false) {
-            tokio::spawn(handle.gallery().enrol_the_waiting());
+pub(in crate::daemon) async fn keep_up(gallery: Gallery) {
+    while tokio::time::timeout(RETRY_EVERY, gallery.context.stopped()).await.is_err() {
+        if gallery.blocking(|gallery| Ok(gallery.retry())).await.unwrap_or(false) {
+            tokio::spawn(gallery.clone().enrol_the_waiting());
         }
     }
 }

@@ -6,10 +6,13 @@ use gait_core::Frame;
 use gait_core::gait::LEAST_FPS;
 use gait_core::scene::find_floor;
 use gait_core::walker::WalkKind;
+use tokio::sync::watch;
 
 use super::{Coverage, Problem, ProblemKind};
 use crate::config::Portal;
-use crate::daemon::{Handle, Status, lock};
+use crate::daemon::context::Context;
+use crate::daemon::core::CoreStatus;
+use crate::daemon::engine::Engine;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Even a bare floor, with every wall out of range, fills several times this share of the picture.
@@ -20,33 +23,31 @@ const PASSING_S: f64 = 5.0;
 const LINGERING_S: f64 = 120.0;
 
 /// Looks at a frame now and then until the daemon stops, and keeps the problem with the view up to date.
-pub(in crate::daemon) async fn watch_view(handle: Handle) {
+pub(in crate::daemon) async fn watch_view(context: Context, engine: Engine, shown: watch::Sender<Option<Problem>>) {
     let mut spoilt_s = 0.0;
     let mut frames_before = 0;
-    while tokio::time::timeout(LOOK_EVERY, handle.stopped()).await.is_err() {
+    while tokio::time::timeout(LOOK_EVERY, context.stopped()).await.is_err() {
         // A subscription that lasted would keep frames from being reused.
-        let Ok(frame) = handle.frames().recv().await else { continue };
-        let Ok(status) = handle.with_core(|core| core.status()).await else { return };
+        let Ok(frame) = engine.frames().recv().await else { continue };
+        let Ok(status) = engine.with_core(|core| core.status()).await else { return };
         let frames = status.frames - std::mem::replace(&mut frames_before, status.frames);
         let streamed_s = if status.frames_per_s > 0.0 { frames as f64 / status.frames_per_s } else { 0.0 };
 
-        let config = handle.config();
-        let found = handle.in_background(move || examine(&frame, &status, &config.portal)).await;
+        let config = context.config();
+        let found = context.in_background(move || examine(&frame, &status, &config.portal)).await;
         spoilt_s = if found.is_some() { spoilt_s + streamed_s } else { 0.0 };
         let lasting = found.filter(|(_, patience_s)| spoilt_s >= *patience_s).map(|(problem, _)| problem);
 
-        let mut shown = lock(&handle.state.view_problem);
-        match (&*shown, &lasting) {
+        match (shown.send_replace(lasting.clone()), lasting) {
             (None, Some(problem)) => problem.log(),
             (Some(_), None) => tracing::info!("the sensor can see the lane again"),
             _ => {}
         }
-        *shown = lasting;
     }
 }
 
 /// The worst that is wrong with the view, and how long it must last to count.
-fn examine(frame: &Frame, status: &Status, portal: &Portal) -> Option<(Problem, f64)> {
+fn examine(frame: &Frame, status: &CoreStatus, portal: &Portal) -> Option<(Problem, f64)> {
     let readings = frame.pixels().iter().filter(|&&depth_mm| depth_mm > 0).count();
     if (readings as f64) < LEAST_READING_SHARE * frame.pixels().len() as f64 {
         let detail = "the sensor sees nothing, so no one can be measured";

@@ -20,7 +20,7 @@ const SECRET_CHARS: usize = 43;
 const INVITATION_LASTS: Duration = Duration::from_mins(10);
 const SESSION_LASTS: Duration = Duration::from_hours(12);
 /// For each role. One more ends the oldest.
-const MAX_PASSES: usize = 64;
+const MAX_ISSUED: usize = 64;
 
 /// What a token allows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
@@ -66,7 +66,7 @@ pub(super) enum SecretKind {
     Session,
 }
 
-struct Pass {
+struct IssuedSecret {
     secret: String,
     kind: SecretKind,
     expires: Instant,
@@ -75,24 +75,24 @@ struct Pass {
 /// A role's token, and all that was issued under it.
 struct RoleSecrets {
     token: String,
-    passes: VecDeque<Pass>,
+    issued: VecDeque<IssuedSecret>,
 }
 
 impl RoleSecrets {
     fn new(token: String) -> Self {
-        Self { token, passes: VecDeque::new() }
+        Self { token, issued: VecDeque::new() }
     }
 
     fn kind_of(&self, secret: &str, now: Instant) -> Option<SecretKind> {
-        let passes = self.passes.iter().filter(|pass| now < pass.expires).map(|pass| (&pass.secret, pass.kind));
-        let mut known = passes.chain([(&self.token, SecretKind::Token)]);
+        let issued = self.issued.iter().filter(|it| now < it.expires).map(|it| (&it.secret, it.kind));
+        let mut known = issued.chain([(&self.token, SecretKind::Token)]);
         known.find(|(known, _)| known.as_bytes().ct_eq(secret.as_bytes()).into()).map(|(_, kind)| kind)
     }
 
     fn issue(&mut self, kind: SecretKind, lasts: Duration) -> String {
         let secret = new_secret();
-        self.passes.push_front(Pass { secret: secret.clone(), kind, expires: Instant::now() + lasts });
-        self.passes.truncate(MAX_PASSES);
+        self.issued.push_front(IssuedSecret { secret: secret.clone(), kind, expires: Instant::now() + lasts });
+        self.issued.truncate(MAX_ISSUED);
         secret
     }
 }
@@ -151,13 +151,13 @@ impl ApiAccess {
     pub(super) fn sign_in(&self, caller: &Caller) -> Option<String> {
         self.with_keys(caller.role, |keys| {
             keys.kind_of(&caller.secret, Instant::now()).filter(|&kind| kind != SecretKind::Session)?;
-            keys.passes.retain(|pass| pass.secret != caller.secret);
+            keys.issued.retain(|it| it.secret != caller.secret);
             Some(keys.issue(SecretKind::Session, SESSION_LASTS))
         })
     }
 
     pub(super) fn sign_out(&self, caller: &Caller) {
-        self.with_keys(caller.role, |keys| keys.passes.retain(|pass| pass.secret != caller.secret));
+        self.with_keys(caller.role, |keys| keys.issued.retain(|it| it.secret != caller.secret));
     }
 
     fn with_keys<T>(&self, role: Role, act: impl FnOnce(&mut RoleSecrets) -> T) -> T {

@@ -36,19 +36,19 @@ const HEADERS: [(&str, &str); 6] = [
 ];
 
 pub async fn guard(
-    State(site): State<Arc<ApiState>>,
+    State(api): State<Arc<ApiState>>,
     Extension(peer): Extension<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Response {
-    let mut response = match inspect(&site, peer.ip(), request).await {
+    let mut response = match inspect(&api, peer.ip(), request).await {
         Ok(request) => ApiError::restate(next.run(request).await).await,
         Err(problem) => problem.into_response(),
     };
     for (name, value) in HEADERS {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
-    site.counters.responded(response.status());
+    api.counters.responded(response.status());
     response
 }
 
@@ -61,14 +61,14 @@ pub async fn allow(State(other): State<Option<Role>>, request: Request, next: Ne
     }
 }
 
-async fn inspect(site: &ApiState, peer: IpAddr, request: Request) -> Result<Request> {
+async fn inspect(api: &ApiState, peer: IpAddr, request: Request) -> Result<Request> {
     let ((mut head, body), now) = (request.into_parts(), Instant::now());
     let is_public = head.uri.path() == api::HEALTH || console::serves(head.uri.path());
-    check_origin(&head.headers, &site.handle.config().http, is_public)?;
+    check_origin(&head.headers, &api.context.config().http, is_public)?;
 
-    let caller = bearer(&head.headers).and_then(|secret| site.access.caller(secret, now));
+    let caller = bearer(&head.headers).and_then(|secret| api.access.caller(secret, now));
     let cost = if head.method.is_safe() || caller.is_none() { rate::READ } else { rate::CHANGE };
-    if !lock(&site.rates).allow((peer, caller.as_ref().map(|caller| caller.role)), cost, now) {
+    if !lock(&api.rates).allow((peer, caller.as_ref().map(|caller| caller.role)), cost, now) {
         return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too many requests; wait a second"));
     }
     if !is_public {

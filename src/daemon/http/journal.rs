@@ -75,12 +75,12 @@ impl ApiState {
     pub(super) async fn follow_events(&self, mut events: Receiver<Arc<Event>>) {
         loop {
             let next = timeout(TIDY_EVERY, events.recv()).await;
-            let (mut pages, stale) = (lock(&self.journal.0), self.handle.time().now - PASSAGES_STAY);
+            let (mut pages, stale) = (lock(&self.journal.0), self.context.time().now - PASSAGES_STAY);
             pages.recent.retain(|event| event.time > stale || !matches!(event.kind, EventKind::Passage(_)));
             match next {
                 Ok(Ok(event)) => {
                     self.counters.saw(&event.kind);
-                    pages.add(event, self.handle.config().log.retention_days > 0);
+                    pages.add(event, self.context.config().log.retention_days > 0);
                 }
                 // Ending the streams makes their clients resume, and so fill the gap from the log.
                 Ok(Err(RecvError::Lagged(_))) => pages.sender = Some(broadcast::Sender::new(DEPTH)),

@@ -24,7 +24,8 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use super::HttpError;
 use crate::config::Http;
-use crate::daemon::{Handle, Throttle};
+use crate::daemon::Throttle;
+use crate::daemon::context::Context;
 
 const USUAL_PORT: u16 = 8470;
 /// Well under the 1,024 files that a service may have open.
@@ -77,14 +78,14 @@ impl Listener {
     }
 
     /// Serves until the daemon stops. A reload reads the certificate again.
-    pub async fn serve(mut self, routes: Router, handle: &Handle) {
-        let (mut connections, shutdown, mut config) = (JoinSet::new(), GracefulShutdown::new(), handle.watch_config());
+    pub async fn serve(mut self, routes: Router, context: &Context) {
+        let (mut connections, shutdown, mut config) = (JoinSet::new(), GracefulShutdown::new(), context.watch_config());
         let (mut seats, mut crowding) = (Seats::default(), Throttle::default());
         loop {
             tokio::select! {
-                () = handle.stopped() => break,
+                () = context.stopped() => break,
                 Some(_) = connections.join_next() => {}
-                Ok(()) = config.changed() => match handle.config().http.tls().map(acceptor) {
+                Ok(()) = config.changed() => match context.config().http.tls().map(acceptor) {
                     Some(Ok(renewed)) => self.tls = Some(renewed),
                     Some(Err(error)) => tracing::error!("the old certificate stays in use: {error}"),
                     None => {}

@@ -26,7 +26,12 @@ use listener::Listener;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, watch};
 
-use super::{DaemonError, Handle, Status, lock};
+use super::context::Context;
+use super::engine::Engine;
+use super::gallery::Gallery;
+use super::health::{Monitor, Status};
+use super::site::SiteLink;
+use super::{DaemonError, lock};
 
 /// Event streams and exports that may be open at once.
 const MAX_STREAMS: usize = 128;
@@ -59,27 +64,29 @@ pub enum HttpRequest {
     Rotate(Role),
 }
 
-impl Handle {
+impl ApiAccess {
     /// Answers a request of someone who is trusted already.
-    pub fn http(&self, request: &HttpRequest) -> Result<String, HttpError> {
-        let access = self.state.http.get().ok_or(HttpError::Off)?;
+    pub fn answer(&self, request: &HttpRequest) -> Result<String, HttpError> {
         match *request {
-            HttpRequest::Link(role) => Ok(access.link(&access.invite(role))),
-            HttpRequest::Token(role) => Ok(access.token(role)),
-            HttpRequest::Rotate(role) => access.rotate(role),
+            HttpRequest::Link(role) => Ok(self.link(&self.invite(role))),
+            HttpRequest::Token(role) => Ok(self.token(role)),
+            HttpRequest::Rotate(role) => self.rotate(role),
         }
     }
 
-    /// A link that signs in to the console any number of times. It holds the operator's token, so it suits only a
-    /// daemon whose state is thrown away.
-    pub fn lasting_console_link(&self) -> Option<String> {
-        self.state.http.get().map(|access| access.link(&access.token(Role::Operator)))
+    /// A link that holds the operator's token, and so signs in any number of times.
+    pub fn lasting_link(&self) -> String {
+        self.link(&self.token(Role::Operator))
     }
 }
 
 /// What every route may use.
 struct ApiState {
-    handle: Handle,
+    context: Context,
+    engine: Engine,
+    gallery: Gallery,
+    site: Arc<SiteLink>,
+    monitor: Arc<Monitor>,
     access: Arc<ApiAccess>,
     journal: EventHistory,
     status: watch::Sender<Option<Status>>,
@@ -92,7 +99,7 @@ struct ApiState {
 
 impl ApiState {
     async fn follow_status(&self) {
-        while let Ok(status) = self.handle.status().await {
+        while let Ok(status) = self.monitor.status().await {
             self.status.send_replace(Some(status));
             tokio::time::sleep(STATUS_EVERY).await;
         }
@@ -100,17 +107,27 @@ impl ApiState {
 }
 
 /// Binds the address and makes any missing tokens. The future then serves until the daemon has stopped.
-pub(super) fn start(handle: &Handle) -> Result<impl Future<Output = ()> + use<>, DaemonError> {
-    let config = handle.config();
+pub(super) fn start(
+    context: Context,
+    engine: Engine,
+    gallery: Gallery,
+    site: Arc<SiteLink>,
+    monitor: Arc<Monitor>,
+) -> Result<(Arc<ApiAccess>, impl Future<Output = ()>), DaemonError> {
+    let config = context.config();
     let listener = Listener::bind(&config.http)?;
     let url = listener.url(&config.http)?;
     let access = Arc::new(ApiAccess::open(&config.state_dir, url.clone())?);
-    handle.state.http.get_or_init(|| access.clone());
     tracing::info!("the console and API are at {url}");
 
-    let site = Arc::new(ApiState {
-        handle: handle.clone(),
-        access,
+    let events = engine.events();
+    let api = Arc::new(ApiState {
+        context,
+        engine,
+        gallery,
+        site,
+        monitor,
+        access: access.clone(),
         journal: EventHistory::new(),
         status: watch::Sender::new(None),
         rates: Mutex::default(),
@@ -119,10 +136,10 @@ pub(super) fn start(handle: &Handle) -> Result<impl Future<Output = ()> + use<>,
         checkup: api::Checkup::default(),
         viewfinder: api::Viewfinder::default(),
     });
-    let routes = api::routes().merge(console::routes()).with_state(site.clone());
-    let routes = routes.layer(middleware::from_fn_with_state(site.clone(), guard::guard));
-    let events = handle.events();
-    Ok(async move {
-        tokio::join!(listener.serve(routes, &site.handle), site.follow_events(events), site.follow_status());
-    })
+    let routes = api::routes().merge(console::routes()).with_state(api.clone());
+    let routes = routes.layer(middleware::from_fn_with_state(api.clone(), guard::guard));
+    let serving = async move {
+        tokio::join!(listener.serve(routes, &api.context), api.follow_events(events), api.follow_status());
+    };
+    Ok((access, serving))
 }

@@ -4,7 +4,6 @@ use tokio::sync::broadcast;
 use uuid::Uuid;
 
 use super::message::Message;
-use crate::daemon::{Handle, lock};
 
 /// How far a reader may fall behind: two minutes of an admit a second to each of 32 outputs.
 pub(super) const BACKLOG: usize = 4096;
@@ -18,14 +17,6 @@ pub struct AdmitDelivery {
     pub output: String,
     /// Whether the output confirmed it: a 2xx answer, a broker's next reply, or a program's exit status 0.
     pub taken: bool,
-}
-
-impl Handle {
-    /// One item for each admit from now on and each output that was to get it. It closes once the outputs have ended.
-    pub fn deliveries(&self) -> broadcast::Receiver<AdmitDelivery> {
-        let sender = lock(&self.state.outputs.deliveries);
-        sender.as_ref().map_or_else(|| broadcast::channel(1).1, broadcast::Sender::subscribe)
-    }
 }
 
 /// An admit on its way to one output. It reports when it is dropped, so no way of losing it goes unreported.

@@ -15,7 +15,10 @@ use super::health::OutputHealth;
 use super::message::{Failure, Message};
 use super::transport::Transport;
 use crate::config::outputs::Output;
-use crate::daemon::{DaemonError, Handle};
+use crate::daemon::DaemonError;
+use crate::daemon::context::Context;
+use crate::daemon::gallery::Gallery;
+use crate::daemon::health::Monitor;
 
 /// Messages that may wait in memory for one lane.
 const QUEUE: usize = 64;
@@ -29,8 +32,18 @@ const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(200);
 const FINISH_WITHIN: Duration = Duration::from_secs(2);
 const TIDY_WITHIN: Duration = Duration::from_secs(2);
 
+/// What an output needs of the rest of the daemon.
+#[derive(Clone)]
+pub(super) struct Services {
+    pub context: Context,
+    /// Its store holds the outbox.
+    pub gallery: Gallery,
+    /// For the state that a broker is told.
+    pub monitor: Arc<Monitor>,
+}
+
 /// The way in to a running output.
-pub struct Outlet {
+pub(super) struct Outlet {
     pub output: Output,
     pub health: OutputHealth,
     /// Signalled when the outbox has more for it.
@@ -48,12 +61,12 @@ impl Outlet {
     pub fn new(
         output: Output,
         predecessor: Option<Arc<Self>>,
-        handle: Handle,
+        services: Services,
     ) -> (Arc<Self>, impl Future<Output = ()>) {
         let ((admits, admit_queue), (unfiled, unfiled_queue)) = (mpsc::channel(QUEUE), mpsc::channel(QUEUE));
         let before = predecessor.as_ref().map(|outlet| outlet.health.status()).unwrap_or_default();
         let outlet = Arc::new(Self {
-            health: OutputHealth::new(&output, handle.is_live(), &before),
+            health: OutputHealth::new(&output, services.context.is_live(), &before),
             output,
             filed: Notify::new(),
             back: Notify::new(),
@@ -62,7 +75,8 @@ impl Outlet {
             ending: SetOnce::new(),
             closed: SetOnce::new(),
         });
-        let lanes = OutputLanes { transport: Arc::new(Transport::new(&outlet.output)), outlet: outlet.clone(), handle };
+        let lanes =
+            OutputLanes { transport: Arc::new(Transport::new(&outlet.output)), outlet: outlet.clone(), services };
         (outlet, lanes.run(predecessor, admit_queue, unfiled_queue))
     }
 
@@ -115,7 +129,7 @@ enum RecordOutcome {
 struct OutputLanes {
     outlet: Arc<Outlet>,
     transport: Arc<Transport>,
-    handle: Handle,
+    services: Services,
 }
 
 impl OutputLanes {
@@ -125,13 +139,13 @@ impl OutputLanes {
         admits: mpsc::Receiver<PendingAdmit>,
         unfiled: mpsc::Receiver<Message>,
     ) {
-        let Self { outlet, transport, handle } = &self;
+        let Self { outlet, transport, services } = &self;
         let work = async {
             // Two clients with one id would take turns to push each other off the broker.
             if let Some(predecessor) = predecessor.filter(|before| matches!(before.output, Output::Mqtt(..))) {
                 predecessor.closed.wait().await;
             }
-            let upkeep = outlet.unless_ended(transport.keep_up(handle, &outlet.health, &outlet.back));
+            let upkeep = outlet.unless_ended(transport.keep_up(&services.monitor, &outlet.health, &outlet.back));
             tokio::join!(self.admits(admits), self.records(), self.unfiled(unfiled), upkeep);
         };
         let wind_down = async {
@@ -141,7 +155,7 @@ impl OutputLanes {
                 return sleep(FINISH_WITHIN).await;
             }
             if matches!(ending, Ending::Reload(_)) {
-                handle.stopped().await;
+                services.context.stopped().await;
             }
             sleep(FINISH_WITHIN).await;
             transport.interrupt();
@@ -195,12 +209,12 @@ impl OutputLanes {
 
     /// Works through the outbox in order, and comes back later for whatever was skipped.
     async fn records(&self) {
-        let Self { outlet, handle, .. } = self;
+        let Self { outlet, services, .. } = self;
         let (mut blocked, mut refused) = (Backoff::up_to(LONGEST_RETRY), Backoff::up_to(LONGEST_RETRY_OF_REFUSED));
         let (mut after, mut skipped, mut come_back) = (0, false, None);
         let counted = outlet.clone();
         // If the store is failing, the first step says so.
-        drop(handle.gallery().write(move |store| counted.recount(store)).await);
+        drop(services.gallery.write(move |store| counted.recount(store)).await);
         while !outlet.ending.initialized() {
             if let Some(moment) = self.transport.paused_until().filter(|&moment| Instant::now() < moment) {
                 outlet.unless_ended(sleep_until(moment)).await;
@@ -234,7 +248,7 @@ impl OutputLanes {
 
     /// A record is read afresh for each attempt, so that an erasure in between takes the name off it.
     async fn step(&self, after: i64) -> RecordOutcome {
-        let (gallery, health) = (self.handle.gallery(), &self.outlet.health);
+        let (gallery, health) = (&self.services.gallery, &self.outlet.health);
         let outlet = self.outlet.clone();
         let (place, event) = match gallery.read(move |store| store.next_outgoing(outlet.output.name(), after)).await {
             Ok(Some(next)) => next,

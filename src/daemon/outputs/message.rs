@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::Permit;
 use crate::config::outputs::Output;
 use crate::daemon::net::Unreachable;
+use crate::daemon::permit::Permit;
 use crate::daemon::{Event, EventKind};
 
 /// An event as JSON.

@@ -8,9 +8,10 @@ use jiff::SignedDuration;
 use tokio::sync::mpsc;
 use tokio::time::MissedTickBehavior;
 
-use super::Outputs;
 use super::message::Message;
-use crate::daemon::Handle;
+use super::running::Outputs;
+use crate::daemon::clock::RunningClock;
+use crate::daemon::gallery::Gallery;
 
 /// Records that may wait in memory while the store is busy.
 pub const QUEUE: usize = 4096;
@@ -20,7 +21,12 @@ const MAX_AGE: SignedDuration = SignedDuration::from_hours(7 * 24);
 const PRUNE_EVERY: Duration = Duration::from_secs(600);
 
 /// Runs until the records end.
-pub async fn file_records(handle: Handle, mut unfiled: mpsc::Receiver<Outgoing>) {
+pub(super) async fn file_records(
+    clock: RunningClock,
+    gallery: Gallery,
+    outputs: Outputs,
+    mut unfiled: mpsc::Receiver<Outgoing>,
+) {
     let mut pruning = tokio::time::interval(PRUNE_EVERY);
     pruning.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
@@ -28,35 +34,34 @@ pub async fn file_records(handle: Handle, mut unfiled: mpsc::Receiver<Outgoing>)
         tokio::select! {
             count = unfiled.recv_many(&mut batch, QUEUE) => match count {
                 0 => return,
-                _ => file(&handle, batch).await,
+                _ => file(&gallery, &outputs, batch).await,
             },
-            _ = pruning.tick() => prune(&handle).await,
+            _ = pruning.tick() => prune(clock.clone(), &gallery, outputs.clone()).await,
         }
     }
 }
 
-async fn file(handle: &Handle, batch: Vec<Outgoing>) {
+async fn file(gallery: &Gallery, outputs: &Outputs, batch: Vec<Outgoing>) {
     let batch = Arc::new(batch);
-    let (gallery, records, daemon) = (handle.gallery(), batch.clone(), handle.clone());
+    let (records, to_tell) = (batch.clone(), outputs.clone());
     let filed = gallery.write(move |store| {
         let dropped = store.enqueue(&records, MAX_RECORDS)?;
-        account(&daemon.state.outputs, store, dropped, "its outbox is full")
+        account(&to_tell, store, dropped, "its outbox is full")
     });
     if let Err(error) = filed.await {
         // With the disk full, a receiver that is up may be the only place where the record can be kept.
         for Outgoing { output, event, .. } in Arc::unwrap_or_clone(batch) {
-            if let Some(outlet) = handle.state.outputs.named(&output) {
+            if let Some(outlet) = outputs.named(&output) {
                 outlet.send_unfiled(Message::record(event), &error);
             }
         }
     }
 }
 
-async fn prune(handle: &Handle) {
-    let (gallery, daemon) = (handle.gallery(), handle.clone());
+async fn prune(clock: RunningClock, gallery: &Gallery, outputs: Outputs) {
     let pruned = gallery.write(move |store| {
-        let dropped = store.prune_outbox(daemon.time().cutoff(MAX_AGE))?;
-        account(&daemon.state.outputs, store, dropped, "they have waited for a week")
+        let dropped = store.prune_outbox(clock.time().cutoff(MAX_AGE))?;
+        account(&outputs, store, dropped, "they have waited for a week")
     });
     if let Err(error) = pruned.await {
         tracing::warn!("old records could not be dropped from the outbox: {error}");

@@ -13,13 +13,13 @@ use super::message::{Failure, Message};
 use super::mqtt::MqttClient;
 use super::webhook::Poster;
 use crate::config::outputs::Output;
-use crate::daemon::Handle;
+use crate::daemon::health::Monitor;
 
 /// More than can pass a door before the first of their admits expires.
 const ADMITS_AT_ONCE: usize = 8;
 const RECHECK_EVERY: Duration = Duration::from_secs(2);
 
-pub enum Transport {
+pub(super) enum Transport {
     Mqtt(Box<MqttClient>),
     Webhook(Box<Poster>),
     Command(Box<Runner>),
@@ -77,11 +77,11 @@ impl Transport {
 
     /// Keeps a broker's connection up, signalling `back` after each outage. The others check their files until those
     /// are right, so that a mistake shows before someone is at the door. A command's `after` is repeated until it works.
-    pub async fn keep_up(&self, handle: &Handle, health: &OutputHealth, back: &Notify) {
+    pub async fn keep_up(&self, monitor: &Monitor, health: &OutputHealth, back: &Notify) {
         let mut was_wrong = false;
         loop {
             let checked = match self {
-                Self::Mqtt(client) => return client.keep_up(handle, health, back).await,
+                Self::Mqtt(client) => return client.keep_up(monitor, health, back).await,
                 Self::Webhook(poster) => poster.check_files().await,
                 Self::Command(runner) => runner.make_ready().await,
             };

@@ -7,13 +7,14 @@ use serde_json::json;
 use tokio::task::JoinSet;
 use uuid::Uuid;
 
-use super::Permit;
 use super::ending::Ending;
 use super::message::{Failure, Message};
 use super::transport::Transport;
 use crate::config::Config;
 use crate::config::outputs::{EventName, Output};
-use crate::daemon::{DaemonError, Event, EventKind, Handle};
+use crate::daemon::gallery::Gallery;
+use crate::daemon::permit::Permit;
+use crate::daemon::{DaemonError, Event, EventKind};
 
 const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
 
@@ -90,14 +91,17 @@ impl OutputTest {
     }
 
     /// Makes the trial as the daemon, with its user, its sandbox and the configuration in force.
-    pub(in crate::daemon) async fn run_in(&self, handle: &Handle) -> Result<Vec<TrialResult>, TrialError> {
-        let config = handle.config();
+    pub(in crate::daemon) async fn run_in(
+        &self,
+        config: &Config,
+        gallery: &Gallery,
+    ) -> Result<Vec<TrialResult>, TrialError> {
         if let Self::Admit(name) = self {
-            self.outputs(&config)?;
-            handle.gallery().write(|store| store.audit_test_admit(Actor::Command)).await?;
+            self.outputs(config)?;
+            gallery.write(|store| store.audit_test_admit(Actor::Command)).await?;
             tracing::warn!("sending a test admit to output \"{name}\"");
         }
-        self.run(&config).await
+        self.run(config).await
     }
 
     async fn try_one(&self, output: &Output, transport: &Transport, door: String) -> Result<String, Failure> {

@@ -147,7 +147,7 @@ pub struct DoorStatus {
     pub here: bool,
     /// How well it is keeping up.
     pub state: DoorState,
-    /// Whether its frames are coming, if that is known.
+    /// Whether its frames are coming. Null unless it is being heard.
     pub sensor: Option<SensorState>,
     /// Its gaitd's version.
     pub version: String,
@@ -163,11 +163,11 @@ pub struct SiteStatus {
     pub state: DoorState,
     /// Whether its last exchange with the database went through.
     pub connected: bool,
-    /// Why not, if it failed.
+    /// Why its last exchange with the database failed, if it did.
     pub fault: Option<String>,
     /// When it last had all of the site's gallery.
     pub caught_up: Option<Timestamp>,
-    /// When it stops admitting unless it catches up again. `None` once it has stopped.
+    /// When it stops admitting unless it catches up again. Null once it has stopped.
     pub stale_at: Option<Timestamp>,
     /// Records and passages that it has yet to send.
     pub unsent: usize,

@@ -15,7 +15,9 @@ use super::link::SiteLink;
 use super::run::Run;
 use super::{Result, SiteError};
 use crate::config::SiteSection;
-use crate::daemon::{DaemonError, Handle};
+use crate::daemon::DaemonError;
+use crate::daemon::context::Context;
+use crate::daemon::gallery::Gallery;
 
 /// A round fetches no more subjects once their walks come to this.
 const WALK_BYTES_A_ROUND: usize = 32 << 20;
@@ -23,8 +25,10 @@ const RECORDS_A_ROUND: usize = 100;
 const PRUNE_EVERY: Duration = Duration::from_secs(60);
 
 /// A door's side of one connection.
-pub struct Exchange<'a> {
-    handle: &'a Handle,
+pub(super) struct Exchange<'a> {
+    context: &'a Context,
+    gallery: &'a Gallery,
+    link: &'a SiteLink,
     run: &'a mut Run,
     database: Database,
     /// The last report that was committed, or a blank one.
@@ -47,7 +51,9 @@ pub struct Exchange<'a> {
 
 impl<'a> Exchange<'a> {
     pub async fn open(
-        handle: &'a Handle,
+        context: &'a Context,
+        gallery: &'a Gallery,
+        link: &'a SiteLink,
         run: &'a mut Run,
         site: &SiteSection,
         membership: &Membership,
@@ -59,7 +65,9 @@ impl<'a> Exchange<'a> {
         database.connection.run("LISTEN gaitd").await?;
         let (position, now) = (membership.position, Instant::now());
         Ok(Self {
-            handle,
+            context,
+            gallery,
+            link,
             run,
             database,
             report: DoorReport { number: position.report, ..DoorReport::first(membership, site) },
@@ -91,7 +99,7 @@ impl<'a> Exchange<'a> {
         while has_more {
             let page = self.database.records(seen, latest).await?;
             if !page.items.is_empty() {
-                self.handle.gallery().amend(move |store| store.keep_bars_of(&page.items)).await?;
+                self.gallery.amend(move |store| store.keep_bars_of(&page.items)).await?;
             }
             seen = page.through;
             has_more = page.is_full;
@@ -102,7 +110,7 @@ impl<'a> Exchange<'a> {
     async fn try_round(&mut self) -> Result<bool> {
         let began = (Age::new(Timestamp::now()), Instant::now());
         let head = self.database.head().await?;
-        self.handle.hear_time(head.time);
+        self.context.clock.hear(head.time);
         self.is_placed = false;
         let found = self.find_place(&head).await?;
         self.is_placed = true;
@@ -117,9 +125,12 @@ impl<'a> Exchange<'a> {
         self.tidy().await?;
 
         let (seats, now) = (self.database.seats().await?, Timestamp::now());
-        let mut view = self.link().view();
+        let mut view = self.link.view();
         view.doors = seats.iter().map(|seat| seat.status(now)).collect();
-        (view.is_connected, view.is_behind, view.fault, view.unfetched) = (true, is_behind, None, self.unfetched.len());
+        view.is_connected = true;
+        view.is_behind = is_behind;
+        view.fault = None;
+        view.unfetched = self.unfetched.len();
         Ok(is_behind)
     }
 
@@ -130,13 +141,14 @@ impl<'a> Exchange<'a> {
             if membership.is_none_or(|membership| membership.member != self.report.member) {
                 return Ok(false);
             }
-            if unsent > 0 || self.link().view().condition() != self.report.condition {
+            if unsent > 0 || self.link.view().condition() != self.report.condition {
                 return Ok(true);
             }
             tokio::select! {
                 () = self.database.connection.news() => return Ok(true),
                 () = tokio::time::sleep_until(self.report_due.into()) => return Ok(true),
-                () = self.link().wake.notified() => {}
+                () = self.gallery.written() => {}
+                () = self.link.condition_changed.notified() => {}
             }
         }
     }
@@ -157,7 +169,9 @@ impl<'a> Exchange<'a> {
                 change.advance(&member, |membership| membership.position = position)
             })
             .await?;
-            (self.position, self.seen, self.report_due) = (position, 0, Instant::now());
+            self.position = position;
+            self.seen = 0;
+            self.report_due = Instant::now();
             self.unfetched.clear();
         }
         Ok(found)
@@ -171,14 +185,15 @@ impl<'a> Exchange<'a> {
             self.spoil(page.spoilt);
             if !page.items.is_empty() {
                 self.has_taken = true;
-                let (differing, unknown) = self.handle.gallery().write(|store| store.sift(page.items)).await?;
+                let (differing, unknown) = self.gallery.write(|store| store.sift(page.items)).await?;
                 new.extend(unknown);
                 // Those who are here already go first, since their own changes are not sent meanwhile.
                 let wanting =
                     self.receive(differing.into_iter().map(|parcel| (parcel, Walks::new())).collect()).await?;
                 wanting.into_iter().for_each(|uid| self.unfetched.push_front(uid));
             }
-            (self.seen, has_more) = (page.through, page.is_full);
+            self.seen = page.through;
+            has_more = page.is_full;
         }
         self.unfetched.extend(new);
         Ok(())
@@ -205,7 +220,7 @@ impl<'a> Exchange<'a> {
         if parcels.is_empty() {
             return Ok(Vec::new());
         }
-        let received = self.handle.gallery().amend(|store| store.receive(parcels)).await?;
+        let received = self.gallery.amend(|store| store.receive(parcels)).await?;
         self.run.owes_scrub |= received.has_erased;
         Ok(received.wanting_walks)
     }
@@ -214,11 +229,11 @@ impl<'a> Exchange<'a> {
         if self.position.passages < head.latest {
             let mut page = self.database.passages(self.position.passages, head.latest).await?;
             self.count_bad_rows(page.spoilt.len());
-            let log = self.handle.config().log.clone();
-            let cutoff = self.handle.time().cutoff(log.retention());
+            let log = self.context.config().log.clone();
+            let cutoff = self.context.time().cutoff(log.retention());
             page.items.retain(|passage| log.retention_days > 0 && passage.time >= cutoff);
             if !page.items.is_empty() {
-                self.handle.gallery().write(|store| store.receive_passages(page.items)).await?;
+                self.gallery.write(|store| store.receive_passages(page.items)).await?;
             }
             self.position.passages = page.through;
         }
@@ -235,7 +250,7 @@ impl<'a> Exchange<'a> {
     ) -> Result<bool> {
         let (delivery, unsent) = self.pack().await?;
         let is_behind = caught_up.is_none() || self.position.passages < head.latest || unsent > delivery.len();
-        let before = self.link().view().condition();
+        let before = self.link.view().condition();
         let condition = Condition { is_behind, is_stale: before.is_stale && caught_up.is_none(), ..before };
         let is_news =
             std::mem::take(&mut self.has_taken) || condition != self.report.condition || self.report.run != self.run.id;
@@ -250,11 +265,13 @@ impl<'a> Exchange<'a> {
             return Err(SiteError::Overtaken);
         }
         writing.report(&report).await?;
-        let sent = writing.deliver(delivery, &report.door, self.seen, self.handle.config().log.retention()).await?;
+        let sent = writing.deliver(delivery, &report.door, self.seen, self.context.config().log.retention()).await?;
         writing.commit(is_news).await?;
-        (self.position.report, self.run.reported_as) = (report.number, Some(report.member.clone()));
-        (self.report_due, self.report) = (Instant::now() + pulse(report.stale_after_s), report);
-        self.link().view().unsent = unsent.saturating_sub(sent.len());
+        self.position.report = report.number;
+        self.run.reported_as = Some(report.member.clone());
+        self.report_due = Instant::now() + pulse(report.stale_after_s);
+        self.report = report;
+        self.link.view().unsent = unsent.saturating_sub(sent.len());
         self.save(sent, caught_up).await.map(|()| is_behind)
     }
 
@@ -275,7 +292,7 @@ impl<'a> Exchange<'a> {
 
     /// Only now that a report is committed may the store learn how far the door has got.
     async fn save(&self, sent: Vec<Turn>, caught_up: Option<(Age, Instant)>) -> Result<()> {
-        let earlier = self.link().view().age();
+        let earlier = self.link.view().age();
         let (member, position, age) =
             (self.report.member.clone(), self.position, caught_up.map(|(age, _)| age).or(earlier));
         self.write(move |change| {
@@ -284,10 +301,10 @@ impl<'a> Exchange<'a> {
         })
         .await?;
         if let Some((age, taken)) = caught_up {
-            self.link().set_age(age, taken);
+            self.link.set_age(age, taken);
             // The first catch-up since the door joined, or made the site.
             if earlier.is_none() || position.report == 1 {
-                tokio::spawn(self.handle.gallery().enrol_the_waiting());
+                tokio::spawn(self.gallery.clone().enrol_the_waiting());
             }
         }
         Ok(())
@@ -297,9 +314,9 @@ impl<'a> Exchange<'a> {
     async fn tidy(&mut self) -> Result<()> {
         if self.run.owes_scrub {
             // A long read can prevent it, and then the next round tries again.
-            self.run.owes_scrub = self.handle.gallery().write(|store| store.scrub()).await.is_err();
+            self.run.owes_scrub = self.gallery.write(|store| store.scrub()).await.is_err();
         }
-        let (time, retention) = (self.handle.time(), self.handle.config().log.retention());
+        let (time, retention) = (self.context.time(), self.context.config().log.retention());
         if self.prune_due <= Instant::now() && !self.database.prune(&self.report.door, time, retention).await? {
             self.prune_due = Instant::now() + PRUNE_EVERY;
         }
@@ -312,7 +329,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn count_bad_rows(&self, count: usize) {
-        let mut view = self.link().view();
+        let mut view = self.link.view();
         if view.bad_rows == 0 && count > 0 {
             tracing::warn!(
                 "the site's database has forged or damaged rows, which are not used; see who can write to it"
@@ -321,18 +338,14 @@ impl<'a> Exchange<'a> {
         view.bad_rows += count as u64;
     }
 
-    fn link(&self) -> &'a SiteLink {
-        &self.handle.state.link
-    }
-
     async fn read<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Store) -> gait_store::Result<T> + Send + 'static,
     ) -> Result<T> {
-        Ok(self.handle.gallery().read(read).await?)
+        Ok(self.gallery.read(read).await?)
     }
 
     async fn write(&self, write: impl FnOnce(&Change) -> gait_store::Result<()> + Send + 'static) -> Result<()> {
-        Ok(self.handle.gallery().write(|store| store.change(Actor::Site, write)).await?)
+        Ok(self.gallery.write(|store| store.change(Actor::Site, write)).await?)
     }
 }

@@ -1,7 +1,7 @@
-//! What the daemon knows of its site, and the lease under which the door admits.
+//! What the daemon knows of its site, and so for how long the door may admit.
 
 use std::sync::{Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use gait_store::{Age, Membership, SiteKey, Uid};
 use jiff::Timestamp;
@@ -10,17 +10,15 @@ use tokio::sync::Notify;
 use super::doors::{Condition, DoorState, DoorStatus, SiteStatus};
 use super::{Result, SiteError};
 use crate::config::{Config, SiteSection};
-use crate::daemon::{Handle, SensorState, lock};
-
-/// How soon the lease is corrected after the clock has been set.
-const TICK: Duration = Duration::from_secs(1);
+use crate::daemon::{SensorState, lock};
 
 /// Shared by the exchange, the lease and whoever asks for the status.
 #[derive(Default)]
 pub(in crate::daemon) struct SiteLink {
-    /// Rung after each write to the store, which may have left something to send.
-    pub(super) wake: Notify,
-    renew: Notify,
+    /// Signalled when the other doors should hear of this one's [`Condition`].
+    pub(super) condition_changed: Notify,
+    /// Signalled when the lease may have changed.
+    pub(super) renew: Notify,
     view: Mutex<LinkState>,
 }
 
@@ -30,8 +28,8 @@ pub(super) struct LinkState {
     /// The door's age, and when that was taken.
     age: Option<(Age, Instant)>,
     /// What the core was last told.
-    admits_until: Option<Timestamp>,
-    sensor: SensorState,
+    pub admits_until: Option<Timestamp>,
+    pub sensor: SensorState,
     pub is_connected: bool,
     pub is_behind: bool,
     pub fault: Option<String>,
@@ -73,12 +71,12 @@ impl LinkState {
         Condition { is_stale: self.stale_at().is_none(), is_behind: self.is_behind, sensor: self.sensor }
     }
 
-    fn is_alone(&self, config: &Config) -> bool {
+    pub fn is_alone(&self, config: &Config) -> bool {
         config.site.is_none() && self.membership.is_none()
     }
 
     /// Until when the door may admit. Either a `[site]` section or a membership is enough to put it under the rule.
-    fn lease(&mut self, config: &Config) -> Option<Timestamp> {
+    pub fn lease(&mut self, config: &Config) -> Option<Timestamp> {
         if self.is_alone(config) {
             return Some(Timestamp::MAX);
         }
@@ -140,18 +138,11 @@ impl SiteLink {
         self.view().age = Some((age, taken));
         self.renew.notify_one();
     }
-}
-
-impl Handle {
-    /// Tells the exchange that the store has been written, and may have something to send.
-    pub(in crate::daemon) fn wake_site(&self) {
-        self.state.link.wake.notify_one();
-    }
 
     /// How this door stands with its site, if it has one.
-    pub fn site_status(&self) -> Option<SiteStatus> {
-        let view = self.state.link.view();
-        (!view.is_alone(&self.config())).then(|| SiteStatus {
+    pub fn status(&self, config: &Config) -> Option<SiteStatus> {
+        let view = self.view();
+        (!view.is_alone(config)).then(|| SiteStatus {
             state: view.state(),
             connected: view.is_connected,
             fault: view.fault.clone(),
@@ -164,9 +155,9 @@ impl Handle {
     }
 
     /// Every door of the site in order of name, or none if there is no site.
-    pub fn doors(&self) -> Vec<DoorStatus> {
-        let (view, config) = (self.state.link.view(), self.config());
-        if view.is_alone(&config) {
+    pub fn doors(&self, config: &Config) -> Vec<DoorStatus> {
+        let view = self.view();
+        if view.is_alone(config) {
             return Vec::new();
         }
         let (name, mut doors) = (config.door_name(), view.doors.clone());
@@ -180,41 +171,5 @@ impl Handle {
         doors.push(DoorStatus { name, here: true, state, sensor, version, last_contact });
         doors.sort_by(|a, b| a.name.cmp(&b.name));
         doors
-    }
-}
-
-/// Keeps the core's lease true to the door's age. The core checks it against the date at each verdict, so it runs out
-/// on time whatever becomes of this task.
-pub(super) async fn keep_lease(handle: &Handle) -> Result<()> {
-    let (link, mut was_stale) = (&handle.state.link, false);
-    loop {
-        let lease = link.view().lease(&handle.config());
-        let limit = lease.map(|date| handle.in_door_time(date));
-        let sensor = handle
-            .with_core(move |core| {
-                core.admit_until(limit);
-                core.status().state
-            })
-            .await?;
-        let is_alone = {
-            let mut view = link.view();
-            let before = view.condition();
-            (view.admits_until, view.sensor) = (lease, sensor);
-            if view.condition() != before {
-                link.wake.notify_one();
-            }
-            view.is_alone(&handle.config())
-        };
-        match (std::mem::replace(&mut was_stale, lease.is_none()), lease) {
-            (false, None) => {
-                tracing::error!("this door is stale, and admits no one until it has caught up with its site");
-            }
-            (true, Some(_)) => tracing::info!("this door is no longer stale"),
-            _ => {}
-        }
-        tokio::select! {
-            () = link.renew.notified() => {}
-            () = tokio::time::sleep(TICK), if !is_alone => {}
-        }
     }
 }

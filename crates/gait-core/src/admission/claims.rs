@@ -22,7 +22,7 @@ pub struct BadgeRules {
     pub required: bool,
     /// How long before a walker arrives their badge may be read.
     pub before_s: u32,
-    /// How long after.
+    /// How long after a walker arrives their badge may be read.
     pub after_s: u32,
 }
 

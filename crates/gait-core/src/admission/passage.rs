@@ -23,16 +23,16 @@ pub enum Concern {
     #[error("someone who is not cleared to enter has waited at the door for a long time")]
     LongWait,
     /// The door requires a badge, and none was read in time.
-    #[error("no badge was read")]
+    #[error("{}", Withheld::NoClaim)]
     NoClaim,
     /// A subject came with another person's badge.
-    #[error("the badge was someone else's")]
+    #[error("{}", Withheld::WrongClaim)]
     WrongClaim,
     /// A badge was presented that too many walks have failed.
-    #[error("the badge is locked out, since too many walks have failed it")]
+    #[error("{}", Withheld::LockedOut)]
     LockedOut,
     /// The door has not caught up with its site for too long, so it may not know of an erasure.
-    #[error("the door had not caught up with its site for too long")]
+    #[error("{}", Withheld::StaleGallery)]
     StaleGallery,
     /// Only in the log of a site, from a door with a later release.
     #[error("the alert is one that only a later release knows")]
@@ -50,9 +50,9 @@ pub struct Passage<S = String> {
     pub decided_s: Option<f64>,
     /// What recognition made of the walk.
     pub verdict: Verdict,
-    /// Why, unless identified.
+    /// The reason for the verdict, unless that is `identified`.
     pub reason: Option<Reason>,
-    /// Who it was. `None` beside `identified` is someone since erased.
+    /// Who it was. Null beside `identified` is someone since erased.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     pub subject: Option<S>,
     /// Whose badge was presented, if it was a subject's.
@@ -60,7 +60,7 @@ pub struct Passage<S = String> {
     pub claimed: Option<S>,
     /// Whether they were let in.
     pub admit: bool,
-    /// Why not, if they were identified.
+    /// Why someone identified was not admitted.
     pub withheld: Option<Withheld>,
     /// Whether the threshold was tighter for this walker, because they had kept trying.
     #[serde(default)]

@@ -29,7 +29,7 @@ pub struct Accuracy {
     pub threshold: f32,
     /// How many comparisons between different subjects the gallery allowed.
     pub comparisons: usize,
-    /// The share of strangers that those suggest would be named. `None` when they are too few.
+    /// The share of strangers that the comparisons suggest would be named. Null when they are too few.
     pub stranger_rate: Option<f32>,
     /// The share of subjects whose last enrolment walk is missed when held out.
     pub miss_rate: Option<f32>,

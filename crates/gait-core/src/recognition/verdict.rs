@@ -88,7 +88,7 @@ impl From<Shortfall> for Reason {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Candidate<S = String> {
-    /// The subject's id, or whatever else the log knows them by.
+    /// The subject's id.
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub subject: S,
     /// Higher is more alike.

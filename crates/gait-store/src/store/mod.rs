@@ -95,8 +95,8 @@ struct Shared {
 /// Packed walks, by uid.
 pub type Walks = HashMap<Uid, PackedWalk>;
 
-/// Nothing that is shared is left half changed by a panic.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks a mutex even if it is poisoned, for state that no panic leaves half changed.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

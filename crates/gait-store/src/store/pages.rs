@@ -39,7 +39,7 @@ pub struct PassageQuery {
     /// Only those newer than the passage with this id.
     #[cfg_attr(feature = "openapi", doc = "They then come oldest first.")]
     pub after: Option<String>,
-    /// At most this many, up to [`Self::MAX_LIMIT`].
+    /// At most this many.
     #[cfg_attr(feature = "openapi", param(maximum = 1000, default = 100))]
     pub limit: usize,
 }

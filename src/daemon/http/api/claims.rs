@@ -56,18 +56,18 @@ pub struct Verification {
     request_body = ClaimRequest,
     responses((status = 200, description = "The outcome, whether or not it is verified.", body = Verification)),
 ))]
-pub async fn make(site: State, Json(ClaimRequest { subject }): Json<ClaimRequest>) -> Result<Json<Verification>> {
-    let (claimed, made) = (subject.clone(), site.handle.time().now);
-    let events = site.handle.events();
-    let ticket = site.handle.with_core(move |core| core.claim(&claimed, made)).await?;
-    let patience = Duration::from_secs(site.handle.config().badge.before_s.into()) + OVERDUE;
+pub async fn make(api: State, Json(ClaimRequest { subject }): Json<ClaimRequest>) -> Result<Json<Verification>> {
+    let (claimed, made) = (subject.clone(), api.context.time().now);
+    let events = api.engine.events();
+    let ticket = api.engine.with_core(move |core| core.claim(&claimed, made)).await?;
+    let patience = Duration::from_secs(api.context.config().badge.before_s.into()) + OVERDUE;
     let answer = timeout(patience, answer_to(ticket, events)).await.ok().transpose()?;
     let reason = answer.as_ref().map_or(Some(Denial::NoWalk), |answer| answer.reason);
     Ok(Json(Verification {
         subject,
         verified: reason.is_none(),
         admit: answer.as_ref().is_some_and(|answer| answer.admit),
-        live: site.handle.is_live(),
+        live: api.context.is_live(),
         reason,
         explanation: reason.map(|reason| reason.to_string()),
         passage: answer.and_then(|answer| answer.passage),

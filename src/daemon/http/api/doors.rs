@@ -17,8 +17,8 @@ use crate::daemon::site::{self, DoorStatus, SiteError};
             description = "Every door in order of name, or none if this one belongs to no site."),
     ),
 ))]
-pub async fn list(site: State) -> Json<Vec<DoorStatus>> {
-    Json(site.handle.doors())
+pub async fn list(api: State) -> Json<Vec<DoorStatus>> {
+    Json(api.site.doors(&api.context.config()))
 }
 
 /// Take a door that is out of contact off the list
@@ -28,9 +28,9 @@ pub async fn list(site: State) -> Json<Vec<DoorStatus>> {
     params(("name" = String, Path, description = "The door's name.")),
     responses((status = 204, description = "It is forgotten, unless it comes back.")),
 ))]
-pub async fn forget(site: State, Path(name): Path<String>) -> Result<StatusCode> {
-    let membership = site.handle.gallery().read(Store::membership).await?;
-    site::forget(&site.handle.config(), membership.as_ref(), &name).await.map_err(|error| {
+pub async fn forget(api: State, Path(name): Path<String>) -> Result<StatusCode> {
+    let membership = api.gallery.read(Store::membership).await?;
+    site::forget(&api.context.config(), membership.as_ref(), &name).await.map_err(|error| {
         let status = match error {
             SiteError::NoSuchDoor(_) => StatusCode::NOT_FOUND,
             SiteError::InContact(_) | SiteError::NoSection | SiteError::NotJoined => StatusCode::CONFLICT,

@@ -14,8 +14,8 @@ use super::{ApiError, Result, State};
     security(("token" = ["operator"])),
     responses((status = 200, description = "It, or null.", body = Option<LiveProgress>)),
 ))]
-pub async fn show(site: State) -> Json<Option<LiveProgress>> {
-    Json(site.handle.gallery().enrolment().borrow().clone())
+pub async fn show(api: State) -> Json<Option<LiveProgress>> {
+    Json(api.gallery.enrolment().borrow().clone())
 }
 
 /// Start to take someone's walks
@@ -27,8 +27,8 @@ pub async fn show(site: State) -> Json<Option<LiveProgress>> {
     request_body = LiveRequest,
     responses((status = 201, description = "It has started.", body = LiveProgress)),
 ))]
-pub async fn start(site: State, Json(request): Json<LiveRequest>) -> Result<(StatusCode, Json<LiveProgress>)> {
-    Ok((StatusCode::CREATED, Json(site.handle.gallery().start_enrolment(request).await?)))
+pub async fn start(api: State, Json(request): Json<LiveRequest>) -> Result<(StatusCode, Json<LiveProgress>)> {
+    Ok((StatusCode::CREATED, Json(api.gallery.start_enrolment(request).await?)))
 }
 
 /// Cancel the live enrolment, and forget its walks
@@ -37,8 +37,8 @@ pub async fn start(site: State, Json(request): Json<LiveRequest>) -> Result<(Sta
     security(("token" = ["operator"])),
     responses((status = 204, description = "No enrolment is under way.")),
 ))]
-pub async fn cancel(site: State) -> Result<StatusCode> {
-    site.handle.gallery().cancel_enrolment().await?;
+pub async fn cancel(api: State) -> Result<StatusCode> {
+    api.gallery.cancel_enrolment().await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -51,10 +51,10 @@ pub async fn cancel(site: State) -> Result<StatusCode> {
     security(("token" = ["operator"])),
     responses((status = 200, description = "The subject.", body = Graded)),
 ))]
-pub async fn save(site: State) -> Result<Json<Graded>> {
-    let gallery = site.handle.gallery();
+pub async fn save(api: State) -> Result<Json<Graded>> {
+    let gallery = &api.gallery;
     if timeout(LiveEnrolment::SETTLING, gallery.enrolment().changed()).await.is_ok() {
         return Err(ApiError::new(StatusCode::CONFLICT, "the walks have just changed; check them, and save again"));
     }
-    Ok(site.grade(gallery.save_enrolment(Actor::Api).await?))
+    Ok(api.grade(gallery.save_enrolment(Actor::Api).await?))
 }

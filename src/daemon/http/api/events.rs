@@ -59,16 +59,15 @@ pub struct StreamOptions {
     ),
 ))]
 pub async fn stream(
-    site: State,
+    api: State,
     Extension(caller): Extension<Caller>,
     headers: HeaderMap,
     Query(StreamOptions { after, explain }): Query<StreamOptions>,
 ) -> Result<impl IntoResponse> {
     let last_seen = headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
     let cursor = last_seen.or(after).filter(|id| !id.is_empty()).map(|id| parse_cursor(&id)).transpose()?;
-    let journal = site.journal.subscribe().ok_or(DaemonError::Stopped)?;
-    let events =
-        produce(&site, |out| Subscriber { site: site.0.clone(), caller, explain, out }.serve(cursor, journal))?;
+    let journal = api.journal.subscribe().ok_or(DaemonError::Stopped)?;
+    let events = produce(&api, |out| Subscriber { api: api.0.clone(), caller, explain, out }.serve(cursor, journal))?;
     // The header asks nginx to pass each event on at once.
     Ok(([("x-accel-buffering", "no")], Sse::new(events)))
 }
@@ -89,7 +88,7 @@ fn as_json(event: &impl Serialize) -> Option<Value> {
 
 /// Each method gives `None` when the stream should end.
 struct Subscriber {
-    site: Arc<ApiState>,
+    api: Arc<ApiState>,
     caller: Caller,
     explain: bool,
     out: Sender<Result<sse::Event, Infallible>>,
@@ -123,7 +122,7 @@ impl Subscriber {
         let mut after = Some(seen.to_string());
         while after.is_some() {
             let query = PassageQuery { after, here: true, since: Some(since), limit: BATCH, ..PassageQuery::default() };
-            let page = self.site.page(query).await.ok()?;
+            let page = self.api.page(query).await.ok()?;
             after = page.last().map(|passage| passage.id.clone());
             // A claim that met no walk is in the log, but was no passage event.
             for passage in page.into_iter().filter(|logged| logged.passage.reason != Some(Reason::NoWalk)) {
@@ -170,6 +169,6 @@ impl Subscriber {
 
     async fn send(&self, message: sse::Event) -> Option<()> {
         let place = self.out.reserve().await.ok()?;
-        self.site.access.still_admits(&self.caller).then(|| place.send(Ok(message)))
+        self.api.access.still_admits(&self.caller).then(|| place.send(Ok(message)))
     }
 }

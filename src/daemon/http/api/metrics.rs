@@ -14,7 +14,7 @@ use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 
 use super::{MAX_STREAMS, State};
-use crate::daemon::outputs::OutputStatus;
+use crate::daemon::health::OutputStatus;
 use crate::daemon::site::SiteStatus;
 use crate::daemon::{EventKind, ProblemKind, SensorState, Status};
 
@@ -110,21 +110,21 @@ fn register_problems(status: &Status, registry: &mut Registry) {
     registry.register("healthy", "Whether no problem keeps the door from its job", healthy);
 }
 
-fn register_site(site: &SiteStatus, registry: &mut Registry) {
+fn register_site(api: &SiteStatus, registry: &mut Registry) {
     for (name, help, value) in [
-        ("site_connected", "Whether the last exchange with the database went through", i64::from(site.connected)),
-        ("site_stale", "Whether the door admits no one for want of news", site.stale_at.is_none().into()),
+        ("site_connected", "Whether the last exchange with the database went through", i64::from(api.connected)),
+        ("site_stale", "Whether the door admits no one for want of news", api.stale_at.is_none().into()),
         (
             "site_caught_up_time_seconds",
             "When it last caught up, in Unix time",
-            site.caught_up.map_or(0, Timestamp::as_second),
+            api.caught_up.map_or(0, Timestamp::as_second),
         ),
-        ("site_unsent", "Records and passages waiting to be sent", site.unsent as i64),
-        ("site_unfetched", "Subjects whose walks are yet to be fetched", site.unfetched as i64),
+        ("site_unsent", "Records and passages waiting to be sent", api.unsent as i64),
+        ("site_unfetched", "Subjects whose walks are yet to be fetched", api.unfetched as i64),
     ] {
         registry.register(name, help, ConstGauge::new(value));
     }
-    registry.register("site_bad_rows", "Forged or damaged rows met", ConstCounter::new(site.bad_rows));
+    registry.register("site_bad_rows", "Forged or damaged rows met", ConstCounter::new(api.bad_rows));
 }
 
 fn register_outputs(outputs: &[OutputStatus], registry: &mut Registry) {
@@ -151,15 +151,15 @@ fn register_outputs(outputs: &[OutputStatus], registry: &mut Registry) {
     security(("token" = ["operator"]), ("token" = ["read-only"])),
     responses((status = 200, description = "The metrics.", content_type = "application/openmetrics-text")),
 ))]
-pub async fn export(site: State) -> impl IntoResponse {
-    let status = site.status().await;
+pub async fn export(api: State) -> impl IntoResponse {
+    let status = api.status().await;
     let (mut registry, mut text) = (Registry::with_prefix("gaitd"), String::new());
     registry.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
-    register_status(&status, MAX_STREAMS - site.streams.available_permits(), &mut registry);
+    register_status(&status, MAX_STREAMS - api.streams.available_permits(), &mut registry);
     register_problems(&status, &mut registry);
     register_outputs(&status.outputs, &mut registry);
     status.site.iter().for_each(|site| register_site(site, &mut registry));
-    site.counters.register(&mut registry);
+    api.counters.register(&mut registry);
     encode(&mut text, &registry).expect("a string takes any write");
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
 }

@@ -81,14 +81,14 @@ async fn describe() -> impl IntoResponse {
 }
 
 /// A response's pieces, from a task that runs only as fast as the client reads and ends when the client goes.
-fn produce<T, F>(site: &ApiState, task: impl FnOnce(mpsc::Sender<T>) -> F) -> Result<Pieces<T>>
+fn produce<T, F>(api: &ApiState, task: impl FnOnce(mpsc::Sender<T>) -> F) -> Result<Pieces<T>>
 where
     T: Send + 'static,
     F: Future<Output = Option<()>> + Send + 'static,
 {
     let crowded =
         |_| ApiError::new(StatusCode::TOO_MANY_REQUESTS, format!("{MAX_STREAMS} streams are open; close one"));
-    let seat = site.streams.clone().try_acquire_owned().map_err(crowded)?;
+    let seat = api.streams.clone().try_acquire_owned().map_err(crowded)?;
     let (sender, mut pieces) = mpsc::channel(1);
     let (client, task) = (sender.clone(), task(sender));
     tokio::spawn(async move {

@@ -26,29 +26,6 @@ const SCHEMAS: &str = "#/components/schemas/";
 const PARTLY_UNTAGGED: [&str; 2] = ["Denial", "HealthStatus"];
 /// The schemas and fields of answers that have `skip_serializing_if`. Every other field is always sent.
 const SOMETIMES_ABSENT: [(&str, &str); 1] = [("Event", "recording")];
-/// Phrases of doc comments, and what a user of the API reads in their place.
-const REWORDED: &[(&str, &str)] = &[
-    // These mean something only inside the program.
-    ("`None`", "`null`"),
-    (", up to [`Self::MAX_LIMIT`]", ""),
-    ("Names it to [`Store::walk`](super::Store::walk)", "Names it in the path of its picture"),
-    (", or whatever else the log knows them by", ""),
-    (" A daemon from before an upgrade may not say.", ""),
-    ("The event's id.", "The id of its event: unique, and rising with time."),
-    ("coming, if that is known.", "coming. `null` unless it is being heard."),
-    // These lean on the comment before them, and the document is in alphabetical order.
-    ("Why not, while the sensor is lost.", "Why no frames are coming, while the sensor is lost."),
-    ("Why not, if it failed.", "Why its last exchange with the database failed, if it did."),
-    ("Why not, while it is failing.", "Why it is failing, if it is."),
-    ("Why not, if they were identified.", "Why someone identified was not admitted."),
-    ("Why not, unless verified.", "Why the claim is not verified, if it is not."),
-    ("Why, unless identified.", "The reason for the verdict, unless that is `identified`."),
-    ("When that was.", "When they were enrolled."),
-    ("How long after.", "How long after a walker arrives their badge may be read."),
-    ("that those suggest", "that the comparisons suggest"),
-    ("They have stopped, or never started.", "The sensor's frames have stopped, or never started."),
-    ("They are coming again.", "The sensor's frames are coming again."),
-];
 
 #[derive(OpenApi)]
 #[openapi(
@@ -259,7 +236,7 @@ fn add_stream_fields(schemas: &mut Value) {
     }
 }
 
-/// Rewords descriptions and unwraps their lines, and drops null keywords. A default of null would say that leaving a
+/// Unwraps the lines of descriptions, and drops null keywords. A default of null would say that leaving a
 /// detail out clears it.
 fn tidy(node: &mut Value) {
     match node {
@@ -276,7 +253,7 @@ fn tidy(node: &mut Value) {
             if let Some(Value::String(text)) = object.get_mut("description") {
                 let paragraphs: Vec<_> =
                     text.split("\n\n").map(|paragraph| paragraph.trim().replace('\n', " ")).collect();
-                *text = REWORDED.iter().fold(paragraphs.join("\n\n"), |text, (rust, api)| text.replace(rust, api));
+                *text = paragraphs.join("\n\n");
             }
             object.values_mut().for_each(tidy);
         }
@@ -300,8 +277,8 @@ fn the_committed_document_is_up_to_date() {
 #[test]
 fn no_description_speaks_of_rust() {
     for line in format!("{:#}", document()).lines() {
-        let is_rust = ["[`", "::", "`Some", "`Display`", "`S`"].iter().any(|mark| line.contains(mark));
-        assert!(!is_rust, "reword this doc comment, or add it to `REWORDED`: {line}");
+        let is_rust = ["[`", "::", "`Some", "`None`", "`Display`", "`S`"].iter().any(|mark| line.contains(mark));
+        assert!(!is_rust, "reword this doc comment: {line}");
     }
 }
 

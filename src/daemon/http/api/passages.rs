@@ -33,7 +33,7 @@ impl From<LoggedPassage> for Explained {
 
 impl ApiState {
     pub(super) async fn page(&self, query: PassageQuery) -> Result<Vec<LoggedPassage>> {
-        let page = self.handle.gallery().read(move |store| store.passages(&query)).await;
+        let page = self.gallery.read(move |store| store.passages(&query)).await;
         page.map_err(|error| match ApiError::from(error) {
             // The log refuses nothing but a query that is wrong in itself.
             ApiError(StatusCode::CONFLICT, detail) => ApiError(StatusCode::BAD_REQUEST, detail),
@@ -49,8 +49,8 @@ impl ApiState {
     params(PassageQuery),
     responses((status = 200, description = "A page, newest first.", body = Vec<Explained>)),
 ))]
-pub async fn list(site: State, Query(query): Query<PassageQuery>) -> Result<Json<Vec<Explained>>> {
-    Ok(Json(site.page(query).await?.into_iter().map(Explained::from).collect()))
+pub async fn list(api: State, Query(query): Query<PassageQuery>) -> Result<Json<Vec<Explained>>> {
+    Ok(Json(api.page(query).await?.into_iter().map(Explained::from).collect()))
 }
 
 /// An export has no limit unless it is given one.
@@ -69,14 +69,14 @@ pub struct Rows {
     responses((status = 200, description = "Every passage that matches.", content_type = "text/csv")),
 ))]
 pub async fn export(
-    site: State,
+    api: State,
     Query(mut query): Query<PassageQuery>,
     Query(Rows { limit }): Query<Rows>,
 ) -> Result<impl IntoResponse> {
     let mut left = limit.unwrap_or(usize::MAX);
     query.limit = left.min(BATCH);
-    let (mut page, reader) = (site.page(query.clone()).await?, site.0.clone());
-    let pieces = produce(&site, |out| async move {
+    let (mut page, reader) = (api.page(query.clone()).await?, api.0.clone());
+    let pieces = produce(&api, |out| async move {
         out.send(PassageCsv::new(Vec::new()).and_then(PassageCsv::finish)).await.ok()?;
         loop {
             let cursor = if query.after.is_some() { &mut query.after } else { &mut query.before };

@@ -47,18 +47,18 @@ type CachedHealth = (Weak<Recogniser>, Arc<Health>);
 
 impl ApiState {
     pub(super) async fn gallery_health(&self) -> Arc<Health> {
-        let (mut kept, recogniser) = (self.checkup.0.clone().lock_owned().await, self.handle.gallery().recogniser());
+        let (mut kept, recogniser) = (self.checkup.0.clone().lock_owned().await, self.gallery.recogniser());
         if let Some((_, health)) = kept.as_ref().filter(|(of, _)| of.as_ptr() == Arc::as_ptr(&recogniser)) {
             return health.clone();
         }
         // The work holds the lock, so that it is not begun again if this caller hangs up.
         let examine = move || kept.insert((Arc::downgrade(&recogniser), recogniser.health().into())).1.clone();
-        self.handle.in_background(examine).await
+        self.context.in_background(examine).await
     }
 
     pub(super) fn grade(&self, subject: Subject) -> Json<Graded> {
-        let health = self.handle.gallery().recogniser().health_of(&subject.id);
-        Json(Graded::new(subject, health.as_ref(), self.handle.time().latest))
+        let health = self.gallery.recogniser().health_of(&subject.id);
+        Json(Graded::new(subject, health.as_ref(), self.context.time().latest))
     }
 }
 
@@ -91,6 +91,6 @@ impl Graded {
             description = "The rates, as shares. Each is null where the gallery is too small to tell."),
     ),
 ))]
-pub async fn accuracy(site: State) -> Json<Accuracy> {
-    Json(site.handle.gallery().recogniser().accuracy())
+pub async fn accuracy(api: State) -> Json<Accuracy> {
+    Json(api.gallery.recogniser().accuracy())
 }

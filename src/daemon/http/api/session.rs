@@ -24,8 +24,8 @@ pub struct Session {
         (status = 201, description = "A secret that works as the token does, for twelve hours.", body = Session),
     ),
 ))]
-pub async fn start(site: State, Extension(caller): Extension<Caller>) -> Result<(StatusCode, Json<Session>)> {
-    let secret = site.access.sign_in(&caller).ok_or_else(ApiError::unauthorised)?;
+pub async fn start(api: State, Extension(caller): Extension<Caller>) -> Result<(StatusCode, Json<Session>)> {
+    let secret = api.access.sign_in(&caller).ok_or_else(ApiError::unauthorised)?;
     Ok((StatusCode::CREATED, Json(Session { role: caller.role, secret })))
 }
 
@@ -35,7 +35,7 @@ pub async fn start(site: State, Extension(caller): Extension<Caller>) -> Result<
     security(("token" = ["operator"]), ("token" = ["read-only"]), ("token" = ["badge"])),
     responses((status = 204, description = "It has ended.")),
 ))]
-pub async fn end(site: State, Extension(caller): Extension<Caller>) -> StatusCode {
-    site.access.sign_out(&caller);
+pub async fn end(api: State, Extension(caller): Extension<Caller>) -> StatusCode {
+    api.access.sign_out(&caller);
     StatusCode::NO_CONTENT
 }

@@ -37,8 +37,8 @@ pub struct Overview {
 
 /// Whether the door is working.
 #[derive(Serialize)]
-#[cfg_attr(test, derive(utoipa::ToSchema))]
-pub struct Health {
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Health))]
+pub struct HealthCheck {
     /// All that is wrong, the gravest first.
     problems: Vec<ProblemKind>,
     status: HealthStatus,
@@ -68,8 +68,8 @@ impl ApiState {
     security(("token" = ["operator"]), ("token" = ["read-only"])),
     responses((status = 200, description = "Its status.", body = Overview)),
 ))]
-pub async fn show(site: State, Extension(caller): Extension<Caller>) -> Json<Overview> {
-    let (config, status) = (site.handle.config(), site.status().await);
+pub async fn show(api: State, Extension(caller): Extension<Caller>) -> Json<Overview> {
+    let (config, status) = (api.context.config(), api.status().await);
     Json(Overview {
         summary: status.summary(),
         status,
@@ -89,15 +89,15 @@ pub async fn show(site: State, Extension(caller): Extension<Caller>) -> Json<Ove
 #[cfg_attr(test, utoipa::path(
     get, path = "/healthz", operation_id = "health",
     responses(
-        (status = 200, description = "It is.", body = Health),
-        (status = 503, description = "It is not.", body = Health),
+        (status = 200, description = "It is.", body = HealthCheck),
+        (status = 503, description = "It is not.", body = HealthCheck),
     ),
 ))]
-pub async fn health(site: State) -> (StatusCode, Json<Health>) {
-    let status = site.status().await;
+pub async fn health(api: State) -> (StatusCode, Json<HealthCheck>) {
+    let status = api.status().await;
     let (code, word) = match status.failure() {
         Some(failure) => (StatusCode::SERVICE_UNAVAILABLE, HealthStatus::Failed(failure.kind)),
         None => (StatusCode::OK, HealthStatus::Ok),
     };
-    (code, Json(Health { problems: status.problem_kinds(), status: word }))
+    (code, Json(HealthCheck { problems: status.problem_kinds(), status: word }))
 }

@@ -19,10 +19,10 @@ use crate::daemon::DaemonError;
     security(("token" = ["operator"]), ("token" = ["read-only"])),
     responses((status = 200, description = "The subjects, in order of id.", body = Vec<Graded>)),
 ))]
-pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
-    let subjects = site.handle.gallery().read(Store::subjects).await?;
-    let health = site.gallery_health().await;
-    let now = site.handle.time().latest;
+pub async fn list(api: State) -> Result<Json<Vec<Graded>>> {
+    let subjects = api.gallery.read(Store::subjects).await?;
+    let health = api.gallery_health().await;
+    let now = api.context.time().latest;
     let grade = |subject: Subject| {
         let health = health.of(&subject.id);
         Graded::new(subject, health, now)
@@ -37,8 +37,8 @@ pub async fn list(site: State) -> Result<Json<Vec<Graded>>> {
     params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
     responses((status = 200, description = "The subject.", body = Graded)),
 ))]
-pub async fn show(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
-    Ok(site.grade(site.handle.gallery().read(move |store| store.subject(&id)).await?))
+pub async fn show(api: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
+    Ok(api.grade(api.gallery.read(move |store| store.subject(&id)).await?))
 }
 
 /// Change the details of someone enrolled live
@@ -49,8 +49,8 @@ pub async fn show(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
     request_body = Edit,
     responses((status = 200, description = "The subject.", body = Graded)),
 ))]
-pub async fn edit(site: State, Path(id): Path<Label>, Json(edit): Json<Edit>) -> Result<Json<Graded>> {
-    Ok(site.grade(site.handle.gallery().change(move |store| store.edit(Actor::Api, &id, edit)).await?))
+pub async fn edit(api: State, Path(id): Path<Label>, Json(edit): Json<Edit>) -> Result<Json<Graded>> {
+    Ok(api.grade(api.gallery.change(move |store| store.edit(Actor::Api, &id, edit)).await?))
 }
 
 /// Admit a subject again
@@ -60,8 +60,8 @@ pub async fn edit(site: State, Path(id): Path<Label>, Json(edit): Json<Edit>) ->
     params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
     responses((status = 200, description = "The subject.", body = Graded)),
 ))]
-pub async fn enable(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
-    set_enabled(site, id, true).await
+pub async fn enable(api: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
+    set_enabled(api, id, true).await
 }
 
 /// Stop admitting a subject
@@ -71,12 +71,12 @@ pub async fn enable(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> 
     params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
     responses((status = 200, description = "The subject.", body = Graded)),
 ))]
-pub async fn disable(site: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
-    set_enabled(site, id, false).await
+pub async fn disable(api: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
+    set_enabled(api, id, false).await
 }
 
-async fn set_enabled(site: State, id: Label, enabled: bool) -> Result<Json<Graded>> {
-    Ok(site.grade(site.handle.gallery().change(move |store| store.set_enabled(Actor::Api, &id, enabled)).await?))
+async fn set_enabled(api: State, id: Label, enabled: bool) -> Result<Json<Graded>> {
+    Ok(api.grade(api.gallery.change(move |store| store.set_enabled(Actor::Api, &id, enabled)).await?))
 }
 
 /// Erase a subject for good
@@ -86,8 +86,8 @@ async fn set_enabled(site: State, id: Label, enabled: bool) -> Result<Json<Grade
     params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
     responses((status = 200, description = "What was erased.", body = Erasure)),
 ))]
-pub async fn erase(site: State, Path(id): Path<Label>) -> Result<Json<Erasure>> {
-    Ok(Json(site.handle.gallery().change(move |store| store.erase(Actor::Api, &id)).await?))
+pub async fn erase(api: State, Path(id): Path<Label>) -> Result<Json<Erasure>> {
+    Ok(Json(api.gallery.change(move |store| store.erase(Actor::Api, &id)).await?))
 }
 
 /// Draw a walk's Gait Energy Volume
@@ -100,15 +100,15 @@ pub async fn erase(site: State, Path(id): Path<Label>) -> Result<Json<Erasure>> 
     ),
     responses((status = 200, description = "From the front and the side.", content_type = "image/png")),
 ))]
-pub async fn picture(site: State, Path((id, uid)): Path<(Label, Uid)>) -> Result<impl IntoResponse> {
+pub async fn picture(api: State, Path((id, uid)): Path<(Label, Uid)>) -> Result<impl IntoResponse> {
     let absent = || ApiError::new(StatusCode::NOT_FOUND, "this subject has no such walk with a whole gait cycle");
     let find = move |store: &Store| {
         let subject = store.subject(&id)?;
         subject.walks.iter().any(|walk| walk.uid == uid).then(|| store.walk(&subject, &uid)).transpose()
     };
-    let packed = site.handle.gallery().read(find).await?.ok_or_else(absent)?;
+    let packed = api.gallery.read(find).await?.ok_or_else(absent)?;
     let draw = move || packed.unpack().map(|walk| picture::gev_thumbnail(&walk).map(|canvas| canvas.png()));
-    let png = site.handle.in_background(draw).await.map_err(DaemonError::from)?.ok_or_else(absent)?;
+    let png = api.context.in_background(draw).await.map_err(DaemonError::from)?.ok_or_else(absent)?;
     Ok(([(header::CONTENT_TYPE, "image/png")], png))
 }
 
@@ -130,10 +130,10 @@ pub struct AuditQuery {
     params(AuditQuery),
     responses((status = 200, description = "The latest changes, newest first.", body = Vec<AuditEntry>)),
 ))]
-pub async fn audit(site: State, Query(query): Query<AuditQuery>) -> Result<Json<Vec<AuditEntry>>> {
+pub async fn audit(api: State, Query(query): Query<AuditQuery>) -> Result<Json<Vec<AuditEntry>>> {
     let (limit, most) = (query.limit.unwrap_or(PassageQuery::default().limit), PassageQuery::MAX_LIMIT);
     if limit > most {
         return Err(ApiError::new(StatusCode::BAD_REQUEST, format!("`limit` is at most {most}")));
     }
-    Ok(Json(site.handle.gallery().read(move |store| store.audit_trail(query.subject.as_deref(), limit)).await?))
+    Ok(Json(api.gallery.read(move |store| store.audit_trail(query.subject.as_deref(), limit)).await?))
 }

@@ -22,8 +22,8 @@ use tokio::sync::broadcast::error::TryRecvError;
 use tokio::time::timeout;
 use uuid::Uuid;
 
-use super::{Result, State};
-use crate::daemon::{Core, Handle};
+use super::{ApiState, Result, State};
+use crate::daemon::core::Core;
 
 /// However many are watching, pictures are made no more often than this.
 const EVERY: Duration = Duration::from_millis(60);
@@ -96,15 +96,15 @@ struct Glimpse {
         (status = 204, description = "No frame came within a second."),
     ),
 ))]
-pub async fn show(site: State) -> Result<Response> {
+pub async fn show(api: State) -> Result<Response> {
     let asked = Instant::now();
-    let mut latest = site.viewfinder.0.lock().await;
+    let mut latest = api.viewfinder.0.lock().await;
     let view = match &*latest {
         Some((made, view)) if *made >= asked => view.clone(),
         earlier => {
             let since_last = earlier.as_ref().map_or(EVERY, |(made, _)| made.elapsed());
             tokio::time::sleep(EVERY.saturating_sub(since_last)).await;
-            let view = capture(&site.handle).await?;
+            let view = capture(&api).await?;
             latest.insert((Instant::now(), view)).1.clone()
         }
     };
@@ -114,11 +114,11 @@ pub async fn show(site: State) -> Result<Response> {
     })
 }
 
-async fn capture(handle: &Handle) -> Result<Option<Bytes>> {
-    let mut frames = handle.frames();
+async fn capture(api: &ApiState) -> Result<Option<Bytes>> {
+    let mut frames = api.engine.frames();
     let Ok(Ok(frame)) = timeout(FRAME_WITHIN, frames.recv()).await else { return Ok(None) };
-    let glimpse = handle.with_core(|core| Glimpse::take(core, newest(frame, frames))).await?;
-    let json = handle.in_background(move || serde_json::to_vec(&glimpse.draw())).await;
+    let glimpse = api.engine.with_core(|core| Glimpse::take(core, newest(frame, frames))).await?;
+    let json = api.context.in_background(move || serde_json::to_vec(&glimpse.draw())).await;
     Ok(Some(json.expect("a view has text keys").into()))
 }
 

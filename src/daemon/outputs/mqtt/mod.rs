@@ -17,7 +17,7 @@ use super::ending::Ending;
 use super::health::OutputHealth;
 use super::message::{Failure, Message};
 use crate::config::outputs::{EventName, Mqtt, Output};
-use crate::daemon::Handle;
+use crate::daemon::health::Monitor;
 use crate::daemon::net;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -29,7 +29,7 @@ const REPEAT_EVERY: Duration = Duration::from_secs(60);
 const PASSAGE_BYTES: usize = 1024;
 const OTHER_EVENT_BYTES: usize = 400;
 
-pub struct MqttClient {
+pub(super) struct MqttClient {
     settings: Mqtt,
     topics: Topics,
     client_id: String,
@@ -37,10 +37,10 @@ pub struct MqttClient {
     is_guest: bool,
     /// Turns are taken in order, and records one at a time, so an admit waits for one round trip and not for a backlog.
     /// Whoever has the turn takes the session out, so that an exchange which is abandoned resets the connection.
-    session: Mutex<Option<Session>>,
+    session: Mutex<Option<BrokerSession>>,
 }
 
-struct Session {
+struct BrokerSession {
     link: BrokerLink,
     /// The state last published on this connection.
     announced: Option<String>,
@@ -61,7 +61,7 @@ impl MqttClient {
 
     pub async fn publish(&self, message: &Message) -> Result<(), Failure> {
         let (topic, payload) = (self.topics.of(message.field("event")), message.event.to_string());
-        self.exchange(message.give_up_at(TIMEOUT), async |Session { link, .. }| {
+        self.exchange(message.give_up_at(TIMEOUT), async |BrokerSession { link, .. }| {
             let Some(expires) = message.deadline() else { return link.publish(&topic, payload, false).await };
             // A broker that has hung would find the admit waiting in its socket when it woke.
             link.ping().await.map_err(Failure::unsent)?;
@@ -80,7 +80,7 @@ impl MqttClient {
         let mut payload = event.to_string();
         let padding = descriptions.fold(event_bytes, usize::max).saturating_sub(payload.len());
         payload += &" ".repeat(padding);
-        self.exchange(Instant::now() + TIMEOUT, async |Session { link, .. }| {
+        self.exchange(Instant::now() + TIMEOUT, async |BrokerSession { link, .. }| {
             link.publish(&topic, payload, false).await?;
             Ok(link.limits.consequences())
         })
@@ -88,9 +88,9 @@ impl MqttClient {
     }
 
     /// Stays connected, and keeps what is retained up to date.
-    pub async fn keep_up(&self, handle: &Handle, health: &OutputHealth, back: &Notify) {
+    pub async fn keep_up(&self, monitor: &Monitor, health: &OutputHealth, back: &Notify) {
         let mut backoff = Backoff::up_to(LONGEST_RECONNECT);
-        while let Ok(status) = handle.status().await {
+        while let Ok(status) = monitor.status().await {
             let state = topics::state_of(&status);
             let outcome =
                 self.exchange(Instant::now() + TIMEOUT, async |session| self.announce(session, state).await).await;
@@ -125,7 +125,7 @@ impl MqttClient {
             None if !stale.is_empty() => self.connect().await.ok(),
             session => session,
         };
-        let Some(Session { mut link, .. }) = session else { return };
+        let Some(BrokerSession { mut link, .. }) = session else { return };
         if !self.is_guest {
             // If these fail the connection has gone, and the last will says as much.
             drop(link.publish(&self.topics.availability(), "offline".into(), true).await);
@@ -136,8 +136,8 @@ impl MqttClient {
         link.close().await;
     }
 
-    async fn announce(&self, session: &mut Session, state: String) -> Result<(), Failure> {
-        let Session { link, announced, described_at } = session;
+    async fn announce(&self, session: &mut BrokerSession, state: String) -> Result<(), Failure> {
+        let BrokerSession { link, announced, described_at } = session;
         if !link.limits.retains && described_at.elapsed() >= REPEAT_EVERY {
             *announced = None;
         }
@@ -160,7 +160,7 @@ impl MqttClient {
     async fn exchange<T>(
         &self,
         deadline: Instant,
-        talk: impl AsyncFnOnce(&mut Session) -> Result<T, Failure>,
+        talk: impl AsyncFnOnce(&mut BrokerSession) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let silence = || net::silence(&self.settings.url);
         let mut turn = timeout_at(deadline, self.session.lock()).await.map_err(|_| Failure::Unsent(silence()))?;
@@ -173,9 +173,9 @@ impl MqttClient {
         outcome
     }
 
-    async fn connect(&self) -> Result<Session, Failure> {
+    async fn connect(&self) -> Result<BrokerSession, Failure> {
         let will_topic = (!self.is_guest).then(|| self.topics.availability());
         let link = BrokerLink::open(&self.settings, &self.client_id, will_topic.as_deref()).await?;
-        Ok(Session { link, announced: None, described_at: Instant::now() })
+        Ok(BrokerSession { link, announced: None, described_at: Instant::now() })
     }
 }

@@ -9,10 +9,14 @@ use gait_source::kinect::{Fault, KinectInfo};
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::error::RecvError;
 
-use super::control::{Connection, ControlError, Request};
-use super::feed::{Feed, Input, Step};
-use super::{DaemonError, Handle};
+use super::{Connection, ControlError, Request};
 use crate::config::Config;
+use crate::daemon::DaemonError;
+use crate::daemon::context::Context;
+use crate::daemon::core::Input;
+use crate::daemon::engine::Engine;
+use crate::daemon::feed::{Feed, Step};
+use crate::daemon::health::Monitor;
 
 /// How often a daemon with no frames says so.
 const HEARTBEAT: Duration = Duration::from_millis(250);
@@ -101,10 +105,15 @@ fn receive(connection: &mut Connection) -> Result<Tapped, ControlError> {
 }
 
 /// The daemon's end: sends frames until the command hangs up.
-pub(super) fn serve(connection: &mut Connection, handle: &Handle) -> Result<(), ControlError> {
-    let mut frames = handle.frames();
+pub(super) fn serve(
+    connection: &mut Connection,
+    context: &Context,
+    engine: &Engine,
+    monitor: &Monitor,
+) -> Result<(), ControlError> {
+    let mut frames = engine.frames();
     loop {
-        match handle.block_on(async { tokio::time::timeout(HEARTBEAT, frames.recv()).await }) {
+        match context.block_on(async { tokio::time::timeout(HEARTBEAT, frames.recv()).await }) {
             Ok(Ok(frame)) => {
                 connection.send(&FrameHeader::Frame((frame.time_s, frame.intrinsics)))?;
                 connection.send_bytes(bytemuck::cast_slice(frame.pixels()))?;
@@ -112,7 +121,7 @@ pub(super) fn serve(connection: &mut Connection, handle: &Handle) -> Result<(), 
             Ok(Err(RecvError::Lagged(frames))) => connection.send(&FrameHeader::Missed(frames))?,
             Ok(Err(RecvError::Closed)) => return connection.send(&FrameHeader::End),
             Err(_) => {
-                let fault = handle.block_on(handle.status()).ok().and_then(|status| status.fault);
+                let fault = context.block_on(monitor.status()).ok().and_then(|status| status.fault);
                 connection.send(&fault.map_or(FrameHeader::Idle, FrameHeader::Lost))?;
             }
         }

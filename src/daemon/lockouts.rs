@@ -5,10 +5,11 @@ use std::sync::Arc;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
-use crate::daemon::{Event, EventKind, Handle};
+use super::gallery::Gallery;
+use super::{Event, EventKind};
 
 /// Runs until the events end.
-pub(in crate::daemon) async fn keep_lockouts(handle: Handle, mut events: Receiver<Arc<Event>>) {
+pub(super) async fn keep(gallery: Gallery, mut events: Receiver<Arc<Event>>) {
     loop {
         let event = match events.recv().await {
             Ok(event) => event,
@@ -18,7 +19,7 @@ pub(in crate::daemon) async fn keep_lockouts(handle: Handle, mut events: Receive
         let EventKind::Claim(claim) = &event.kind else { continue };
         let Some(id) = claim.failed_badge().map(str::to_owned) else { continue };
         let time = event.time;
-        if let Err(error) = handle.gallery().write(move |store| store.count_failed_badge(&id, time)).await {
+        if let Err(error) = gallery.write(move |store| store.count_failed_badge(&id, time)).await {
             tracing::error!("a badge's failure could not be stored, so a restart would forget it: {error}");
         }
     }

@@ -10,9 +10,10 @@ use gait_store::{Addendum, LoggedPassage, Store};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
-use super::Result;
-use crate::daemon::outputs::AdmitDelivery;
-use crate::daemon::{ClaimEvent, Event, EventKind, Handle, Throttle};
+use super::context::Context;
+use super::gallery::Gallery;
+use super::outputs::AdmitDelivery;
+use super::{ClaimEvent, DaemonError, Event, EventKind, Throttle};
 
 /// How often old passages are pruned and a failed write is tried again.
 const TIDY_EVERY: Duration = Duration::from_secs(60);
@@ -61,8 +62,9 @@ impl From<AdmitDelivery> for LogWrite {
 }
 
 /// Runs until the events and the deliveries end. The door carries on whatever becomes of the log.
-pub(in crate::daemon) async fn keep_log(
-    handle: Handle,
+pub(super) async fn keep(
+    context: Context,
+    gallery: Gallery,
     mut events: Receiver<Arc<Event>>,
     mut deliveries: Receiver<AdmitDelivery>,
 ) {
@@ -89,29 +91,29 @@ pub(in crate::daemon) async fn keep_log(
                 Err(RecvError::Lagged(missed)) => complain(&format!("writing is too slow, and missed {missed} deliveries")),
                 Err(RecvError::Closed) => has_deliveries = false,
             },
-            _ = tidying.tick() => prune(&handle).await.unwrap_or_else(|error| complain(&error)),
+            _ = tidying.tick() => prune(&context, &gallery).await.unwrap_or_else(|error| complain(&error)),
         }
         // What has queued up goes into the same transaction.
         if events.is_empty() || unwritten.len() >= MAX_UNWRITTEN {
-            flush(&handle, &mut unwritten).await.unwrap_or_else(|error| complain(&error));
+            flush(&context, &gallery, &mut unwritten).await.unwrap_or_else(|error| complain(&error));
             unwritten.drain(..unwritten.len().saturating_sub(MAX_UNWRITTEN - 1));
         }
     }
 }
 
-async fn prune(handle: &Handle) -> Result<()> {
-    let cutoff = handle.time().cutoff(handle.config().log.retention());
-    while handle.gallery().write(move |store| store.prune(cutoff)).await? && !handle.is_stopping() {}
+async fn prune(context: &Context, gallery: &Gallery) -> Result<(), DaemonError> {
+    let cutoff = context.time().cutoff(context.config().log.retention());
+    while gallery.write(move |store| store.prune(cutoff)).await? && !context.is_stopping() {}
     Ok(())
 }
 
-async fn flush(handle: &Handle, unwritten: &mut VecDeque<LogWrite>) -> Result<()> {
-    if handle.config().log.retention_days == 0 {
+async fn flush(context: &Context, gallery: &Gallery, unwritten: &mut VecDeque<LogWrite>) -> Result<(), DaemonError> {
+    if context.config().log.retention_days == 0 {
         unwritten.clear();
     }
     if !unwritten.is_empty() {
         let batch = Vec::from(unwritten.clone());
-        handle.gallery().write(move |store| write(store, batch)).await?;
+        gallery.write(move |store| write(store, batch)).await?;
         unwritten.clear();
     }
     Ok(())

@@ -9,22 +9,33 @@ use gait_store::{Actor, LiveEnrolment, LiveRequest, LiveStage, Passphrase, Repor
 use tokio::sync::watch;
 use tokio::time::timeout;
 
-use super::{Applying, Gallery, GalleryRequest, IfDestructive, Order, Query, Result, receive_file, send_file};
+use super::{Connection, receive_file, send_file};
 use crate::config::Config;
-use crate::daemon::control::Connection;
+use crate::daemon::DaemonError;
+use crate::daemon::context::Context;
+use crate::daemon::gallery::{Applying, Gallery, GalleryRequest, IfDestructive, Order, Query};
+use crate::daemon::reload::Reloader;
+
+type Result<T> = std::result::Result<T, DaemonError>;
 
 /// How soon the daemon notices that the command running a live enrolment has gone.
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
 /// Runs on the request's own thread.
-pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, request: GalleryRequest) -> Result<()> {
-    gallery.daemon.block_on(async {
+pub(super) fn serve(
+    connection: &mut Connection,
+    context: &Context,
+    gallery: &Gallery,
+    reloader: &Reloader,
+    request: GalleryRequest,
+) -> Result<()> {
+    context.block_on(async {
         match request {
             GalleryRequest::Query(query) => {
                 // On a connection of its own, since a check reads everything.
                 let store = gallery.read(Store::reader).await?;
                 let answer = match query {
-                    Query::Health(_) => gallery.daemon.in_background(move || query.run(&store)).await,
+                    Query::Health(_) => context.in_background(move || query.run(&store)).await,
                     _ => query.run(&store),
                 };
                 connection.send(&answer?)?;
@@ -34,18 +45,18 @@ pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, r
             }
             GalleryRequest::Order(order) => connection.send(&gallery.change(|store| order.run(store)).await?)?,
             GalleryRequest::ConfirmedReload => {
-                connection.send(&gallery.daemon.reload_with(IfDestructive::Apply, |_, _| {}).await?)?;
+                connection.send(&reloader.reload_with(IfDestructive::Apply, |_, _| {}).await?)?;
             }
             GalleryRequest::Apply { path, is_confirmed } => {
                 let if_destructive = if is_confirmed { IfDestructive::Apply } else { IfDestructive::Refuse };
-                let report = apply(connection, gallery, &path, if_destructive).await?;
+                let report = apply(connection, context, gallery, reloader, &path, if_destructive).await?;
                 connection.send(&Applying::Done(report))?;
             }
             GalleryRequest::Live(request) => enrol_live(connection, gallery, request).await?,
             GalleryRequest::Backup(words) => {
                 send_file(connection, gallery.write(move |store| store.backup(Actor::Command, &words)).await?)?;
             }
-            GalleryRequest::Restore(words) => restore(connection, gallery, words).await?,
+            GalleryRequest::Restore(words) => restore(connection, context, gallery, words).await?,
         }
         Ok(())
     })
@@ -53,18 +64,20 @@ pub(in crate::daemon) fn serve(connection: &mut Connection, gallery: &Gallery, r
 
 async fn apply(
     connection: &mut Connection,
+    context: &Context,
     gallery: &Gallery,
+    reloader: &Reloader,
     path: &Path,
     if_destructive: IfDestructive,
 ) -> Result<Report> {
-    let (handle, (sender, mut counts)) = (&gallery.daemon, watch::channel((0, 0)));
+    let (sender, mut counts) = watch::channel((0, 0));
     let progress = move |done, total| _ = sender.send((done, total));
     let mut applying = std::pin::pin!(async {
-        if path == handle.config().path {
-            return handle.reload_with(if_destructive, progress).await;
+        if path == context.config().path {
+            return reloader.reload_with(if_destructive, progress).await;
         }
-        let _turn = handle.state.reloading.lock().await;
-        gallery.apply(Arc::new(Config::load(path)?), handle.config().recognition, if_destructive, progress).await
+        let _turn = gallery.turn_to_apply().await;
+        gallery.apply(Arc::new(Config::load(path)?), context.config().recognition, if_destructive, progress).await
     });
     loop {
         tokio::select! {
@@ -78,22 +91,11 @@ async fn apply(
     }
 }
 
-async fn restore(connection: &mut Connection, gallery: &Gallery, words: Passphrase) -> Result<()> {
-    let mut file = tempfile::tempfile_in(&gallery.daemon.config().state_dir)?;
+async fn restore(connection: &mut Connection, context: &Context, gallery: &Gallery, words: Passphrase) -> Result<()> {
+    let mut file = tempfile::tempfile_in(&context.config().state_dir)?;
     receive_file(connection, &mut file)?;
     file.rewind()?;
-    let _turn = gallery.daemon.state.reloading.lock().await;
-    // The backup may hold people who have since been taken out of the config, and they must not get in meanwhile.
-    let config = gallery.daemon.config();
-    let restoration = gallery.blocking(move |gallery| {
-        gallery.change_now(|writer| {
-            writer.pending.push(config);
-            writer.store.restore(Actor::Command, &words, file)
-        })
-    });
-    let restoration = restoration.await;
-    gallery.apply_again().await;
-    Ok(connection.send(&restoration?)?)
+    Ok(connection.send(&gallery.restore(words, file).await?)?)
 }
 
 /// Whoever runs the command is watching, so its walks are saved as soon as they are all in.

@@ -67,7 +67,7 @@ impl PartialEq for Permit {
 
 /// The permits of the admits that may still be on their way.
 #[derive(Default)]
-pub(in crate::daemon) struct Permits(Vec<Issued>);
+pub(super) struct Permits(Vec<Issued>);
 
 struct Issued {
     subject: String,

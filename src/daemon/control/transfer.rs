@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use crate::daemon::control::{Connection, ControlError};
+use super::{Connection, ControlError};
 
 const BLOCK_BYTES: usize = 1 << 20;
 

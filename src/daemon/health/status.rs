@@ -5,23 +5,10 @@ use gait_source::kinect::{Fault, KinectInfo};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::outputs::OutputStatus;
-use super::site::SiteStatus;
-use super::{Problem, ProblemKind};
-
-/// Whether frames are coming.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[cfg_attr(test, derive(utoipa::ToSchema))]
-pub enum SensorState {
-    /// Neither a frame nor a fault has come yet.
-    #[default]
-    Starting,
-    /// They are.
-    Streaming,
-    /// They are not, and the sensor is being retried.
-    Lost,
-}
+use super::output::OutputStatus;
+use super::problem::{Problem, ProblemKind};
+use crate::daemon::core::SensorState;
+use crate::daemon::site::SiteStatus;
 
 /// A snapshot of the daemon. The counts are since it started.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -35,7 +22,7 @@ pub struct Status {
     pub started: Timestamp,
     /// Whether frames are coming.
     pub state: SensorState,
-    /// Why not, while the sensor is lost.
+    /// Why no frames are coming, while the sensor is lost.
     pub fault: Option<Fault>,
     /// The Kinect that was last opened.
     pub sensor: Option<KinectInfo>,
@@ -62,7 +49,8 @@ pub struct Status {
     pub outputs: Vec<OutputStatus>,
     /// How the door stands with its site, if it has one.
     pub site: Option<SiteStatus>,
-    /// What is wrong, the gravest first. A daemon from before an upgrade may not say.
+    /// What is wrong, the gravest first.
+    // A daemon from before an upgrade may not say.
     #[serde(default)]
     pub problems: Vec<Problem>,
 }

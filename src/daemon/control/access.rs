@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use gait_store::Store;
 
-use super::{GalleryRequest, Result};
+use super::{Connection, Request};
 use crate::config::Config;
-use crate::daemon::control::{Connection, Request};
+use crate::daemon::gallery::GalleryRequest;
 use crate::daemon::{DaemonError, StateLock};
 
 /// How long to wait for a daemon that is starting, or for another command.
@@ -29,7 +29,7 @@ pub struct LockedStore {
 
 impl Access {
     /// Sends the request to the config's daemon, or else opens its store, making one if there is none.
-    pub fn reach(config: &Config, request: GalleryRequest) -> Result<Self> {
+    pub fn reach(config: &Config, request: GalleryRequest) -> Result<Self, DaemonError> {
         let (request, started) = (Request::Gallery(request), Instant::now());
         loop {
             if let Some(connection) = Connection::request(&config.state_dir, &request)? {

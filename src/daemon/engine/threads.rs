@@ -4,50 +4,38 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use gait_core::Frame;
-use gait_core::pipeline;
 use gait_source::kinect::Light;
-use gait_store::clock::DoorTime;
+use tokio::sync::mpsc;
 use tokio::sync::mpsc::error::TrySendError;
-use tokio::sync::{broadcast, mpsc};
+use uuid::Uuid;
 
-use super::feed::{Feed, Step};
-use super::{Action, Core, DaemonError, Event, EventKind, Handle, Input, SensorChange, Throttle};
-
-/// Half a second of frames. A longer queue would only make verdicts later.
-pub(super) const QUEUE: usize = 16;
-
-/// What the core's thread is given to do, in order.
-pub(super) enum Job {
-    Input(Input),
-    Call(Box<dyn FnOnce(&mut Core) + Send>),
-    Stop,
-}
-
-/// Where the core's actions go. None of these ever waits for a reader.
-pub(super) struct Outlets {
-    pub events: broadcast::Sender<Arc<Event>>,
-    pub frames: broadcast::Sender<Arc<Frame>>,
-    pub walks: broadcast::Sender<Arc<pipeline::Event>>,
-    pub lights: mpsc::Sender<Light>,
-}
+use super::link::{CoreEnds, Engine, Job};
+use crate::daemon::clock::RunningClock;
+use crate::daemon::context::Context;
+use crate::daemon::core::{Action, Core, Input};
+use crate::daemon::event::{Event, EventKind, SensorChange};
+use crate::daemon::feed::{Feed, Step};
+use crate::daemon::permit::Permits;
+use crate::daemon::{DaemonError, Throttle};
 
 /// Queues the source's inputs until it ends or the daemon is stopped.
-pub(super) fn read_source(
+pub(in crate::daemon) fn read_source(
     mut feed: Feed,
     mut lights: mpsc::Receiver<Light>,
-    handle: &Handle,
+    context: &Context,
+    engine: &Engine,
 ) -> Result<(), DaemonError> {
-    let (jobs, live, mut overloads) = (&handle.state.jobs, handle.is_live(), Throttle::default());
-    while !handle.is_stopping() {
-        handle.state.feed_steps.fetch_add(1, Ordering::Relaxed);
+    let (jobs, live) = (&engine.jobs, context.is_live());
+    let mut overloads = Throttle::default();
+    while !context.is_stopping() {
+        engine.feed_steps.fetch_add(1, Ordering::Relaxed);
         while let Ok(light) = lights.try_recv() {
             feed.show(light);
         }
-        match feed.step(|| handle.time().now) {
+        match feed.step(|| context.time().now) {
             Step::Input(input) => {
                 if !queue(jobs, input, live)? {
-                    let dropped = handle.state.dropped_frames.fetch_add(1, Ordering::Relaxed) + 1;
+                    let dropped = engine.dropped_frames.fetch_add(1, Ordering::Relaxed) + 1;
                     if let Some(remark) = overloads.allow(Instant::now()) {
                         tracing::warn!("recognition cannot keep up; frames dropped so far: {dropped}{remark}");
                     }
@@ -69,33 +57,39 @@ fn queue(jobs: &mpsc::Sender<Job>, input: Input, live: bool) -> Result<bool, Dae
     }
 }
 
-/// Runs jobs until told to stop. Dropping the outlets then tells every reader that nothing more will come.
-pub(super) fn run_core(mut core: Core, mut jobs: mpsc::Receiver<Job>, outlets: &Outlets, time: impl Fn() -> DoorTime) {
+/// Runs jobs until told to stop. Dropping its ends of the channels then tells every reader that nothing more will come.
+pub(in crate::daemon) fn run_core(mut core: Core, mut ends: CoreEnds, clock: &RunningClock) {
+    let mut permits = Permits::default();
     let mut log = SensorLog::default();
-    while let Some(job) = jobs.blocking_recv() {
+    while let Some(job) = ends.jobs.blocking_recv() {
         let input = match job {
             Job::Input(input) => input,
             Job::Call(call) => {
-                call(&mut core);
+                call(&mut core, &permits);
                 continue;
             }
             Job::Stop => return,
         };
         log.input(&input);
         let frame = if let Input::Frame(frame, _) = &input { Some(frame.clone()) } else { None };
-        core.expire_through(time().for_admission());
+        core.expire_through(clock.time().for_admission());
         // A send fails only when no one is listening.
-        for action in core.handle(input, || time().now) {
+        for action in core.handle(input, || clock.time().now, Uuid::now_v7) {
             match action {
                 Action::Publish(event) => {
-                    drop(outlets.events.send(event.clone()));
+                    drop(ends.events.send(event.clone()));
                     log.event(&event);
                 }
-                Action::Share(walk) => drop(outlets.walks.send(walk)),
-                Action::Show(light) => drop(outlets.lights.try_send(light)),
+                Action::Admit { id, passage, subject, expires } => {
+                    let permit = permits.issue(&subject, passage.time, expires);
+                    let admit = EventKind::Admit { subject, expires, passage: passage.id, permit };
+                    drop(ends.events.send(Arc::new(passage.followed_by(id, admit))));
+                }
+                Action::Share(walk) => drop(ends.walks.send(walk)),
+                Action::Show(light) => drop(ends.lights.try_send(light)),
             }
         }
-        drop(frame.map(|frame| outlets.frames.send(frame)));
+        drop(frame.map(|frame| ends.frames.send(frame)));
     }
 }
 
@@ -141,7 +135,7 @@ impl SensorLog {
 
 #[cfg(test)]
 mod tests {
-    use gait_core::Intrinsics;
+    use gait_core::{Frame, Intrinsics};
     use gait_source::kinect::Fault;
     use jiff::Timestamp;
 
