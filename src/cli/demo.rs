@@ -12,7 +12,7 @@ use gait_core::word;
 use gait_sim::{Company, Load, Person, Room, Route, Scene, Walker};
 use gait_source::{FrameWriter, McapWriter};
 use gaitd::config::Config;
-use gaitd::daemon::{Daemon, Event, EventKind};
+use gaitd::daemon::{Daemon, DoorEvent, EventKind};
 use rayon::prelude::*;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -97,7 +97,7 @@ pub fn run(args: &Args) -> Result<()> {
         return serve(config, prepare, output::json);
     }
     let mut heading = Some(columns(["who comes", "verdict", "door", "height m", "speed m/s", "cycle s"]));
-    serve(config, prepare, move |event: &Event| {
+    serve(config, prepare, move |event: &DoorEvent| {
         let EventKind::Passage(passage) = &event.kind else { return Ok(()) };
         heading.take().map_or(Ok(()), |heading| output::line(format!("\n{}", style(heading).bold())))?;
         output::line(row(event.recording.as_deref(), passage))

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use gait_core::word;
 use gaitd::config::Config;
-use gaitd::daemon::{Daemon, DaemonError, Event, EventKind, SensorChange, Throttle};
+use gaitd::daemon::{Daemon, DaemonError, DoorEvent, EventKind, SensorChange, Throttle};
 use jiff::tz::TimeZone;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
@@ -32,7 +32,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let config = Config::load(&args.config).map_err(usage)?;
-    let print: fn(&Event) -> Result<()> = if args.json { output::json } else { |event| output::line(describe(event)) };
+    let print: fn(&DoorEvent) -> Result<()> =
+        if args.json { output::json } else { |event| output::line(describe(event)) };
     serve(config, |_| {}, print)
 }
 
@@ -40,7 +41,7 @@ pub fn run(args: &Args) -> Result<()> {
 pub fn serve(
     config: Config,
     prepare: impl FnOnce(&mut Daemon),
-    print: impl FnMut(&Event) -> Result<()> + Send + 'static,
+    print: impl FnMut(&DoorEvent) -> Result<()> + Send + 'static,
 ) -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
@@ -57,7 +58,7 @@ pub fn serve(
 }
 
 /// The door carries on whatever becomes of standard output.
-fn print_events(mut events: Receiver<Arc<Event>>, mut print: impl FnMut(&Event) -> Result<()>) {
+fn print_events(mut events: Receiver<Arc<DoorEvent>>, mut print: impl FnMut(&DoorEvent) -> Result<()>) {
     let mut faults = Throttle::default();
     loop {
         let fault = match events.blocking_recv() {
@@ -75,7 +76,7 @@ fn print_events(mut events: Receiver<Arc<Event>>, mut print: impl FnMut(&Event) 
 }
 
 /// For an admit this waits until standard output has room, so that a full pipe cannot delay it after the check.
-fn is_void_when_printable(event: &Event) -> bool {
+fn is_void_when_printable(event: &DoorEvent) -> bool {
     if matches!(event.kind, EventKind::Admit { .. }) {
         // If the wait fails, so will the printing, which reports it.
         let _ = retry_on_intr(|| poll(&mut [PollFd::new(&std::io::stdout(), PollFlags::OUT)], None));
@@ -83,7 +84,7 @@ fn is_void_when_printable(event: &Event) -> bool {
     event.kind.is_void()
 }
 
-pub fn describe(event: &Event) -> String {
+pub fn describe(event: &DoorEvent) -> String {
     let what = match &event.kind {
         EventKind::Passage(passage) => {
             let outcome = passage.subject.clone().or(passage.reason.map(|reason| reason.to_string()));

@@ -15,7 +15,7 @@ const BACKGROUND_NICENESS: i32 = 10;
 
 /// It is cheap to clone, and leads to no service.
 #[derive(Clone)]
-pub(super) struct Context {
+pub(super) struct DaemonContext {
     pub clock: RunningClock,
     pub background: Arc<rayon::ThreadPool>,
     config: watch::Sender<Arc<Config>>,
@@ -23,7 +23,7 @@ pub(super) struct Context {
     runtime: tokio::runtime::Handle,
 }
 
-impl Context {
+impl DaemonContext {
     /// The time carries on from `clock`.
     pub fn new(config: Arc<Config>, clock: Clock) -> io::Result<Self> {
         let config = watch::Sender::new(config);

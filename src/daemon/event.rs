@@ -10,8 +10,8 @@ use super::permit::Permit;
 
 /// One event, as every output carries it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(test, derive(utoipa::ToSchema))]
-pub struct Event {
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Event))]
+pub struct DoorEvent {
     /// Unique across restarts and doors.
     #[cfg_attr(test, doc = "Ids rise with time.")]
     pub id: Uuid,
@@ -30,14 +30,14 @@ pub struct Event {
     pub kind: EventKind,
 }
 
-impl Event {
+impl DoorEvent {
     /// Another event of the same moment, at the same door.
     pub(super) fn followed_by(&self, id: Uuid, kind: EventKind) -> Self {
         Self { id, time: self.time, door: self.door.clone(), live: self.live, recording: self.recording.clone(), kind }
     }
 }
 
-/// What an [`Event`] is about.
+/// What a [`DoorEvent`] is about.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[cfg_attr(test, derive(utoipa::ToSchema))]

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use tokio::sync::broadcast;
 
-use super::Event;
-use super::context::Context;
+use super::DoorEvent;
+use super::context::DaemonContext;
 use super::engine::Engine;
 use super::gallery::Gallery;
 use super::health::Monitor;
@@ -16,7 +16,7 @@ use super::site::SiteLink;
 /// A cheap, cloneable reference to a daemon. It holds the services, and none of them holds it.
 #[derive(Clone)]
 pub struct Handle {
-    pub(super) context: Context,
+    pub(super) context: DaemonContext,
     pub(super) engine: Engine,
     pub(super) gallery: Gallery,
     pub(super) reloader: Arc<Reloader>,
@@ -29,7 +29,7 @@ pub struct Handle {
 impl Handle {
     /// Every event from now on, until the daemon has stopped. A reader that falls behind holds nothing up, and is told
     /// how much it missed.
-    pub fn events(&self) -> broadcast::Receiver<Arc<Event>> {
+    pub fn events(&self) -> broadcast::Receiver<Arc<DoorEvent>> {
         self.engine.events()
     }
 

@@ -6,10 +6,10 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
 use super::gallery::Gallery;
-use super::{Event, EventKind};
+use super::{DoorEvent, EventKind};
 
 /// Runs until the events end.
-pub(super) async fn keep(gallery: Gallery, mut events: Receiver<Arc<Event>>) {
+pub(super) async fn keep(gallery: Gallery, mut events: Receiver<Arc<DoorEvent>>) {
     loop {
         let event = match events.recv().await {
             Ok(event) => event,

@@ -51,12 +51,12 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinError, JoinSet, spawn_blocking};
 use tokio::time::timeout;
 
-use self::context::Context;
+use self::context::DaemonContext;
 pub use self::control::{Tap, Tapped};
 use self::core::Core;
 pub use self::core::SensorState;
 use self::engine::{CoreEnds, Engine};
-pub use self::event::{ClaimEvent, Event, EventKind, SensorChange};
+pub use self::event::{ClaimEvent, DoorEvent, EventKind, SensorChange};
 use self::feed::Feed;
 use self::gallery::{Gallery, OpenStore};
 pub use self::handle::Handle;
@@ -127,7 +127,7 @@ impl Daemon {
         let (store, config, roster) = spawn_blocking(move || OpenStore::open(&config)).await??;
         let lockouts = store.read(Store::lockouts)?;
         let membership = store.read(Store::membership)?;
-        let context = Context::new(config.clone(), store.read(|store| store.clock(Timestamp::now()))?)?;
+        let context = DaemonContext::new(config.clone(), store.read(|store| store.clock(Timestamp::now()))?)?;
         let (engine, core_ends, lights) = Engine::new();
         let gallery = Gallery::new(store, context.clone(), engine.clone());
         let site = Arc::new(SiteLink::default());
@@ -193,7 +193,7 @@ impl Daemon {
 /// Every service of the daemon starts here.
 fn start_services(
     tasks: &mut JoinSet<()>,
-    context: Context,
+    context: DaemonContext,
     engine: Engine,
     gallery: Gallery,
     site: Arc<SiteLink>,
@@ -232,7 +232,7 @@ fn start_services(
     Ok(Handle { context, engine, gallery, reloader, site, monitor, api })
 }
 
-fn describe(context: &Context, subjects: usize) -> String {
+fn describe(context: &DaemonContext, subjects: usize) -> String {
     let config = context.config();
     let source = if context.is_live() { "a Kinect" } else { "recordings" };
     format!("door {} reads {source}, with {subjects} enrolled in {}", config.door_name(), config.state_dir.display())

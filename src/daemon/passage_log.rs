@@ -10,10 +10,10 @@ use gait_store::{Addendum, LoggedPassage, Store};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
-use super::context::Context;
+use super::context::DaemonContext;
 use super::gallery::Gallery;
 use super::outputs::AdmitDelivery;
-use super::{ClaimEvent, DaemonError, Event, EventKind, Throttle};
+use super::{ClaimEvent, DaemonError, DoorEvent, EventKind, Throttle};
 
 /// How often old passages are pruned and a failed write is tried again.
 const TIDY_EVERY: Duration = Duration::from_secs(60);
@@ -29,7 +29,7 @@ enum LogWrite {
 }
 
 impl LogWrite {
-    fn of(event: &Event) -> Option<Self> {
+    fn of(event: &DoorEvent) -> Option<Self> {
         let logged = |passage| {
             let (id, door) = (event.id.to_string(), event.door.clone());
             Self::Passage(Box::new(LoggedPassage::new(id, event.time, door, event.live, passage)))
@@ -63,9 +63,9 @@ impl From<AdmitDelivery> for LogWrite {
 
 /// Runs until the events and the deliveries end. The door carries on whatever becomes of the log.
 pub(super) async fn keep(
-    context: Context,
+    context: DaemonContext,
     gallery: Gallery,
-    mut events: Receiver<Arc<Event>>,
+    mut events: Receiver<Arc<DoorEvent>>,
     mut deliveries: Receiver<AdmitDelivery>,
 ) {
     let (mut unwritten, mut faults) = (VecDeque::new(), Throttle::default());
@@ -101,13 +101,17 @@ pub(super) async fn keep(
     }
 }
 
-async fn prune(context: &Context, gallery: &Gallery) -> Result<(), DaemonError> {
+async fn prune(context: &DaemonContext, gallery: &Gallery) -> Result<(), DaemonError> {
     let cutoff = context.time().cutoff(context.config().log.retention());
     while gallery.write(move |store| store.prune(cutoff)).await? && !context.is_stopping() {}
     Ok(())
 }
 
-async fn flush(context: &Context, gallery: &Gallery, unwritten: &mut VecDeque<LogWrite>) -> Result<(), DaemonError> {
+async fn flush(
+    context: &DaemonContext,
+    gallery: &Gallery,
+    unwritten: &mut VecDeque<LogWrite>,
+) -> Result<(), DaemonError> {
     if context.config().log.retention_days == 0 {
         unwritten.clear();
     }

@@ -4,21 +4,21 @@ use std::sync::{Arc, Mutex};
 
 use gait_store::Report;
 
-use super::context::Context;
+use super::context::DaemonContext;
 use super::engine::{Engine, door_settings};
 use super::gallery::{Gallery, IfDestructive};
 use super::{DaemonError, lock};
 use crate::config::Config;
 
 pub(super) struct Reloader {
-    context: Context,
+    context: DaemonContext,
     engine: Engine,
     gallery: Gallery,
     error: Mutex<Option<String>>,
 }
 
 impl Reloader {
-    pub fn new(context: Context, engine: Engine, gallery: Gallery) -> Self {
+    pub fn new(context: DaemonContext, engine: Engine, gallery: Gallery) -> Self {
         Self { context, engine, gallery, error: Mutex::new(None) }
     }
 

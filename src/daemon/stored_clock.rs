@@ -4,7 +4,7 @@ use std::mem::{discriminant, replace};
 use std::time::{Duration, Instant};
 
 use super::DaemonError;
-use super::context::Context;
+use super::context::DaemonContext;
 use super::gallery::Gallery;
 use super::health::Problem;
 
@@ -14,7 +14,7 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 const STORE_EVERY: Duration = Duration::from_secs(60);
 
 /// Stores the clock from time to time, when the date falls into doubt or out of it, and as the daemon stops.
-pub(super) async fn keep(context: Context, gallery: Gallery) {
+pub(super) async fn keep(context: DaemonContext, gallery: Gallery) {
     let mut last_kind = None;
     let mut due = Instant::now();
     loop {
@@ -40,13 +40,13 @@ pub(super) async fn keep(context: Context, gallery: Gallery) {
 }
 
 /// Takes an operator's word that the computer's date is right.
-pub(super) async fn confirm_date(context: &Context, gallery: &Gallery) -> Result<(), DaemonError> {
+pub(super) async fn confirm_date(context: &DaemonContext, gallery: &Gallery) -> Result<(), DaemonError> {
     context.clock.confirm();
     tracing::info!("an operator has confirmed the date");
     store(context, gallery).await
 }
 
-async fn store(context: &Context, gallery: &Gallery) -> Result<(), DaemonError> {
+async fn store(context: &DaemonContext, gallery: &Gallery) -> Result<(), DaemonError> {
     let clock = context.clock.clone();
     // Read with the store in hand, so that an older reading never overwrites a newer.
     gallery.write(move |store| store.keep_clock(&clock.snapshot())).await

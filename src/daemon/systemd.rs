@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sd_notify::NotifyState;
 
-use super::context::Context;
+use super::context::DaemonContext;
 use super::engine::Engine;
 use super::health::{Monitor, ProblemKind};
 
@@ -17,7 +17,7 @@ pub(super) fn notify(state: NotifyState) {
 /// Pats the watchdog for as long as both the source's thread and the core's are making progress.
 ///
 /// A missing Kinect does not count against them: restarting the daemon would not bring it back.
-pub(super) async fn pat_watchdog(context: Context, engine: Engine, monitor: Arc<Monitor>) {
+pub(super) async fn pat_watchdog(context: DaemonContext, engine: Engine, monitor: Arc<Monitor>) {
     let Some(limit) = sd_notify::watchdog_enabled() else { return };
     let mut steps = engine.feed_steps();
     loop {

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::{Connection, receive_file, send_file};
 use crate::config::Config;
 use crate::daemon::DaemonError;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::gallery::{Applying, Gallery, GalleryRequest, IfDestructive, Order, Query};
 use crate::daemon::reload::Reloader;
 
@@ -24,7 +24,7 @@ const HEARTBEAT: Duration = Duration::from_millis(250);
 /// Runs on the request's own thread.
 pub(super) fn serve(
     connection: &mut Connection,
-    context: &Context,
+    context: &DaemonContext,
     gallery: &Gallery,
     reloader: &Reloader,
     request: GalleryRequest,
@@ -64,7 +64,7 @@ pub(super) fn serve(
 
 async fn apply(
     connection: &mut Connection,
-    context: &Context,
+    context: &DaemonContext,
     gallery: &Gallery,
     reloader: &Reloader,
     path: &Path,
@@ -91,7 +91,12 @@ async fn apply(
     }
 }
 
-async fn restore(connection: &mut Connection, context: &Context, gallery: &Gallery, words: Passphrase) -> Result<()> {
+async fn restore(
+    connection: &mut Connection,
+    context: &DaemonContext,
+    gallery: &Gallery,
+    words: Passphrase,
+) -> Result<()> {
     let mut file = tempfile::tempfile_in(&context.config().state_dir)?;
     receive_file(connection, &mut file)?;
     file.rewind()?;

@@ -12,7 +12,7 @@ use tokio::sync::broadcast::error::RecvError;
 use super::{Connection, ControlError, Request};
 use crate::config::Config;
 use crate::daemon::DaemonError;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::core::Input;
 use crate::daemon::engine::Engine;
 use crate::daemon::feed::{Feed, Step};
@@ -107,7 +107,7 @@ fn receive(connection: &mut Connection) -> Result<Tapped, ControlError> {
 /// The daemon's end: sends frames until the command hangs up.
 pub(super) fn serve(
     connection: &mut Connection,
-    context: &Context,
+    context: &DaemonContext,
     engine: &Engine,
     monitor: &Monitor,
 ) -> Result<(), ControlError> {

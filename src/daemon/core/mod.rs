@@ -16,7 +16,7 @@ use jiff::{SignedDuration, Timestamp};
 use uuid::Uuid;
 
 pub use self::status::{CoreStatus, SensorState};
-use super::event::{ClaimEvent, Event, EventKind, SensorChange};
+use super::event::{ClaimEvent, DoorEvent, EventKind, SensorChange};
 
 /// How long after the deciding frame arrived its walker is still the one at the door.
 const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
@@ -58,9 +58,9 @@ pub enum Input {
 #[derive(Debug)]
 pub enum Action {
     /// Send this to every output.
-    Publish(Arc<Event>),
+    Publish(Arc<DoorEvent>),
     /// Follow the event of this passage with an admit, which is void once it `expires`.
-    Admit { id: Uuid, passage: Arc<Event>, subject: String, expires: Timestamp },
+    Admit { id: Uuid, passage: Arc<DoorEvent>, subject: String, expires: Timestamp },
     /// Offer this, surfaces and all, to whatever in this process is waiting for walks.
     Share(Arc<pipeline::Event>),
     /// Light the Kinect's LED.
@@ -324,8 +324,8 @@ impl Core {
         self.recent.iter().find(|&&(number, ..)| Some(number) == walk).map(|&(.., id)| id)
     }
 
-    fn publish(&self, kind: EventKind, response: &mut Response) -> Arc<Event> {
-        let event = Arc::new(Event {
+    fn publish(&self, kind: EventKind, response: &mut Response) -> Arc<DoorEvent> {
+        let event = Arc::new(DoorEvent {
             id: (response.new_id)(),
             time: response.now,
             door: self.status.door.clone(),

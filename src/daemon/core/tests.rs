@@ -24,7 +24,7 @@ fn run(core: &mut Core, scene: &Scene, lag_s: i64) -> Vec<Action> {
         .collect()
 }
 
-fn events(actions: Vec<Action>) -> Vec<Event> {
+fn events(actions: Vec<Action>) -> Vec<DoorEvent> {
     actions
         .into_iter()
         .filter_map(|action| if let Action::Publish(event) = action { Some(Arc::unwrap_or_clone(event)) } else { None })
@@ -73,7 +73,7 @@ fn the_roster_overrules_a_recogniser_that_is_out_of_date() {
 fn only_passage(actions: Vec<Action>) -> Passage {
     assert!(!actions.iter().any(|action| matches!(action, Action::Admit { .. })), "expected no admit");
     match &events(actions)[..] {
-        [Event { kind: EventKind::Passage(passage), .. }] => Passage::clone(passage),
+        [DoorEvent { kind: EventKind::Passage(passage), .. }] => Passage::clone(passage),
         other => panic!("expected one passage, found {other:?}"),
     }
 }

@@ -9,7 +9,7 @@ use tokio::sync::{Mutex, broadcast, mpsc, oneshot};
 
 use crate::daemon::DaemonError;
 use crate::daemon::core::{Core, Input};
-use crate::daemon::event::Event;
+use crate::daemon::event::DoorEvent;
 use crate::daemon::permit::Permits;
 
 /// Half a second of frames. A longer queue would only make verdicts later.
@@ -32,7 +32,7 @@ type Call = Box<dyn FnOnce(&mut Core, &Permits) + Send>;
 /// The core's ends of the channels. Nothing that it sends ever waits for a reader.
 pub(in crate::daemon) struct CoreEnds {
     pub(super) jobs: mpsc::Receiver<Job>,
-    pub(super) events: broadcast::Sender<Arc<Event>>,
+    pub(super) events: broadcast::Sender<Arc<DoorEvent>>,
     pub(super) frames: broadcast::Sender<Arc<Frame>>,
     pub(super) walks: broadcast::Sender<Arc<pipeline::Event>>,
     pub(super) lights: mpsc::Sender<Light>,
@@ -49,7 +49,7 @@ pub(in crate::daemon) struct Engine {
     pub(super) feed_steps: Arc<AtomicU64>,
     /// Held by the one call that may be in the queue, so that a crowd of callers never takes the frames' places.
     calling: Arc<Mutex<()>>,
-    events: broadcast::WeakSender<Arc<Event>>,
+    events: broadcast::WeakSender<Arc<DoorEvent>>,
     frames: broadcast::WeakSender<Arc<Frame>>,
     walks: broadcast::WeakSender<Arc<pipeline::Event>>,
 }
@@ -79,7 +79,7 @@ impl Engine {
     }
 
     /// Every event from now on, fit to leave the process.
-    pub fn events(&self) -> broadcast::Receiver<Arc<Event>> {
+    pub fn events(&self) -> broadcast::Receiver<Arc<DoorEvent>> {
         subscribe(&self.events)
     }
 

@@ -11,9 +11,9 @@ use uuid::Uuid;
 
 use super::link::{CoreEnds, Engine, Job};
 use crate::daemon::clock::RunningClock;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::core::{Action, Core, Input};
-use crate::daemon::event::{Event, EventKind, SensorChange};
+use crate::daemon::event::{DoorEvent, EventKind, SensorChange};
 use crate::daemon::feed::{Feed, Step};
 use crate::daemon::permit::Permits;
 use crate::daemon::{DaemonError, Throttle};
@@ -22,7 +22,7 @@ use crate::daemon::{DaemonError, Throttle};
 pub(in crate::daemon) fn read_source(
     mut feed: Feed,
     mut lights: mpsc::Receiver<Light>,
-    context: &Context,
+    context: &DaemonContext,
     engine: &Engine,
 ) -> Result<(), DaemonError> {
     let (jobs, live) = (&engine.jobs, context.is_live());
@@ -118,7 +118,7 @@ impl SensorLog {
         }
     }
 
-    fn event(&mut self, event: &Event) {
+    fn event(&mut self, event: &DoorEvent) {
         match &event.kind {
             EventKind::Sensor(SensorChange::Lost { detail, .. }) => {
                 let remark = self.losses.allow(Instant::now());

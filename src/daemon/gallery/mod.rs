@@ -20,7 +20,7 @@ use tokio::task::spawn_blocking;
 pub(super) use upkeep::keep_up;
 
 use self::publish::{Fitter, Writer};
-use super::context::Context;
+use super::context::DaemonContext;
 use super::core::Core;
 use super::engine::Engine;
 use super::{DaemonError, lock};
@@ -80,12 +80,12 @@ impl OpenStore {
 #[derive(Clone)]
 pub(super) struct Gallery {
     store: Arc<OpenStore>,
-    context: Context,
+    context: DaemonContext,
     engine: Engine,
 }
 
 impl Gallery {
-    pub fn new(store: OpenStore, context: Context, engine: Engine) -> Self {
+    pub fn new(store: OpenStore, context: DaemonContext, engine: Engine) -> Self {
         Self { store: Arc::new(store), context, engine }
     }
 

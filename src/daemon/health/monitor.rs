@@ -14,7 +14,7 @@ use super::status::Status;
 use crate::config::Config;
 use crate::config::outputs::EventName;
 use crate::daemon::DaemonError;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::core::{CoreStatus, SensorState};
 use crate::daemon::engine::Engine;
 use crate::daemon::gallery::Gallery;
@@ -28,7 +28,7 @@ const MOST_DROPPED_SHARE: f64 = 0.01;
 
 /// Says how the daemon is doing. It only reads.
 pub(in crate::daemon) struct Monitor {
-    pub context: Context,
+    pub context: DaemonContext,
     pub engine: Engine,
     pub gallery: Gallery,
     pub reloader: Arc<Reloader>,

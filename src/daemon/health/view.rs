@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::{Coverage, Problem, ProblemKind};
 use crate::config::Portal;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::core::CoreStatus;
 use crate::daemon::engine::Engine;
 
@@ -23,7 +23,11 @@ const PASSING_S: f64 = 5.0;
 const LINGERING_S: f64 = 120.0;
 
 /// Looks at a frame now and then until the daemon stops, and keeps the problem with the view up to date.
-pub(in crate::daemon) async fn watch_view(context: Context, engine: Engine, shown: watch::Sender<Option<Problem>>) {
+pub(in crate::daemon) async fn watch_view(
+    context: DaemonContext,
+    engine: Engine,
+    shown: watch::Sender<Option<Problem>>,
+) {
     let mut spoilt_s = 0.0;
     let mut frames_before = 0;
     while tokio::time::timeout(LOOK_EVERY, context.stopped()).await.is_err() {

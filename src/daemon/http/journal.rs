@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::{ApiState, lock};
-use crate::daemon::{Event, EventKind};
+use crate::daemon::{DoorEvent, EventKind};
 
 /// The events remembered, and how far behind a stream may fall before it is ended.
 const DEPTH: usize = 1024;
@@ -24,18 +24,18 @@ const TIDY_EVERY: Duration = Duration::from_secs(10);
 pub struct EventHistory(Mutex<Pages>);
 
 struct Pages {
-    recent: VecDeque<Arc<Event>>,
+    recent: VecDeque<Arc<DoorEvent>>,
     latest: Uuid,
     /// Gone once the daemon has stopped.
-    sender: Option<Sender<Arc<Event>>>,
+    sender: Option<Sender<Arc<DoorEvent>>>,
 }
 
 /// The journal at one moment, and everything after it.
 pub struct Subscription {
-    pub recent: VecDeque<Arc<Event>>,
+    pub recent: VecDeque<Arc<DoorEvent>>,
     /// Ids rise with time. All in `live` are above this, and none in `recent` is.
     pub latest: Uuid,
-    pub live: Receiver<Arc<Event>>,
+    pub live: Receiver<Arc<DoorEvent>>,
 }
 
 impl EventHistory {
@@ -55,7 +55,7 @@ impl EventHistory {
 }
 
 impl Pages {
-    fn add(&mut self, event: Arc<Event>, keeps_passages: bool) {
+    fn add(&mut self, event: Arc<DoorEvent>, keeps_passages: bool) {
         let is_kept = match event.kind {
             // A claim names someone, and could not be erased from here.
             EventKind::Admit { .. } | EventKind::Claim(_) => false,
@@ -72,7 +72,7 @@ impl Pages {
 
 impl ApiState {
     /// Runs until the events end, and then ends every stream.
-    pub(super) async fn follow_events(&self, mut events: Receiver<Arc<Event>>) {
+    pub(super) async fn follow_events(&self, mut events: Receiver<Arc<DoorEvent>>) {
         loop {
             let next = timeout(TIDY_EVERY, events.recv()).await;
             let (mut pages, stale) = (lock(&self.journal.0), self.context.time().now - PASSAGES_STAY);

@@ -25,7 +25,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use super::HttpError;
 use crate::config::Http;
 use crate::daemon::Throttle;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 
 const USUAL_PORT: u16 = 8470;
 /// Well under the 1,024 files that a service may have open.
@@ -78,7 +78,7 @@ impl Listener {
     }
 
     /// Serves until the daemon stops. A reload reads the certificate again.
-    pub async fn serve(mut self, routes: Router, context: &Context) {
+    pub async fn serve(mut self, routes: Router, context: &DaemonContext) {
         let (mut connections, shutdown, mut config) = (JoinSet::new(), GracefulShutdown::new(), context.watch_config());
         let (mut seats, mut crowding) = (Seats::default(), Throttle::default());
         loop {

@@ -26,7 +26,7 @@ use listener::Listener;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Semaphore, watch};
 
-use super::context::Context;
+use super::context::DaemonContext;
 use super::engine::Engine;
 use super::gallery::Gallery;
 use super::health::{Monitor, Status};
@@ -82,7 +82,7 @@ impl ApiAccess {
 
 /// What every route may use.
 struct ApiState {
-    context: Context,
+    context: DaemonContext,
     engine: Engine,
     gallery: Gallery,
     site: Arc<SiteLink>,
@@ -108,7 +108,7 @@ impl ApiState {
 
 /// Binds the address and makes any missing tokens. The future then serves until the daemon has stopped.
 pub(super) fn start(
-    context: Context,
+    context: DaemonContext,
     engine: Engine,
     gallery: Gallery,
     site: Arc<SiteLink>,

@@ -16,10 +16,10 @@ use super::outbox_writer;
 use super::running::Outputs;
 use crate::config::Config;
 use crate::config::outputs::Output;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::gallery::Gallery;
 use crate::daemon::health::Monitor;
-use crate::daemon::{Event, EventKind};
+use crate::daemon::{DoorEvent, EventKind};
 
 pub(in crate::daemon) struct Dispatcher {
     services: Services,
@@ -32,7 +32,7 @@ pub(in crate::daemon) struct Dispatcher {
 
 impl Dispatcher {
     /// Starts the outputs of the configuration in force.
-    pub fn new(context: Context, gallery: Gallery, monitor: Arc<Monitor>, outputs: Outputs) -> Self {
+    pub fn new(context: DaemonContext, gallery: Gallery, monitor: Arc<Monitor>, outputs: Outputs) -> Self {
         let (records, unfiled) = mpsc::channel(outbox_writer::QUEUE);
         let mut dispatcher = Self {
             configs: context.watch_config(),
@@ -59,7 +59,7 @@ impl Dispatcher {
     }
 
     /// Feeds the outputs until the events end.
-    pub async fn run(mut self, mut events: Receiver<Arc<Event>>) {
+    pub async fn run(mut self, mut events: Receiver<Arc<DoorEvent>>) {
         loop {
             tokio::select! {
                 // An event that follows a reload must not reach an output that the reload removed.
@@ -106,7 +106,7 @@ impl Dispatcher {
         }
     }
 
-    fn dispatch(&self, event: &Event) {
+    fn dispatch(&self, event: &DoorEvent) {
         let (message, outlets) = (Message::of(event), self.outputs.all());
         for outlet in outlets.iter().filter(|outlet| message.is_for(&outlet.output)) {
             if let EventKind::Admit { passage, .. } = event.kind {

@@ -16,7 +16,7 @@ use super::message::{Failure, Message};
 use super::transport::Transport;
 use crate::config::outputs::Output;
 use crate::daemon::DaemonError;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::gallery::Gallery;
 use crate::daemon::health::Monitor;
 
@@ -35,7 +35,7 @@ const TIDY_WITHIN: Duration = Duration::from_secs(2);
 /// What an output needs of the rest of the daemon.
 #[derive(Clone)]
 pub(super) struct Services {
-    pub context: Context,
+    pub context: DaemonContext,
     /// Its store holds the outbox.
     pub gallery: Gallery,
     /// For the state that a broker is told.

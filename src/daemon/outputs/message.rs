@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use crate::config::outputs::Output;
 use crate::daemon::net::Unreachable;
 use crate::daemon::permit::Permit;
-use crate::daemon::{Event, EventKind};
+use crate::daemon::{DoorEvent, EventKind};
 
 /// An event as JSON.
 #[derive(Debug, Clone)]
@@ -19,7 +19,7 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn of(event: &Event) -> Self {
+    pub fn of(event: &DoorEvent) -> Self {
         // By way of text, which keeps a single-precision 1.7 from becoming 1.7000000476837158.
         let json = serde_json::to_string(event).and_then(|text| serde_json::from_str(&text));
         let mut message = Self::record(json.expect("an event is JSON"));

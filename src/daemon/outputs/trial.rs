@@ -14,7 +14,7 @@ use crate::config::Config;
 use crate::config::outputs::{EventName, Output};
 use crate::daemon::gallery::Gallery;
 use crate::daemon::permit::Permit;
-use crate::daemon::{DaemonError, Event, EventKind};
+use crate::daemon::{DaemonError, DoorEvent, EventKind};
 
 const ADMIT_FOR: SignedDuration = SignedDuration::from_secs(3);
 
@@ -111,7 +111,7 @@ impl OutputTest {
                 let expires = time + ADMIT_FOR;
                 let permit = Permit::new(time, expires);
                 let kind = EventKind::Admit { subject: "test".into(), expires, passage: Uuid::nil(), permit };
-                let mut message = Message::of(&Event { id, time, door, live: true, recording: None, kind });
+                let mut message = Message::of(&DoorEvent { id, time, door, live: true, recording: None, kind });
                 message.event["test"] = true.into();
                 transport.deliver(&message).await.map(|()| "sent an admit".into())
             }

@@ -12,7 +12,7 @@ use super::run::Run;
 use super::{Result, SiteError};
 use crate::config::Config;
 use crate::daemon::Throttle;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::engine::Engine;
 use crate::daemon::gallery::Gallery;
 
@@ -22,7 +22,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 const STORE_AGE_EVERY: Duration = Duration::from_secs(10);
 
 /// Runs until the daemon stops.
-pub(in crate::daemon) async fn serve(context: Context, engine: Engine, gallery: Gallery, link: Arc<SiteLink>) {
+pub(in crate::daemon) async fn serve(context: DaemonContext, engine: Engine, gallery: Gallery, link: Arc<SiteLink>) {
     let mut agent = Agent {
         context: &context,
         gallery: &gallery,
@@ -40,7 +40,7 @@ pub(in crate::daemon) async fn serve(context: Context, engine: Engine, gallery: 
 
 /// Makes one connection after another.
 struct Agent<'a> {
-    context: &'a Context,
+    context: &'a DaemonContext,
     gallery: &'a Gallery,
     link: &'a SiteLink,
     run: Run,

@@ -16,7 +16,7 @@ use super::run::Run;
 use super::{Result, SiteError};
 use crate::config::SiteSection;
 use crate::daemon::DaemonError;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::gallery::Gallery;
 
 /// A round fetches no more subjects once their walks come to this.
@@ -26,7 +26,7 @@ const PRUNE_EVERY: Duration = Duration::from_secs(60);
 
 /// A door's side of one connection.
 pub(super) struct Exchange<'a> {
-    context: &'a Context,
+    context: &'a DaemonContext,
     gallery: &'a Gallery,
     link: &'a SiteLink,
     run: &'a mut Run,
@@ -51,7 +51,7 @@ pub(super) struct Exchange<'a> {
 
 impl<'a> Exchange<'a> {
     pub async fn open(
-        context: &'a Context,
+        context: &'a DaemonContext,
         gallery: &'a Gallery,
         link: &'a SiteLink,
         run: &'a mut Run,

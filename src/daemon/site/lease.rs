@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Result;
 use super::link::SiteLink;
-use crate::daemon::context::Context;
+use crate::daemon::context::DaemonContext;
 use crate::daemon::engine::Engine;
 
 /// How soon the lease is corrected after the clock has been set.
@@ -12,7 +12,7 @@ const TICK: Duration = Duration::from_secs(1);
 
 /// Keeps the core's lease true to the door's age. The core checks it against the date at each verdict, so it runs out
 /// on time whatever becomes of this task.
-pub(super) async fn keep_lease(context: &Context, engine: &Engine, link: &SiteLink) -> Result<()> {
+pub(super) async fn keep_lease(context: &DaemonContext, engine: &Engine, link: &SiteLink) -> Result<()> {
     let mut was_stale = false;
     loop {
         let lease = link.view().lease(&context.config());

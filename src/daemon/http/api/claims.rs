@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::{Result, State};
-use crate::daemon::{ClaimEvent, DaemonError, Event, EventKind};
+use crate::daemon::{ClaimEvent, DaemonError, DoorEvent, EventKind};
 
 /// The core ends a claim's wait itself, for the walker and then for their company. This is for when no frames come.
 const OVERDUE: Duration = Duration::from_secs(8);
@@ -74,10 +74,10 @@ pub async fn make(api: State, Json(ClaimRequest { subject }): Json<ClaimRequest>
     }))
 }
 
-async fn answer_to(ticket: u64, mut events: Receiver<Arc<Event>>) -> Result<ClaimEvent, DaemonError> {
+async fn answer_to(ticket: u64, mut events: Receiver<Arc<DoorEvent>>) -> Result<ClaimEvent, DaemonError> {
     loop {
         match events.recv().await.as_deref() {
-            Ok(Event { kind: EventKind::Claim(claim), .. }) if claim.ticket == ticket => return Ok(claim.clone()),
+            Ok(DoorEvent { kind: EventKind::Claim(claim), .. }) if claim.ticket == ticket => return Ok(claim.clone()),
             Ok(_) | Err(RecvError::Lagged(_)) => {}
             Err(RecvError::Closed) => return Err(DaemonError::Stopped),
         }

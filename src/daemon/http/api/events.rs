@@ -23,7 +23,7 @@ use super::passages::BATCH;
 use super::{ApiError, ApiState, Result, State, produce};
 use crate::daemon::http::access::Caller;
 use crate::daemon::http::journal::Subscription;
-use crate::daemon::{DaemonError, Event, EventKind};
+use crate::daemon::{DaemonError, DoorEvent, EventKind};
 
 /// A quiet stream sends a comment this often, by which either end notices that the other has gone.
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -115,7 +115,7 @@ impl Subscriber {
     async fn catch_up(
         &self,
         (seen, since): (Uuid, Timestamp),
-        mut recent: VecDeque<Arc<Event>>,
+        mut recent: VecDeque<Arc<DoorEvent>>,
         latest: Uuid,
     ) -> Option<()> {
         recent.retain(|event| event.id > seen);
@@ -143,7 +143,7 @@ impl Subscriber {
         Some(())
     }
 
-    async fn send_live(&self, event: &Event) -> Option<()> {
+    async fn send_live(&self, event: &DoorEvent) -> Option<()> {
         // Wait for the client first, so that an admit cannot expire between the check and the sending.
         drop(self.out.reserve().await.ok()?);
         if event.kind.is_void() {

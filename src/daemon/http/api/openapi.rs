@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
 use super::{claims, doors, enrolment, events, metrics, passages, quality, session, status, subjects, view};
-use crate::daemon::Event;
+use crate::daemon::DoorEvent;
 use crate::daemon::http::problem::ProblemDetails;
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/daemon/http/api/openapi.json");
@@ -64,7 +64,7 @@ const SOMETIMES_ABSENT: [(&str, &str); 1] = [("Event", "recording")];
         subjects::audit,
         view::show,
     ),
-    components(schemas(Event, ProblemDetails))
+    components(schemas(DoorEvent, ProblemDetails))
 )]
 struct Api;
 
