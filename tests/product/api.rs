@@ -7,6 +7,7 @@ use crate::support::daemon::eventually;
 use crate::support::gallery::{EMPTY_ROOM, PEOPLE};
 use crate::support::{Sandbox, assert_contains};
 
+#[needs(python)]
 #[test]
 fn an_awkward_id_stays_text_from_enrolment_to_erasure() {
     let site = Sandbox::with_people(&PEOPLE[..1]);
@@ -54,6 +55,7 @@ fn an_awkward_id_stays_text_from_enrolment_to_erasure() {
     api.check_conformance(&site);
 }
 
+#[needs(python)]
 #[test]
 fn wrong_requests_are_told_what_is_wrong() {
     let site = Sandbox::with_people(&[]);

@@ -11,7 +11,7 @@ use crate::support::api::{ANY_PORT, Api};
 use crate::support::daemon::{Running, eventually};
 use crate::support::gallery::EMPTY_ROOM;
 use crate::support::tls::certify;
-use crate::support::{Run, Sandbox, assert_contains, have_tool};
+use crate::support::{Run, Sandbox, assert_contains};
 
 fn site_with(http: &str) -> Sandbox {
     let site = Sandbox::with_people(&[]);
@@ -146,13 +146,13 @@ fn daemons_with_no_address_run_side_by_side_but_a_chosen_address_must_be_free() 
     site.admin("console").exits(1).says(&["switched off"]);
 }
 
+#[needs(curl, openssl)]
 #[test]
 fn any_other_address_needs_tls_and_a_reload_renews_the_certificate() {
     site_with("[http]\nlisten = \"0.0.0.0:0\"\n").admin("run").exits(2).says(&["in the clear", "tls_certificate"]);
     let site = site_with(&format!("{ANY_PORT}tls_certificate = \"host.pem\"\ntls_key = \"host.key\"\n"));
     site.admin("run").exits(1).says(&["host.pem"]);
-    let has_curl = have_tool("curl", Command::new("curl").arg("--version").output().is_ok());
-    let (true, Some(())) = (has_curl, certify(&site, Ipv4Addr::LOCALHOST)) else { return };
+    certify(&site, Ipv4Addr::LOCALHOST);
     let daemon = site.daemon(None);
     let fetch = |url: &str| {
         let options = ["--silent", "--noproxy", "*", "--cacert", "ca.pem"];

@@ -11,9 +11,10 @@ use crate::support::door::{ADA, ADA_ENTRY, PATIENT_KINECT, STRANGER, empty_room,
 use crate::support::rig::Rig;
 use crate::support::stage::{ENROLMENT_WALKS, STAFF, foyer, id};
 
+#[needs(kinect)]
 #[test]
 fn a_badge_admits_its_owner_once_and_no_one_else() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     site.record_ada();
     let badge = "[badge]\nrequired = true\nbefore_s = 30\nafter_s = 30\n";
     site.write("gaitd.toml", format!("{ANY_PORT}{PATIENT_KINECT}{badge}{ADA_ENTRY}"));
@@ -46,10 +47,11 @@ fn a_badge_admits_its_owner_once_and_no_one_else() {
     assert_eq!(daemon.stop().succeeds().events("admit").len(), 1);
 }
 
+#[needs(kinect)]
 #[test]
 fn a_queue_is_admitted_one_by_one_except_whoever_holds_anothers_badge() {
     let empty = Scene { seconds: Some(0.2), ..foyer([]) };
-    let (site, Some(rig)) = (Sandbox::new(), Rig::new(empty.frames())) else { return };
+    let (site, rig) = (Sandbox::new(), Rig::new(empty.frames()));
     let mut config = format!("{ANY_PORT}{PATIENT_KINECT}[badge]\nrequired = true\n");
     for (id, person) in (0..5).map(|place| (id(place), Person::new(STAFF[place]))) {
         for walk in 0..ENROLMENT_WALKS {
@@ -121,9 +123,10 @@ fn a_lockout_outlasts_a_restart_and_the_log_has_every_claim() {
     site.admin("passages --subject ada").prints(&["(replay)", "no_walk, locked_out"]);
 }
 
+#[needs(kinect, python)]
 #[test]
 fn the_log_says_which_outputs_took_an_admit_and_why_someone_got_none() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     site.record_ada();
     let outputs =
         ["true", "false"].map(|name| format!("[[command]]\nname = '{name}'\nrun = ['/bin/{name}']\n")).concat();

@@ -6,25 +6,22 @@ use std::process::Command;
 use crate::support::api::{ANY_PORT, AWKWARD};
 use crate::support::daemon::Running;
 use crate::support::door::{ADA, PATIENT_KINECT, kinect, walk};
-use crate::support::{Sandbox, have_tool};
+use crate::support::{Sandbox, assert_declared};
 
 const CHROMIUM: &str = "/usr/bin/chromium";
 
-pub fn have_browser() -> bool {
-    let modules = Path::new(env!("CARGO_MANIFEST_DIR")).join("console/node_modules");
-    have_tool("chromium, with `npm ci` run in console/", modules.exists() && Path::new(CHROMIUM).exists())
-}
-
 /// Node, with one of the scripts of `console/test` and the browser for it to drive.
 pub fn journey(script: &str) -> Command {
+    assert_declared("chromium");
     let mut node = Command::new("node");
     node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("console/test").join(script)).arg(CHROMIUM);
     node
 }
 
+#[needs(chromium, kinect)]
 #[test]
 fn an_operator_enrols_recognises_and_erases_someone() {
-    let (true, Some(rig)) = (have_browser(), kinect()) else { return };
+    let rig = kinect();
     let site = Sandbox::new();
     site.write("gaitd.toml", format!("door = \"{AWKWARD}\"\n{ANY_PORT}{PATIENT_KINECT}"));
     let daemon = site.daemon(Some(&rig));

@@ -34,9 +34,10 @@ fn add_part(site: &Sandbox, place: &str, attributes: &[(&str, &str)]) {
     }
 }
 
+#[needs(kinect)]
 #[test]
 fn a_later_model_goes_by_the_serial_number_that_selects_it() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     rig.plug_in("1473");
     let site = Sandbox::new();
     add_part(&site, "1-1.1", &[("idProduct", "02ad"), ("devnum", "3"), ("serial", "of another Kinect")]);
@@ -54,9 +55,10 @@ fn a_later_model_goes_by_the_serial_number_that_selects_it() {
     assert_contains(&findings["frames"], &["ok"]);
 }
 
+#[needs(kinect)]
 #[test]
 fn a_healthy_door_passes_with_or_without_its_daemon() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = site_with("02ae", "on");
     site.write("dev/bus/usb/001/007", "");
     let alone = examine(&site, Some(&rig), 0);
@@ -76,9 +78,10 @@ fn a_healthy_door_passes_with_or_without_its_daemon() {
     }
 }
 
+#[needs(kinect)]
 #[test]
 fn faults_of_the_bus_get_their_remedies() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     rig.fail("unplugged");
     assert_contains(&examine(&site_with("02b0", "on"), Some(&rig), 1)["power"], &["failure", "12 V", "mains adapter"]);
     assert_contains(&examine(&site_with("02c4", "on"), Some(&rig), 1)["usb"], &["failure", "Xbox One"]);

@@ -64,8 +64,8 @@ fn suffer(fault: &str, reason: &str, rig: &Rig, daemon: &mut Running) -> Duratio
 }
 
 /// Gives the slowest recovery from each kind of fault.
-fn run_of_faults(count: usize) -> Option<[Duration; FAULTS.len()]> {
-    let (rig, site) = (kinect()?, Sandbox::new());
+fn run_of_faults(count: usize) -> [Duration; FAULTS.len()] {
+    let (rig, site) = (kinect(), Sandbox::new());
     site.write("gaitd.toml", "");
     let mut daemon = site.daemon(Some(&rig));
     site.await_frames(10);
@@ -86,18 +86,20 @@ fn run_of_faults(count: usize) -> Option<[Duration; FAULTS.len()]> {
     assert!(after_kb < before_kb + 12_000, "{before_kb} kB grew to {after_kb} kB");
     let log = daemon.stop().succeeds().stderr;
     assert!(log.matches("trying again").count() <= 10, "{log}");
-    Some(slowest)
+    slowest
 }
 
+#[needs(kinect)]
 #[test]
 fn frames_flow_again_after_every_kind_of_fault() {
     run_of_faults(FAULTS.len());
 }
 
+#[needs(kinect)]
 #[test]
 #[ignore = "takes minutes, and needs a quiet machine"]
 fn two_hundred_faults() {
-    let slowest = run_of_faults(200).expect("the rig is needed");
+    let slowest = run_of_faults(200);
     FAULTS.iter().zip(slowest).for_each(|((fault, _), time)| println!("{fault:16} {time:.2?}"));
     assert!(slowest.iter().all(|&time| time < Duration::from_secs(5)));
 }

@@ -47,6 +47,7 @@ fn a_badge_is_tried_as_its_holders_and_as_borrowed_and_only_those_who_come_are_a
     assert_eq!([figure("borrowed", "wrong_name"), figure("borrowed", "admitted")], [(1.0, 1.0), (0.0, 1.0)]);
 }
 
+#[needs(python)]
 #[test]
 fn known_mistakes_show_in_the_figures_the_report_and_pyeer() {
     let sandbox = simulate(4);
@@ -90,7 +91,7 @@ fn known_mistakes_show_in_the_figures_the_report_and_pyeer() {
     );
     assert!(["<b>", "<script", " href=", ">NaN", ",NaN"].iter().all(|unwanted| !report.contains(unwanted)));
 
-    let Some(pyeer) = sandbox.python("pyeer_figures.py", &["out/scores", "3", "fused", "gev", "gei"]) else { return };
+    let pyeer = sandbox.python("pyeer_figures.py", &["out/scores", "3", "fused", "gev", "gei"]);
     for ours in results["methods"].as_array().unwrap() {
         let theirs = &pyeer.json()[ours["method"].as_str().unwrap()];
         assert!(theirs["eer"].as_f64().unwrap() > 0.0);

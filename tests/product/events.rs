@@ -60,9 +60,10 @@ fn a_long_log_is_resumed_paged_and_exported_with_none_lost_or_repeated() {
     assert_eq!(events.next(), None);
 }
 
+#[needs(kinect, python)]
 #[test]
 fn stalled_clients_and_a_dead_webhook_cost_no_frame_and_an_admit_is_never_resumed() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     site.record_ada();
     let dead = Receiver::new(|_| None);
     let webhook = dead.entry("dead", "events = [\"passage\", \"admit\", \"sensor\"]");

@@ -5,12 +5,13 @@ use serde_json::json;
 use crate::support::Sandbox;
 use crate::support::frames::{ramp, read_all, write_folder};
 
+#[needs(python)]
 #[test]
 fn python_mcap_and_rosbags_read_our_files() {
     let (sandbox, frames) = (Sandbox::new(), ramp(5));
     write_folder(&sandbox.path("walk"), &frames);
     sandbox.gaitd(["convert", "walk", "walk.mcap"]).succeeds();
-    let Some(run) = sandbox.python("read_mcap.py", &["walk.mcap"]) else { return };
+    let run = sandbox.python("read_mcap.py", &["walk.mcap"]);
     let expected = json!({
         "stamps_ns": [0, 40_000_000, 80_000_000, 120_000_000, 160_000_000],
         "pixels": frames.iter().map(gait_core::Frame::pixels).collect::<Vec<_>>(),
@@ -19,10 +20,11 @@ fn python_mcap_and_rosbags_read_our_files() {
     assert_eq!(run.json(), json!([expected, expected]));
 }
 
+#[needs(python)]
 #[test]
 fn we_read_what_rosbags_mcap_and_numpy_write() {
     let sandbox = Sandbox::new();
-    let Some(_) = sandbox.python("write_recordings.py", &[]) else { return };
+    sandbox.python("write_recordings.py", &[]);
     let bags = ["plain", "plain/plain.mcap", "zstd", "big-endian", "metres", "png", "inverse", "several", "split"];
     let files = ["lz4.mcap", "unchunked.mcap", "arrays/u2.npy", "arrays/big.npy", "arrays/i8.npy", "arrays/f4.npy"];
     for name in bags.into_iter().chain(files) {

@@ -1,6 +1,5 @@
 //! The daemon on the real libfreenect, over the stand-in for libusb and through fakenect.
 
-use std::path::Path;
 use std::process::Command;
 
 use gait_core::Frame;
@@ -13,7 +12,7 @@ use serde_json::{Value, json};
 use crate::support::daemon::{Running, eventually, signal};
 use crate::support::door::{ADA, ADA_ENTRY, PATIENT_KINECT, STRANGER, kinect, walk};
 use crate::support::rig::Rig;
-use crate::support::{Run, Sandbox, assert_contains, assert_near, have_tool};
+use crate::support::{Run, Sandbox, assert_contains, assert_near};
 
 fn site(config: &str) -> Sandbox {
     let site = Sandbox::new();
@@ -21,9 +20,10 @@ fn site(config: &str) -> Sandbox {
     site
 }
 
+#[needs(kinect)]
 #[test]
 fn a_walk_through_the_driver_gets_the_verdict_of_its_replay() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = site(&format!("{PATIENT_KINECT}serial = \"RIG0000000000001\"\nled = true\ntilt_deg = -12\n{ADA_ENTRY}"));
     site.record_ada();
     let mut daemon = site.daemon(Some(&rig));
@@ -50,9 +50,10 @@ fn a_walk_through_the_driver_gets_the_verdict_of_its_replay() {
     assert_eq!(daemon.stop().succeeds().events("admit").len(), 1);
 }
 
+#[needs(kinect)]
 #[test]
 fn a_walk_cut_by_a_fault_admits_no_one() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = site(&format!("{PATIENT_KINECT}{ADA_ENTRY}"));
     site.record_ada();
     let mut daemon = site.daemon(Some(&rig));
@@ -68,9 +69,10 @@ fn a_walk_cut_by_a_fault_admits_no_one() {
     assert!(daemon.stop().succeeds().events("admit").is_empty());
 }
 
+#[needs(kinect)]
 #[test]
 fn a_kinect_is_picked_up_when_it_is_plugged_in() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = site(&format!("{PATIENT_KINECT}led = true\n"));
     rig.fail("unplugged");
     let mut daemon = site.daemon(Some(&rig));
@@ -85,9 +87,10 @@ fn a_kinect_is_picked_up_when_it_is_plugged_in() {
     assert_eq!(daemon.stop().succeeds().says(&["without the tilt and LED"]).events("sensor").len(), 2);
 }
 
+#[needs(kinect)]
 #[test]
 fn another_kinect_is_not_taken_for_the_one_configured() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     for (choice, named) in [("serial = \"A00365\"", "A00365"), ("index = 1", "index 1")] {
         let site = site(&format!("{PATIENT_KINECT}{choice}\n"));
         let event = site.daemon(Some(&rig)).await_event("sensor");
@@ -104,18 +107,20 @@ fn opened(rig: &Rig, kinects: &str, settings: &str) -> Value {
     site.status()["sensor"].take()
 }
 
+#[needs(kinect)]
 #[test]
 fn a_kinect_that_cannot_be_opened_does_not_shift_the_others() {
     for choice in ["serial = \"RIG0000000000003\"", "index = 2"] {
-        let Some(rig) = kinect() else { return };
+        let rig = kinect();
         assert_eq!(opened(&rig, "1414+denied 1414 1473 1414", choice)["serial"], "RIG0000000000003");
         assert_eq!(rig.report("claimed"), ["3"]);
     }
 }
 
+#[needs(kinect)]
 #[test]
 fn a_serial_number_that_cannot_be_read_is_not_given_as_zeros() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     assert_eq!(opened(&rig, "1473+no-audio", "")["serial"], Value::Null);
     let site = site(&format!("{PATIENT_KINECT}serial = \"RIG0000000000001\"\n"));
     assert_contains(site.daemon(Some(&rig)).await_event("sensor")["detail"].as_str().unwrap(), &["may not read"]);
@@ -123,6 +128,7 @@ fn a_serial_number_that_cannot_be_read_is_not_given_as_zeros() {
     site.gaitd(["run", "--config", "gaitd.toml"]).exits(2).says(&["gaitd.toml", "all zeros", "gaitd doctor"]);
 }
 
+#[needs(kinect)]
 #[test]
 fn the_motor_of_a_later_model_tilts_or_says_why_not() {
     let cases = [
@@ -132,7 +138,7 @@ fn the_motor_of_a_later_model_tilts_or_says_why_not() {
         ("1473 1414 1414", 1, Some("another Kinect's motor")),
     ];
     for (kinects, index, fault) in cases {
-        let Some(rig) = kinect() else { return };
+        let rig = kinect();
         let sensor = opened(&rig, kinects, &format!("index = {index}\ntilt_deg = -12"));
         match fault {
             Some(fault) => assert_contains(sensor["motor_fault"].as_str().unwrap(), &[fault]),
@@ -142,9 +148,10 @@ fn the_motor_of_a_later_model_tilts_or_says_why_not() {
     }
 }
 
+#[needs(kinect)]
 #[test]
 fn no_capture_process_outlives_the_daemon() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = site(PATIENT_KINECT);
     rig.fail("stuck-closing");
     for (ending, status) in [(Signal::TERM, Some(0)), (Signal::KILL, None)] {
@@ -158,9 +165,10 @@ fn no_capture_process_outlives_the_daemon() {
     }
 }
 
+#[needs(kinect)]
 #[test]
 fn a_reload_drops_no_frame() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = site(PATIENT_KINECT);
     site.record_ada();
     let daemon = site.daemon(Some(&rig));
@@ -180,12 +188,13 @@ fn capture(rig: &Rig, site: &Sandbox, name: &str) -> Frame {
     std::iter::from_fn(|| recording.next_frame().unwrap().cloned()).last().unwrap()
 }
 
+#[needs(kinect)]
 #[test]
 fn depth_arrives_exactly_and_lost_packets_are_no_reading() {
     let table = DepthTable::new(&Calibration::default());
     let mut ramp = Frame::blank(Calibration::default().intrinsics());
     ramp.pixels_mut().iter_mut().zip((400..1050).cycle()).for_each(|(pixel, raw)| *pixel = table.millimetres(raw));
-    let Some(rig) = Rig::new([ramp.clone()]) else { return };
+    let rig = Rig::new([ramp.clone()]);
     let site = site(PATIENT_KINECT);
     let whole = capture(&rig, &site, "whole.mcap");
     // The device reports single-precision constants, which can move a value across a millimetre's edge.
@@ -198,11 +207,9 @@ fn depth_arrives_exactly_and_lost_packets_are_no_reading() {
     assert!(changed.len().abs_diff(5 * 1748 * 8 / 11) <= 16, "{}", changed.len());
 }
 
+#[needs(fakenect)]
 #[test]
 fn fakenect_plays_a_walk_to_the_daemon() {
-    if !have_tool("libfreenect-bin", Path::new("/usr/bin/fakenect").exists()) {
-        return;
-    }
     let site = site(&format!("{PATIENT_KINECT}{ADA_ENTRY}"));
     site.record_ada();
     site.gaitd(["convert", "ada/0.mcap", "dump", "--to", "fakenect"]).succeeds();

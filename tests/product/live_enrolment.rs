@@ -63,9 +63,10 @@ fn it_stops_on_someone_enrolled_and_adds_only_their_own_walks() {
     site.admin("enroll --live ada-example").exits(1).says(&["--readmit"]);
 }
 
+#[needs(kinect)]
 #[test]
 fn someone_enrolled_at_a_running_door_is_admitted_next_time() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = Sandbox::new();
     site.write("gaitd.toml", PATIENT_KINECT);
     let mut daemon = site.daemon(Some(&rig));

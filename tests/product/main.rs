@@ -1,6 +1,9 @@
 //! Tests of the product as its users meet it. They share one executable, so that they link once.
 #![allow(clippy::unwrap_used)]
 
+#[macro_use]
+extern crate test_needs;
+
 mod api;
 mod api_guards;
 mod bad_recordings;
@@ -40,3 +43,5 @@ mod store_format;
 mod subjects;
 mod support;
 mod walkers;
+
+use support::NEEDS;

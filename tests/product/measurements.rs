@@ -24,10 +24,11 @@ fn processor_time(pid: u32) -> Duration {
     stats.map(|stat| Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
 }
 
+#[needs(kinect)]
 #[test]
 #[ignore = "a measurement"]
 fn idle_processor_use() {
-    let (rig, site) = (kinect().expect("the rig is needed"), Sandbox::new());
+    let (rig, site) = (kinect(), Sandbox::new());
     site.write("gaitd.toml", "");
     let daemon = site.daemon(Some(&rig));
     site.await_frames(90);
@@ -41,10 +42,11 @@ fn idle_processor_use() {
     println!("at {rate:.1} frames a second: daemon {own:.2}%, capture process with the driver {child:.2}% of a core");
 }
 
+#[needs(kinect)]
 #[test]
 #[ignore = "a measurement"]
 fn event_latency() {
-    let (rig, site) = (kinect().expect("the rig is needed"), Sandbox::new());
+    let (rig, site) = (kinect(), Sandbox::new());
     let mut config = String::new();
     for person in (0..=30).filter(|&person| person != STRANGER) {
         (0..4).for_each(|number| site.record(&format!("{person}/{number}.mcap"), &walk(person, number)));
@@ -94,10 +96,11 @@ fn shortest_lane() {
     }
 }
 
+#[needs(kinect)]
 #[test]
 #[ignore = "a measurement"]
 fn frames_through_a_full_refit() {
-    let (rig, site) = (kinect().expect("the rig is needed"), Sandbox::new());
+    let (rig, site) = (kinect(), Sandbox::new());
     site.record_ada();
     site.write("gaitd.toml", ADA_ENTRY);
     let mut daemon = site.daemon(Some(&rig));

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use gaitd::config::Config;
 
-use crate::support::{Run, Sandbox, have_tool};
+use crate::support::{Run, Sandbox};
 
 #[test]
 fn the_packaged_configuration_loads_with_every_example_switched_on() {
@@ -20,11 +20,9 @@ fn the_packaged_configuration_loads_with_every_example_switched_on() {
     assert_eq!(Config::load(&site.path("all.toml")).unwrap().subjects.len(), 1);
 }
 
+#[needs(systemd)]
 #[test]
 fn the_unit_is_valid_and_confined() {
-    if !have_tool("systemd", Path::new("/usr/bin/systemd-analyze").exists()) {
-        return;
-    }
     let site = Sandbox::new();
     let unit = include_str!("../../systemd/gaitd.service");
     site.write("gaitd.service", unit.replace("/usr/bin/gaitd", env!("CARGO_BIN_EXE_gaitd")));
@@ -42,13 +40,9 @@ fn the_unit_is_valid_and_confined() {
     check().prints(&["char-gpiochip", "char-ttyUSB"]);
 }
 
+#[needs(dpkg, systemd)]
 #[test]
 fn the_package_has_the_relay_and_makes_the_group_that_it_needs() {
-    let has_tools =
-        ["/usr/bin/dpkg-shlibdeps", "/usr/bin/systemd-sysusers"].iter().all(|tool| Path::new(tool).exists());
-    if !have_tool("dpkg-dev with systemd", has_tools) {
-        return;
-    }
     let site = Sandbox::new();
     let run = |program: &str, args: &[&str]| {
         let mut command = Command::new(program);

@@ -73,9 +73,10 @@ fn only_whole_lone_walks_are_kept_and_they_enrol() {
     assert_eq!(site.gaitd(["enroll", "--config", "gaitd.toml", "--json"]).succeeds().json()["walks"], 4);
 }
 
+#[needs(kinect)]
 #[test]
 fn the_door_keeps_working_while_an_enrolment_is_recorded() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = Sandbox::new();
     site.write("gaitd.toml", PATIENT_KINECT);
     let mut daemon = site.daemon(Some(&rig));
@@ -89,9 +90,10 @@ fn the_door_keeps_working_while_an_enrolment_is_recorded() {
     daemon.stop().succeeds();
 }
 
+#[needs(kinect)]
 #[test]
 fn a_recording_survives_any_ending() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = Sandbox::new();
     site.write("gaitd.toml", PATIENT_KINECT);
     for (ending, name, status) in [(Signal::INT, "stopped.mcap", Some(0)), (Signal::KILL, "killed.mcap", None)] {

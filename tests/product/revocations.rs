@@ -165,10 +165,11 @@ fn a_lost_journal_is_made_again_from_the_database() {
     assert_eq!(site.admitted_after_start(), [CYD]);
 }
 
+#[needs(tmpfs)]
 #[test]
 fn on_a_full_disk_bars_hold_the_daemon_restarts_and_the_rest_is_done_once_there_is_room() {
     let site = door(FOR_EVER);
-    let Some(disk) = Disk::for_state_of(&site) else { return };
+    let disk = Disk::for_state_of(&site);
     site.daemon(None).stop().succeeds();
     let mut daemon = site.daemon(None);
     // This leaves no room in the write-ahead log either.

@@ -13,9 +13,10 @@ use gait_lab::sivapalan::{Energies, Take};
 use gait_lab::studio::{self, Class};
 use gait_sim::Movement;
 use image::{DynamicImage, GrayImage, Luma};
-use run::{Run, assert_contains, assert_near, have_tool, make_pipe, real_data};
+use run::{NEEDS, Run, assert_contains, assert_near, make_pipe, real_data};
 use serde_json::Value;
 use tempfile::TempDir;
+use test_needs::needs;
 
 fn command(folder: &TempDir, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gait-lab"));
@@ -78,11 +79,9 @@ fn silhouettes_are_fitted_and_drawn() {
     assert!(sheet.pixels().filter(|pixel| pixel.0 == [255, 140, 0]).count() > 500);
 }
 
+#[needs(ffmpeg)]
 #[test]
 fn a_video_is_read_at_its_own_rate_whatever_its_name() {
-    if !have_tool("ffmpeg", Command::new("ffmpeg").arg("-version").output().is_ok()) {
-        return;
-    }
     let folder = TempDir::new().unwrap();
     let truth = film(&folder, "pass", 1, Into::into);
     let encode = "-v error -framerate 20 -i pass/%d.bmp -c:v mpeg4 -q:v 2 file:take:1.avi";
@@ -130,13 +129,16 @@ fn bad_footage_is_named_with_its_cause() {
     lab(&folder, "identify --method gei empty").exits(2).says(&["PERSON/PASS"]);
 }
 
+#[track_caller]
+fn assert_refused_within_cap(folder: &TempDir, name: &str, cause: &str) {
+    Run::capped(&command(folder, &format!("fit {name}"))).exits(1).says(&[name, cause]);
+}
+
 #[test]
-fn huge_or_endless_footage_is_refused_within_a_memory_cap() {
+fn a_huge_image_or_a_pipe_is_refused_within_a_memory_cap() {
     let folder = TempDir::new().unwrap();
-    let refuses =
-        |name: &str, cause| Run::capped(&command(&folder, &format!("fit {name}"))).exits(1).says(&[name, cause]);
-    let write = |name, contents: &str| fs::write(folder.path().join(name), contents).unwrap();
-    write("huge.pgm", "P5 20000 20000 255\n");
+    let refuses = |name, cause| assert_refused_within_cap(&folder, name, cause);
+    fs::write(folder.path().join("huge.pgm"), "P5 20000 20000 255\n").unwrap();
     refuses("huge.pgm", "declares an image of over 8192 pixels a side, or of over 256 MiB; scale it down");
     GrayImage::new(9000, 9000).save(folder.path().join("bomb.png")).unwrap();
     refuses("bomb.png", "declares an image of over 8192 pixels");
@@ -144,12 +146,18 @@ fn huge_or_endless_footage_is_refused_within_a_memory_cap() {
         make_pipe(&folder.path().join(name));
         refuses(name, "is not an ordinary file; copy its contents to one");
     }
-    if have_tool("ffmpeg", Command::new("ffmpeg").arg("-version").output().is_ok()) {
-        write("huge.y4m", "YUV4MPEG2 W16000 H16000 F25:1 Cmono\nFRAME\n");
-        refuses("huge.y4m", "16000x16000");
-        write("endless.y4m", &("YUV4MPEG2 W2 H2 F25:1 Cmono\n".to_owned() + &"FRAME\nabcd".repeat(1_000_000)));
-        refuses("endless.y4m", "is longer than 20000 frames, the limit at its size; trim it");
-    }
+}
+
+#[needs(ffmpeg)]
+#[test]
+fn a_huge_or_endless_video_is_refused_within_a_memory_cap() {
+    let folder = TempDir::new().unwrap();
+    let refuses = |name, cause| assert_refused_within_cap(&folder, name, cause);
+    let write = |name, contents: &str| fs::write(folder.path().join(name), contents).unwrap();
+    write("huge.y4m", "YUV4MPEG2 W16000 H16000 F25:1 Cmono\nFRAME\n");
+    refuses("huge.y4m", "16000x16000");
+    write("endless.y4m", &("YUV4MPEG2 W2 H2 F25:1 Cmono\n".to_owned() + &"FRAME\nabcd".repeat(1_000_000)));
+    refuses("endless.y4m", "is longer than 20000 frames, the limit at its size; trim it");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::support::daemon::Running;
-use crate::support::{Run, Sandbox, have_tool};
+use crate::support::{Run, Sandbox, assert_declared};
 
 pub struct Date {
     library: PathBuf,
@@ -13,13 +13,13 @@ pub struct Date {
 }
 
 impl Date {
-    /// The right date, or `None` and a notice without the package.
-    pub fn new() -> Option<Self> {
+    /// The right date.
+    pub fn new() -> Self {
+        assert_declared("faketime");
         let library = glob::glob("/usr/lib/*/faketime/libfaketimeMT.so.1").unwrap().flatten().next();
-        have_tool("faketime", library.is_some());
-        let date = Self { library: library?, folder: Sandbox::new() };
+        let date = Self { library: library.expect("faketime is installed"), folder: Sandbox::new() };
         date.set("+0");
-        Some(date)
+        date
     }
 
     /// Sets it, also for what is running, to an offset such as `-30d` or a start such as `@1970-01-02 00:00:00`.

@@ -58,9 +58,10 @@ fn store(site: &Sandbox) -> Store {
     Store::open(&Config::load(&site.path("gaitd.toml")).unwrap().for_store()).unwrap()
 }
 
+#[needs(faketime)]
 #[test]
 fn a_date_set_back_admits_no_one_who_has_expired_and_loses_no_passage() {
-    let Some(date) = Date::new() else { return };
+    let date = Date::new();
     let site = site();
     for behind in ["-45d", "@1970-01-02 00:00:00"] {
         assert_eq!(visit(&site, date.set(behind)), [false, true, false], "{behind}");
@@ -73,9 +74,10 @@ fn a_date_set_back_admits_no_one_who_has_expired_and_loses_no_passage() {
     assert_eq!(logged(&site), 9);
 }
 
+#[needs(faketime)]
 #[test]
 fn a_date_set_back_under_a_running_daemon_changes_no_answer() {
-    let Some(date) = Date::new() else { return };
+    let date = Date::new();
     let site = site();
     configure(&site, &format!("{VISITS}repeat = true\n"));
     let mut daemon = date.daemon(&site);
@@ -86,9 +88,10 @@ fn a_date_set_back_under_a_running_daemon_changes_no_answer() {
     assert_eq!(site.admin(&format!("passages --json --until {}", in_days(-1))).succeeds().stdout, "");
 }
 
+#[needs(faketime)]
 #[test]
 fn a_date_ahead_deletes_nothing_and_bars_no_one_once_it_is_put_right() {
-    let Some(date) = Date::new() else { return };
+    let date = Date::new();
     let site = site();
     assert_eq!(visit(&site, &date), [false, true, true]);
     let waiting = Outgoing { output: "hook".into(), time: Timestamp::now(), event: json!({}) };
@@ -102,9 +105,10 @@ fn a_date_ahead_deletes_nothing_and_bars_no_one_once_it_is_put_right() {
     assert_eq!((logged(&site), store(&site).count_outgoing("hook").unwrap()), (12, 1));
 }
 
+#[needs(faketime)]
 #[test]
 fn a_door_that_was_off_for_months_honours_its_retention_once_the_date_is_confirmed() {
-    let Some(date) = Date::new() else { return };
+    let date = Date::new();
     let site = site();
     visit(&site, &date);
     assert_eq!(visit(&site, date.set("+200d")), [false, true, false]);
@@ -122,9 +126,10 @@ fn a_door_that_was_off_for_months_honours_its_retention_once_the_date_is_confirm
     assert_eq!(next_visits(&mut daemon, &site), [false, true, true]);
 }
 
+#[needs(faketime)]
 #[test]
 fn a_door_that_was_off_for_months_comes_to_honour_its_retention_unaided() {
-    let Some(date) = Date::new() else { return };
+    let date = Date::new();
     let site = site();
     visit(&site, &date);
     configure(&site, EMPTY_ROOM);

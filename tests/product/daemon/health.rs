@@ -49,6 +49,7 @@ fn await_health(api: &Api) {
     eventually("good health", || (healthz(api) == (200, json!({ "status": "ok", "problems": [] }))).then_some(()));
 }
 
+#[needs(python)]
 #[test]
 fn a_door_that_no_one_may_enter_is_failing_and_a_bad_reload_needs_attention() {
     let site = site(EMPTY_ROOM);
@@ -96,9 +97,10 @@ fn a_view_that_could_not_show_a_walk_is_a_failure() {
     }
 }
 
+#[needs(kinect)]
 #[test]
 fn a_failing_output_is_a_failure_if_it_carries_admits() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     for (events, kind, is_failure) in
         [("'sensor'", "output_failing", false), ("'admit', 'sensor'", "admit_output_failing", true)]
     {
@@ -134,9 +136,10 @@ fn a_store_that_takes_no_writes_is_a_failure() {
     await_health(&api);
 }
 
+#[needs(faketime)]
 #[test]
 fn a_doubted_date_is_a_failure_only_if_it_bars_people() {
-    let Some(date) = Date::new() else { return };
+    let date = Date::new();
     let site = site(EMPTY_ROOM);
     site.admin("enroll").succeeds();
     let daemon = date.set("-45d").daemon(&site);

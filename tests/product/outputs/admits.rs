@@ -34,10 +34,11 @@ fn await_empty_room(site: &Sandbox) {
     site.await_frames(45);
 }
 
+#[needs(kinect, mosquitto, python)]
 #[test]
 fn an_admit_reaches_every_output_past_backlogs_and_dead_receivers() {
     let site = Sandbox::new();
-    let Some((rig, broker)) = kinect().zip(Broker::new(&site, "")) else { return };
+    let (rig, broker) = (kinect(), Broker::new(&site, ""));
     let (dead, busy) = (Receiver::new(|_| None), Receiver::new(|event| (event["event"] == "admit").then_some(200)));
     let all = "events = [\"admit\", \"passage\", \"sensor\"]";
     let outputs =
@@ -81,10 +82,11 @@ fn an_admit_reaches_every_output_past_backlogs_and_dead_receivers() {
     assert!([PASSWORD, &SECRET[6..], "private-token"].iter().all(|secret| !log.contains(secret)), "{log}");
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn a_hung_broker_gets_the_record_when_it_wakes_but_never_the_admit() {
     let site = Sandbox::new();
-    let Some((rig, broker)) = kinect().zip(Broker::new(&site, "")) else { return };
+    let (rig, broker) = (kinect(), Broker::new(&site, ""));
     configure(&site, &(broker.open_section() + &enrolled(&site)));
     let (subscriber, mut daemon) = (broker.subscribe(None), site.daemon(Some(&rig)));
     subscriber.await_latest("gaitd/east/availability", "online");
@@ -102,9 +104,10 @@ fn a_hung_broker_gets_the_record_when_it_wakes_but_never_the_admit() {
     assert_eq!(subscriber.await_json("gaitd/east/admit"), admit);
 }
 
+#[needs(kinect)]
 #[test]
 fn a_busy_command_misses_an_admit_outlasts_a_reload_and_tidies_up_when_the_daemon_stops() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     let script = "trap 'echo shut >>relay; exit' TERM; echo open >>relay; sleep 600 & wait";
     let command = format!("[[command]]\nrun = [\"sh\", \"-c\", \"{script}\"]\ntimeout_s = 300\nmax_running = 1\n");
     let subject = enrolled(&site);
@@ -122,10 +125,11 @@ fn a_busy_command_misses_an_admit_outlasts_a_reload_and_tidies_up_when_the_daemo
     assert_eq!(read(&site, "relay"), "open\nshut\n");
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn a_record_outlives_a_broker_restart_and_a_crash_without_its_admit_or_an_erased_name() {
     let site = Sandbox::new();
-    let Some((rig, mut broker)) = kinect().zip(Broker::new(&site, "queue_qos0_messages true")) else { return };
+    let (rig, mut broker) = (kinect(), Broker::new(&site, "queue_qos0_messages true"));
     let mqtt = broker.tls_section() + "home_assistant = true\n";
     configure(&site, &(mqtt.clone() + &enrolled(&site)));
     drop(broker.subscribe(Some("away")));

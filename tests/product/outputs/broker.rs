@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use crate::support::daemon::{Running, eventually};
 use crate::support::tls::{certify, own_loopback};
-use crate::support::{Run, Sandbox, have_tool};
+use crate::support::{Run, Sandbox, assert_declared};
 
 const MOSQUITTO: &str = "/usr/sbin/mosquitto";
 pub const PASSWORD: &str = "correct-horse-battery";
@@ -26,11 +26,10 @@ pub struct Broker {
 
 impl Broker {
     /// A running broker, with `extra` among its settings.
-    pub fn new(site: &Sandbox, extra: &str) -> Option<Self> {
-        let installed = Path::new(MOSQUITTO).exists() && Path::new("/usr/bin/mosquitto_sub").exists();
-        have_tool("mosquitto with mosquitto-clients", installed).then_some(())?;
+    pub fn new(site: &Sandbox, extra: &str) -> Self {
+        assert_declared("mosquitto");
         let host = own_loopback();
-        certify(site, host)?;
+        certify(site, host);
         site.write("password", format!("\u{feff}{PASSWORD}\r\n"));
         site.write("acl", "user door\ntopic gaitd/#\ntopic homeassistant/#\n");
         let mut add_user = Command::new("mosquitto_passwd");
@@ -44,7 +43,7 @@ impl Broker {
         site.write("mosquitto.conf", settings);
         let mut broker = Self { host, folder: site.path(""), process: None };
         broker.start();
-        Some(broker)
+        broker
     }
 
     pub fn start(&mut self) {

@@ -13,10 +13,11 @@ fn test_outputs(site: &Sandbox) -> Run {
     site.gaitd(["outputs", "test", "--config", "gaitd.toml"])
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn a_door_works_with_a_broker_that_retains_nothing_and_has_only_qos_0() {
     let site = Sandbox::new();
-    let Some((rig, mut broker)) = kinect().zip(Broker::new(&site, "retain_available false")) else { return };
+    let (rig, mut broker) = (kinect(), Broker::new(&site, "retain_available false"));
     broker.limit_tls_port("max_qos 0");
     site.record_ada();
     configure(&site, &format!("{}home_assistant = true\n{ADA_ENTRY}", broker.tls_section()));
@@ -36,11 +37,12 @@ fn a_door_works_with_a_broker_that_retains_nothing_and_has_only_qos_0() {
     subscriber.await_latest("gaitd/east/availability", "offline");
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn a_limit_on_size_fails_the_trial_and_holds_up_only_what_is_too_large() {
     for (limit, said) in [("max_packet_size 300", "the broker allows 300"), ("message_size_limit 300", "too large")] {
         let site = Sandbox::new();
-        let Some((rig, broker)) = kinect().zip(Broker::new(&site, limit)) else { return };
+        let (rig, broker) = (kinect(), Broker::new(&site, limit));
         configure(&site, &broker.open_section());
         test_outputs(&site).exits(1).prints(&["FAILED", said, "max_packet_size"]);
 
@@ -53,10 +55,11 @@ fn a_limit_on_size_fails_the_trial_and_holds_up_only_what_is_too_large() {
     }
 }
 
+#[needs(kinect)]
 #[test]
 fn a_webhook_waits_for_as_long_as_it_is_asked_to() {
     static CALLS: Mutex<Vec<Instant>> = Mutex::new(Vec::new());
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     let receiver = Receiver::with_header("Retry-After: 4", |_| {
         let mut calls = CALLS.lock().unwrap();
         calls.push(Instant::now());
@@ -71,9 +74,10 @@ fn a_webhook_waits_for_as_long_as_it_is_asked_to() {
     assert!(calls[1] - calls[0] >= Duration::from_secs(4));
 }
 
+#[needs(kinect)]
 #[test]
 fn a_webhook_that_is_gone_gets_nothing_more_until_a_reload() {
-    let (site, Some(rig), statuses) = (Sandbox::new(), kinect(), Mutex::new([410].into_iter())) else { return };
+    let (site, rig, statuses) = (Sandbox::new(), kinect(), Mutex::new([410].into_iter()));
     let receiver = Receiver::new(move |_| statuses.lock().unwrap().next().or(Some(200)));
     let sections = receiver.entry("hook", "events = [\"sensor\"]");
     configure(&site, &sections);

@@ -13,9 +13,10 @@ use crate::support::door::kinect;
 
 const SENSOR: &str = "events = [\"sensor\"]";
 
+#[needs(kinect)]
 #[test]
 fn records_keep_their_order_through_an_outage_and_step_around_a_refusal() {
-    let (site, Some(rig), calls) = (Sandbox::new(), kinect(), AtomicUsize::new(0)) else { return };
+    let (site, rig, calls) = (Sandbox::new(), kinect(), AtomicUsize::new(0));
     let statuses = [503, 200, 422, 200, 200];
     let receiver = Receiver::new(move |_| statuses.get(calls.fetch_add(1, Ordering::Relaxed)).copied());
     configure(&site, &receiver.entry("hook", SENSOR));
@@ -27,9 +28,10 @@ fn records_keep_their_order_through_an_outage_and_step_around_a_refusal() {
     assert!(receiver.posts().iter().all(|post| post.event()["id"] == post.headers["webhook-id"]));
 }
 
+#[needs(kinect)]
 #[test]
 fn a_record_that_the_store_refuses_is_still_sent_once() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     let [up, down] = [200, 503].map(|status| Receiver::new(move |_| Some(status)));
     configure(&site, &(up.entry("up", SENSOR) + &down.entry("down", SENSOR)));
     leave_records(&site, "up", [""; 0]);
@@ -41,9 +43,10 @@ fn a_record_that_the_store_refuses_is_still_sent_once() {
     assert_eq!(await_output(&site, "down", "lost", 1)["pending"], 0);
 }
 
+#[needs(kinect)]
 #[test]
 fn outputs_follow_a_reload_and_keep_their_records() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     let [wrong, right, removed, door] = [503, 200, 200, 200].map(|status| Receiver::new(move |_| Some(status)));
     configure(
         &site,
@@ -65,10 +68,11 @@ fn outputs_follow_a_reload_and_keep_their_records() {
     assert!(door.posts().is_empty(), "an old record must not reach what now takes only admits");
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn the_broker_knows_whether_the_door_is_there() {
     let site = Sandbox::new();
-    let Some((rig, mut broker)) = kinect().zip(Broker::new(&site, "")) else { return };
+    let (rig, mut broker) = (kinect(), Broker::new(&site, ""));
     let (mqtt, availability) = (broker.open_section(), "gaitd/east/availability");
     configure(&site, &format!("{mqtt}home_assistant = true\n"));
     let (subscriber, daemon) = (broker.subscribe(None), site.daemon(Some(&rig)));
@@ -95,9 +99,10 @@ fn the_broker_knows_whether_the_door_is_there() {
     );
 }
 
+#[needs(kinect)]
 #[test]
 fn a_command_that_overruns_may_tidy_up_and_is_then_gone_with_its_children() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     let script = "trap 'echo tidied >>said' TERM; (trap '' TERM; exec sleep 600) & echo $$ $! >>pids; wait; wait";
     configure(&site, &format!("[[command]]\nrun = [\"sh\", \"-c\", \"{script}\"]\ntimeout_s = 2\n{SENSOR}\n"));
     leave_records(&site, "command", ["a"]);

@@ -105,9 +105,10 @@ fn the_door_locks_whichever_process_is_killed_and_when_one_hangs() {
     }
 }
 
+#[needs(kinect)]
 #[test]
 fn the_door_locks_when_the_daemon_starts_stops_or_is_killed() {
-    let (site, Some(rig)) = (wired(VERSIONS[0], ENDLESS), kinect()) else { return };
+    let (site, rig) = (wired(VERSIONS[0], ENDLESS), kinect());
     site.record_ada();
     configure(&site, &format!("{}timeout_s = 300\n{ADA_ENTRY}", recipe()));
     let open_door = |levels_at_start| {
@@ -135,9 +136,10 @@ fn the_door_locks_when_the_daemon_starts_stops_or_is_killed() {
     assert_eq!(levels(&site), "010");
 }
 
+#[needs(kinect)]
 #[test]
 fn a_failure_to_lock_is_reported_and_tried_again() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     let entry = "[[command]]\nrun = [\"touch\", \"jammed\"]\nevents = [\"sensor\"]\n\
                  after = [\"sh\", \"-c\", \"test ! -e jammed && touch locked\"]\n";
     configure(&site, entry);

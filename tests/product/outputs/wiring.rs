@@ -15,10 +15,11 @@ fn outputs(site: &Sandbox, args: &[&str]) -> Run {
     site.gaitd([&["outputs"], args, &["--config", "gaitd.toml"]].concat())
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn a_test_opens_no_door_and_an_admit_opens_only_the_one_named() {
     let site = Sandbox::new();
-    let Some((rig, broker)) = kinect().zip(Broker::new(&site, "")) else { return };
+    let (rig, broker) = (kinect(), Broker::new(&site, ""));
     let [lock, log] = [(); 2].map(|()| Receiver::new(|_| Some(200)));
     let hooks = lock.entry("lock", "") + &log.entry("log", "events = [\"passage\"]");
     configure(&site, &format!("{}{hooks}[[command]]\nrun = [\"tee\", \"opened\"]\n", broker.tls_section()));
@@ -40,10 +41,11 @@ fn a_test_opens_no_door_and_an_admit_opens_only_the_one_named() {
     assert_eq!(subscriber.on("gaitd/east/availability"), ["online"]);
 }
 
+#[needs(mosquitto)]
 #[test]
 fn a_broker_that_cannot_be_used_says_why() {
     let site = Sandbox::new();
-    let Some(broker) = Broker::new(&site, "") else { return };
+    let broker = Broker::new(&site, "");
     site.write("wrong", "wrong-password");
     let faults = [
         ("\"password\"", "\"wrong\"", "refused the login"),
@@ -62,10 +64,11 @@ fn a_broker_that_cannot_be_used_says_why() {
     }
 }
 
+#[needs(openssl, python)]
 #[test]
 fn a_webhook_uses_tls_a_token_and_two_secrets_from_files() {
     let site = Sandbox::new();
-    let Some(()) = certify(&site, Ipv4Addr::LOCALHOST) else { return };
+    certify(&site, Ipv4Addr::LOCALHOST);
     let (receiver, newer) = (Receiver::with_tls(&site), "whsec_YSBuZXdlciBzZWNyZXQgZm9yIHRoZSB0ZXN0cy4=");
     configure(&site, &receiver.entry("hook", ""));
     outputs(&site, &["admit", "hook"]).exits(1).prints(&["UnknownIssuer", "`ca_file`"]);
@@ -81,9 +84,10 @@ fn a_webhook_uses_tls_a_token_and_two_secrets_from_files() {
     let _ = [newer, SECRET].map(|secret| site.python("verify_webhook.py", &[secret, "post.json"]));
 }
 
+#[needs(kinect)]
 #[test]
 fn a_missing_file_shows_before_anyone_is_at_the_door_and_a_trial_quotes_the_program() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     let hook = Receiver::new(|_| Some(200)).entry("hook", "secret_file = \"absent\"").replace("secret =", "#");
     let stuck = "[[command]]\nname = \"stuck\"\nrun = [\"sh\", \"-c\", \"echo jammed >&2; exit 3\"]\n";
     configure(&site, &format!("{hook}{stuck}[[command]]\nrun = [\"./relay on\"]\n"));

@@ -18,7 +18,7 @@ use crate::support::{Sandbox, make_pipe};
 
 /// Ada walks up while every output is down, and `bar` is called as her admit is being retried. The outputs are then
 /// mended. Says which of them got an admit.
-fn outputs_that_admit(bar: impl FnOnce(&Sandbox, &str)) -> Option<[bool; 3]> {
+fn outputs_that_admit(bar: impl FnOnce(&Sandbox, &str)) -> [bool; 3] {
     outputs_that_admit_at(&Sandbox::new(), "", |_| {}, bar)
 }
 
@@ -28,8 +28,8 @@ fn outputs_that_admit_at(
     sections: &str,
     prepare: impl FnOnce(&Sandbox),
     bar: impl FnOnce(&Sandbox, &str),
-) -> Option<[bool; 3]> {
-    let (rig, mut broker) = kinect().zip(Broker::new(site, "queue_qos0_messages true"))?;
+) -> [bool; 3] {
+    let (rig, mut broker) = (kinect(), Broker::new(site, "queue_qos0_messages true"));
     let address = (own_loopback(), 28080).into();
     let outputs = format!(
         "{sections}{}[[webhook]]\nurl = \"http://{address}\"\nsecret = \"{SECRET}\"\n[[command]]\nrun = [\"./relay\"]\n",
@@ -61,33 +61,33 @@ fn outputs_that_admit_at(
     }
     daemon.stop().succeeds();
     broker.catch_up(&subscriber);
-    Some([!subscriber.on("gaitd/east/admit").is_empty(), !receiver.posts().is_empty(), site.path("opened").exists()])
+    [!subscriber.on("gaitd/east/admit").is_empty(), !receiver.posts().is_empty(), site.path("opened").exists()]
 }
 
 #[track_caller]
 fn assert_no_output_admits(bar: impl FnOnce(&Sandbox, &str)) {
-    if let Some(admitted) = outputs_that_admit(bar) {
-        assert_eq!(admitted, [false; 3]);
-    }
+    assert_eq!(outputs_that_admit(bar), [false; 3]);
 }
 
 fn subject(site: &Sandbox, args: &[&str]) {
     site.gaitd([&["subject"], args, &["--config", "gaitd.toml"]].concat()).succeeds();
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn an_admit_is_retried_until_its_output_is_back() {
     // The broker takes longest to come back, and on a busy machine may miss the admit.
-    if let Some([_, webhook, command]) = outputs_that_admit(|_, _| {}) {
-        assert!(webhook && command);
-    }
+    let [_, webhook, command] = outputs_that_admit(|_, _| {});
+    assert!(webhook && command);
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn no_admit_goes_out_after_an_erasure() {
     assert_no_output_admits(|site, _| subject(site, &["erase", "ada", "--yes"]));
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn no_admit_goes_out_after_a_disabling_even_if_that_is_undone() {
     assert_no_output_admits(|site, _| {
@@ -96,14 +96,16 @@ fn no_admit_goes_out_after_a_disabling_even_if_that_is_undone() {
     });
 }
 
+#[needs(kinect, mosquitto)]
 #[test]
 fn no_admit_goes_out_after_a_reload_that_bars_its_subject() {
     assert_no_output_admits(|site, outputs| reload(site, &format!("{outputs}{ADA_ENTRY}expires = 2001-01-01\n")));
 }
 
+#[needs(kinect, mosquitto, postgres)]
 #[test]
 fn no_admit_goes_out_after_news_of_an_erasure_at_another_door() {
-    let Some(postgres) = Postgres::new() else { return };
+    let postgres = Postgres::new();
     let section = format!("[site]\nurl = 'postgresql://gaitd@{}/gaitd'\npassword_file = 'db'\n", postgres.address);
     let (east, west) = (Sandbox::new(), Sandbox::with_people(&[]));
     east.write("db", PASSWORD);
@@ -121,14 +123,13 @@ fn no_admit_goes_out_after_news_of_an_erasure_at_another_door() {
         subject(&west, &["erase", "ada", "--yes"]);
         await_subjects(east, 0);
     };
-    if let Some(admitted) = outputs_that_admit_at(&east, &section, |_| await_subjects(&west, 1), erase) {
-        assert_eq!(admitted, [false; 3]);
-    }
+    assert_eq!(outputs_that_admit_at(&east, &section, |_| await_subjects(&west, 1), erase), [false; 3]);
 }
 
+#[needs(kinect)]
 #[test]
 fn standard_output_that_was_full_is_not_given_an_admit_that_is_void() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     site.record_ada();
     configure(&site, &format!("[[command]]\nrun = [\"true\"]\n{ADA_ENTRY}"));
     make_pipe(&site.path("events"));
@@ -154,9 +155,10 @@ fn standard_output_that_was_full_is_not_given_an_admit_that_is_void() {
     assert!(printed.contains(r#""event":"passage""#) && !printed.contains(r#""event":"admit""#), "{}", printed.trim());
 }
 
+#[needs(kinect)]
 #[test]
 fn a_stopped_web_server_finds_no_admit_when_it_wakes() {
-    let (site, Some(rig)) = (Sandbox::new(), kinect()) else { return };
+    let (site, rig) = (Sandbox::new(), kinect());
     // As for a stopped process, the kernel takes connections and their data, and nothing accepts them.
     let stopped = TcpListener::bind("127.0.0.1:0").unwrap();
     let hook = format!("[[webhook]]\nurl = \"http://{}\"\nsecret = \"{SECRET}\"\n", stopped.local_addr().unwrap());

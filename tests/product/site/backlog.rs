@@ -5,9 +5,10 @@ use super::*;
 /// The line takes minutes over this many, which is longer than a test waits for anything.
 const ENDLESS: usize = 30_000;
 
+#[needs(postgres)]
 #[test]
 fn a_backlog_either_way_holds_up_neither_the_gallery_nor_the_lease() {
-    let Some((postgres, [mut slow, mut fast])) = site() else { return };
+    let (postgres, [mut slow, mut fast]) = site();
     fast.list(&[(ADA, ADA), (BOB, BOB)]).succeeds();
     slow.await_gallery(&["ada-example active 3", "bob-example active 3"]);
     for door in [&mut slow, &mut fast] {
@@ -29,9 +30,10 @@ fn a_backlog_either_way_holds_up_neither_the_gallery_nor_the_lease() {
     assert!(sent() < ENDLESS);
 }
 
+#[needs(postgres)]
 #[test]
 fn a_backlog_drains_through_a_slow_line() {
-    let Some((postgres, [mut door])) = site() else { return };
+    let (postgres, [mut door]) = site();
     door.list(&[(ADA, ADA)]).succeeds();
     door.stop();
     door.log_passages(1100, ADA, Timestamp::now());
@@ -41,9 +43,10 @@ fn a_backlog_drains_through_a_slow_line() {
     door.settle();
 }
 
+#[needs(postgres)]
 #[test]
 fn passages_that_the_database_refuses_hold_up_neither_the_gallery_nor_the_lease() {
-    let Some((postgres, [mut front, mut back])) = site() else { return };
+    let (postgres, [mut front, mut back]) = site();
     postgres.sql("ALTER TABLE gaitd_passages ADD CHECK (false)");
     back.stop();
     back.log_passages(5, ADA, Timestamp::now());

@@ -15,9 +15,10 @@ fn await_name(doors: &[Door], name: &str) {
     }
 }
 
+#[needs(postgres)]
 #[test]
 fn erasing_and_disabling_win_over_whatever_had_not_seen_them() {
-    let Some((postgres, mut doors)) = site::<3>() else { return };
+    let (postgres, mut doors) = site::<3>();
     doors[0].stop();
     doors[0].enrol_live(ADA);
     doors[0].start();
@@ -71,9 +72,10 @@ fn erasing_and_disabling_win_over_whatever_had_not_seen_them() {
     doors.iter().for_each(|door| drop(door.admin("check").succeeds()));
 }
 
+#[needs(postgres)]
 #[test]
 fn a_config_rules_its_own_people_and_no_others() {
-    let Some((_postgres, mut doors)) = site::<2>() else { return };
+    let (_postgres, mut doors) = site::<2>();
     doors[0].list(&[(ADA, ADA), (BOB, BOB)]).succeeds();
     await_galleries(&doors, &["ada-example active 3", "bob-example active 3"]);
     assert_eq!(doors[1].probe(ADA)["subject"], ADA);
@@ -106,9 +108,10 @@ fn a_config_rules_its_own_people_and_no_others() {
     await_galleries(&doors, &["ada-example active 4", "bob-example active 3"]);
 }
 
+#[needs(postgres)]
 #[test]
 fn one_id_given_out_twice_admits_no_one_until_an_operator_has_looked() {
-    let Some((postgres, mut doors)) = site::<3>() else { return };
+    let (postgres, mut doors) = site::<3>();
     apart(&mut doors, |doors| {
         doors[0].list(&[("twice", ADA), ("erased", CYD)]).succeeds();
         doors[0].admin("subject erase erased --yes").succeeds();

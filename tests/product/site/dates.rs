@@ -5,9 +5,10 @@ use jiff::SignedDuration;
 use super::*;
 use crate::daemon::date::Date;
 
+#[needs(faketime, postgres)]
 #[test]
 fn a_date_ahead_deletes_nothing_from_the_site_and_still_takes_in_its_log() {
-    let (Some(date), Some((postgres, [mut front, mut back]))) = (Date::new(), site()) else { return };
+    let (date, (postgres, [mut front, mut back])) = (Date::new(), site());
     for door in [&mut front, &mut back] {
         door.stop();
         door.log_passages(2, ADA, Timestamp::now());
@@ -24,9 +25,10 @@ fn a_date_ahead_deletes_nothing_from_the_site_and_still_takes_in_its_log() {
     assert_eq!(postgres.sql("SELECT count(*) FROM gaitd_passages"), "4");
 }
 
+#[needs(faketime, postgres)]
 #[test]
 fn a_door_whose_date_has_always_been_behind_goes_by_the_database() {
-    let (Some(date), Some((postgres, [mut front]))) = (Date::new(), site()) else { return };
+    let (date, (postgres, [mut front])) = (Date::new(), site());
     front.list(&[(BOB, BOB), (ADA, ADA)]).succeeds();
     front.entries += &format!("expires = {:.0}\n", Timestamp::now() - SignedDuration::from_hours(7 * 24));
     front.configure();

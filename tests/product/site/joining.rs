@@ -1,11 +1,12 @@
 //! Making a site, joining and leaving it, and each way in which that can go wrong.
 
 use super::*;
-use crate::console::{have_browser, journey};
+use crate::console::journey;
 
+#[needs(postgres)]
 #[test]
 fn each_mistake_in_joining_has_its_own_message() {
-    let Some(postgres) = Postgres::new() else { return };
+    let postgres = Postgres::new();
     let [mut front, mut back] = ["front", "back"].map(|name| Door::new(&postgres, name));
     postgres.sql("DROP SCHEMA gaitd; REVOKE ALL ON SCHEMA public FROM PUBLIC");
     front.admin("site create").exits(1).says(&["give the role a schema"]);
@@ -44,9 +45,10 @@ fn each_mistake_in_joining_has_its_own_message() {
     twin.join(&front, "").exits(1).says(&["format 2"]);
 }
 
+#[needs(postgres)]
 #[test]
 fn a_copied_state_folder_admits_no_one_until_it_has_joined_as_a_door_of_its_own() {
-    let Some((postgres, [mut front])) = site() else { return };
+    let (postgres, [mut front]) = site();
     front.list(&[(ADA, ADA)]).succeeds();
     front.stop();
     let mut copy = Door::new(&postgres, &front.name);
@@ -76,9 +78,10 @@ fn a_copied_state_folder_admits_no_one_until_it_has_joined_as_a_door_of_its_own(
     await_galleries(&[front, copy], &["ada-example active 3"]);
 }
 
+#[needs(postgres)]
 #[test]
 fn a_lost_door_is_shut_out_by_a_new_key_and_one_that_leaves_keeps_only_its_own() {
-    let Some((_postgres, [mut front, mut back, lost])) = site() else { return };
+    let (_postgres, [mut front, mut back, lost]) = site();
     front.list(&[(ADA, ADA)]).succeeds();
     lost.await_gallery(&["ada-example active 3"]);
     front.admin("key rotate").succeeds();
@@ -109,9 +112,10 @@ fn a_lost_door_is_shut_out_by_a_new_key_and_one_that_leaves_keeps_only_its_own()
     }
 }
 
+#[needs(chromium, kinect, postgres, python)]
 #[test]
 fn every_door_is_listed_with_its_state_until_it_is_forgotten() {
-    let Some((postgres, [mut front, mut blind, mut gone])) = site() else { return };
+    let (postgres, [mut front, mut blind, mut gone]) = site();
     front.list(&[(ADA, ADA)]).succeeds();
     gone.await_gallery(&["ada-example active 3"]);
     gone.stop();
@@ -120,7 +124,7 @@ fn every_door_is_listed_with_its_state_until_it_is_forgotten() {
     postgres.await_answer("SELECT count(*) FROM gaitd_passages", 1);
     gone.stop();
     blind.stop();
-    let Some(rig) = crate::support::door::kinect() else { return };
+    let rig = crate::support::door::kinect();
     rig.fail("unplugged");
     blind.source = String::new();
     blind.configure();
@@ -150,11 +154,7 @@ fn every_door_is_listed_with_its_state_until_it_is_forgotten() {
     front.admin("site doors").prints(&["entrance-0 (this one)", "out of contact", env!("CARGO_PKG_VERSION")]);
     front.admin("site forget entrance-1").exits(1).says(&["is in contact"]);
 
-    if have_browser() {
-        Run::of(journey("site.js").arg(front.admin("console").succeeds().stdout)).succeeds();
-    } else {
-        front.admin("site forget entrance-2").succeeds();
-    }
+    Run::of(journey("site.js").arg(front.admin("console").succeeds().stdout)).succeeds();
     let operator = front.api("operator");
     operator.call("DELETE doors/entrance-2").refuses(404, "no door called");
     operator.call("DELETE doors/new").is(204);

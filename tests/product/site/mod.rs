@@ -163,14 +163,14 @@ fn replaying(recordings: &str, how: &str) -> String {
 }
 
 /// A new site whose doors are all running and in contact.
-fn site<const DOORS: usize>() -> Option<(Postgres, [Door; DOORS])> {
-    let postgres = Postgres::new()?;
+fn site<const DOORS: usize>() -> (Postgres, [Door; DOORS]) {
+    let postgres = Postgres::new();
     let mut doors = std::array::from_fn(|number| Door::new(&postgres, &format!("entrance-{number}")));
     doors[0].admin("site create").succeeds();
     doors[1..].iter().for_each(|door| drop(door.join(&doors[0], "").succeeds()));
     doors.iter_mut().for_each(Door::start);
     doors.iter().for_each(Door::settle);
-    Some((postgres, doors))
+    (postgres, doors)
 }
 
 #[track_caller]

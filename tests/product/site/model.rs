@@ -108,15 +108,15 @@ struct World {
 }
 
 impl World {
-    fn new(seed: u64) -> Option<Self> {
-        let (postgres, [other]) = site()?;
+    fn new(seed: u64) -> Self {
+        let (postgres, [other]) = site();
         let door = Door { source: FOR_EVER.into(), ..Door::new(&postgres, "front") };
         let mut world = Self {
-            disk: Disk::for_state_of(&door)?,
+            disk: Disk::for_state_of(&door),
             door,
             other,
             _postgres: postgres,
-            date: Date::new()?,
+            date: Date::new(),
             rng: ChaCha8Rng::seed_from_u64(seed),
             people: Default::default(),
             logged: BTreeSet::new(),
@@ -131,7 +131,7 @@ impl World {
         world.start();
         eventually("everyone", || (world.admitted() == PEOPLE).then_some(()));
         world.take(Step::Backup, 0);
-        Some(world)
+        world
     }
 
     fn admin(&self, words: &str) -> Run {
@@ -333,6 +333,7 @@ impl World {
     }
 }
 
+#[needs(faketime, postgres, tmpfs)]
 #[test]
 fn the_barred_stay_out_and_the_log_stays_whole_whatever_happens() {
     let (seeds, steps) = match std::env::var("GAITD_TEST_MODEL_SEEDS") {
@@ -343,7 +344,7 @@ fn the_barred_stay_out_and_the_log_stays_whole_whatever_happens() {
         Err(_) => (0..1, SHORT_RUN_STEPS),
     };
     for seed in seeds {
-        let Some(mut world) = World::new(seed) else { return };
+        let mut world = World::new(seed);
         for number in 0..steps {
             let (step, _) = *STEPS.choose_weighted(&mut world.rng, |&(_, weight)| weight).unwrap();
             let person = world.choose_person(step);

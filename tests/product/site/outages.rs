@@ -16,9 +16,10 @@ fn ids(passages: &[Value]) -> Vec<String> {
     ids
 }
 
+#[needs(postgres)]
 #[test]
 fn five_doors_converge_through_crashes_and_cuts_with_each_passage_once() {
-    let Some((mut postgres, mut doors)) = site::<5>() else { return };
+    let (mut postgres, mut doors) = site::<5>();
     doors[0].list(&[(ADA, ADA), (BOB, BOB)]).succeeds();
     await_galleries(&doors, &["ada-example active 3", "bob-example active 3"]);
 
@@ -64,9 +65,10 @@ fn five_doors_converge_through_crashes_and_cuts_with_each_passage_once() {
     }
 }
 
+#[needs(postgres)]
 #[test]
 fn a_database_that_is_put_back_or_emptied_revives_no_one_and_is_filled_again() {
-    let Some((postgres, mut doors)) = site::<2>() else { return };
+    let (postgres, mut doors) = site::<2>();
     doors[0].list(&[(ADA, ADA), (BOB, BOB)]).succeeds();
     await_galleries(&doors, &["ada-example active 3", "bob-example active 3"]);
     let dump = postgres.dump();
@@ -96,9 +98,10 @@ fn a_database_that_is_put_back_or_emptied_revives_no_one_and_is_filled_again() {
     }
 }
 
+#[needs(postgres)]
 #[test]
 fn the_pooled_log_has_late_alerts_and_follows_retention() {
-    let Some((postgres, [mut front, back])) = site() else { return };
+    let (postgres, [mut front, back]) = site();
     front.list(&[(ADA, ADA)]).succeeds();
     front.stop();
     let old = front.log_passages(1, ADA, Timestamp::now() - SignedDuration::from_hours(72));
@@ -142,9 +145,10 @@ fn await_passage(door: &mut Door, is_stale: bool) {
     assert_eq!((&passage["subject"], &passage["admit"]), (&json!(ADA), &json!(!is_stale)));
 }
 
+#[needs(postgres, python)]
 #[test]
 fn a_door_that_has_not_caught_up_for_too_long_admits_no_one() {
-    let Some((_postgres, [mut front, back])) = site() else { return };
+    let (_postgres, [mut front, back]) = site();
     front.list(&[(ADA, ADA)]).succeeds();
     front.stop();
     front.film("visits/ada.mcap", ADA, 4);
@@ -182,9 +186,10 @@ fn a_door_that_has_not_caught_up_for_too_long_admits_no_one() {
     eventually("its log", || back.passages("").iter().find(|passage| passage["admit"] == false).map(drop));
 }
 
+#[needs(postgres)]
 #[test]
 fn a_connection_that_goes_quiet_is_given_up() {
-    let Some((_postgres, [mut front, back])) = site() else { return };
+    let (_postgres, [mut front, back]) = site();
     front.cable.set(Wire::Swallowing);
     front.list(&[(ADA, ADA)]).succeeds();
     back.await_gallery(&["ada-example active 3"]);

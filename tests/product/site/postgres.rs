@@ -15,7 +15,7 @@ use rustix::process::{Signal, geteuid};
 
 use crate::support::daemon::{Running, eventually, signal};
 use crate::support::tls::{certify, own_loopback};
-use crate::support::{Run, Sandbox, have_tool};
+use crate::support::{Run, Sandbox, assert_declared};
 
 pub const PASSWORD: &str = "correct-horse-battery";
 const PORT: u16 = 25432;
@@ -30,19 +30,19 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    /// A running server with an empty database, or `None` and a notice without the package.
-    pub fn new() -> Option<Self> {
+    /// A running server with an empty database.
+    pub fn new() -> Self {
+        assert_declared("postgres");
         let initdb = glob::glob("/usr/lib/postgresql/*/bin/initdb").unwrap().flatten().last();
-        have_tool("postgresql", initdb.is_some()).then_some(())?;
+        let programs = initdb.expect("postgresql is installed").parent().unwrap().into();
         let (folder, host) = (Sandbox::new(), own_loopback());
-        certify(&folder, host)?;
+        certify(&folder, host);
         if geteuid().is_root() {
             for name in ["", "host.key", "host.pem"] {
                 chown(folder.path(name), Some(NOBODY), None).unwrap();
             }
         }
-        let mut postgres =
-            Self { programs: initdb?.parent()?.into(), folder, address: (host, PORT).into(), server: None };
+        let mut postgres = Self { programs, folder, address: (host, PORT).into(), server: None };
         let initdb = "-D data -U postgres --no-sync --no-locale -E UTF8 --auth-local trust --auth-host scram-sha-256";
         Run::of(postgres.program("initdb").args(initdb.split(' '))).succeeds();
         postgres.folder.write("data/pg_hba.conf", "local all all trust\nhost gaitd gaitd 127.0.0.0/8 scram-sha-256\n");
@@ -51,7 +51,7 @@ impl Postgres {
         postgres.psql("postgres", &["-c", "CREATE DATABASE gaitd"]);
         postgres.sql("REVOKE ALL ON DATABASE gaitd FROM PUBLIC; GRANT CONNECT ON DATABASE gaitd TO gaitd");
         postgres.empty();
-        Some(postgres)
+        postgres
     }
 
     fn program(&self, name: &str) -> Command {

@@ -4,9 +4,10 @@ use super::*;
 use crate::support::disk::Disk;
 use crate::support::visits::FOR_EVER;
 
+#[needs(postgres)]
 #[test]
 fn a_door_does_not_leave_with_a_revocation_unsent() {
-    let Some((_postgres, [mut front, mut back])) = site() else { return };
+    let (_postgres, [mut front, mut back]) = site();
     front.list(&[(ADA, ADA), (BOB, BOB)]).succeeds();
     back.await_gallery(&["ada-example active 3", "bob-example active 3"]);
     back.settle();
@@ -26,12 +27,13 @@ fn a_door_does_not_leave_with_a_revocation_unsent() {
     front.admin("site leave --drop-unsent").succeeds();
 }
 
+#[needs(postgres, tmpfs)]
 #[test]
 fn a_door_whose_disk_is_full_keeps_out_whomever_the_site_bars() {
-    let Some((postgres, [mut front])) = site() else { return };
+    let (postgres, [mut front]) = site();
     front.list(&[(ADA, ADA), (BOB, BOB), (CYD, CYD)]).succeeds();
     let mut back = Door::new(&postgres, "back");
-    let Some(disk) = Disk::for_state_of(&back) else { return };
+    let disk = Disk::for_state_of(&back);
     back.film_visits(&PEOPLE);
     back.source = FOR_EVER.into();
     back.join(&front, "").succeeds();

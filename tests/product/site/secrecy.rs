@@ -8,9 +8,10 @@ fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+#[needs(postgres)]
 #[test]
 fn a_dump_has_no_id_name_template_or_key() {
-    let Some((postgres, [mut door])) = site() else { return };
+    let (postgres, [mut door]) = site();
     door.list(&[(ADA, ADA)]).succeeds();
     door.stop();
     door.entries += "name = 'Augusta King'\n";
@@ -37,9 +38,10 @@ fn a_dump_has_no_id_name_template_or_key() {
     assert!(!stored.windows(keys[0].len()).any(|window| window == keys[0].as_bytes()));
 }
 
+#[needs(postgres)]
 #[test]
 fn writing_to_the_database_without_the_key_lets_no_one_in_and_is_mended() {
-    let Some((postgres, mut doors)) = site::<2>() else { return };
+    let (postgres, mut doors) = site::<2>();
     doors[0].list(&[(ADA, ADA), (BOB, BOB)]).succeeds();
     await_galleries(&doors, &["ada-example active 3", "bob-example active 3"]);
     postgres.sql("CREATE TABLE old_records AS TABLE gaitd_records");
@@ -75,9 +77,10 @@ fn writing_to_the_database_without_the_key_lets_no_one_in_and_is_mended() {
     assert!(doors[1].passages("").is_empty());
 }
 
+#[needs(postgres)]
 #[test]
 fn tls_is_verified_and_never_given_up_and_the_password_is_never_shown() {
-    let Some(mut postgres) = Postgres::new() else { return };
+    let mut postgres = Postgres::new();
     let mut door = Door::new(&postgres, "front");
     door.write("ca.pem", postgres.authority());
     let direct = format!("postgresql://gaitd@{}/gaitd", postgres.address);

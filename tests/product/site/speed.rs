@@ -37,10 +37,11 @@ fn print(what: &str, mut times: Vec<Duration>) {
     );
 }
 
+#[needs(postgres)]
 #[test]
 #[ignore = "a measurement"]
 fn a_change_reaches_five_doors() {
-    let Some((mut postgres, mut doors)) = site::<5>() else { return };
+    let (mut postgres, mut doors) = site::<5>();
     time_until(&mut doors, 1, |doors| drop(doors[0].list(&[(ADA, ADA)]).succeeds()));
     // Each walk is rendered when it is first used, which must not be timed.
     (0..3).for_each(|number| doors[0].film("rendered.mcap", BOB, number));
@@ -64,12 +65,13 @@ fn a_change_reaches_five_doors() {
     print("an erasure made in an outage, from the database's return", recoveries);
 }
 
+#[needs(postgres)]
 #[test]
 #[ignore = "a measurement"]
 fn a_new_door_fetches_a_large_site() {
     const SUBJECTS: usize = 1000;
     const PASSAGES: usize = 1_000_000;
-    let Some((postgres, [mut first])) = site() else { return };
+    let (postgres, [mut first]) = site();
     // At the Kinect's full size, so that the walks weigh what real ones do.
     first.record_ada();
     first.list(&[("ada", ADA)]).succeeds();

@@ -5,20 +5,20 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Sandbox, have_tool};
+use super::{Run, Sandbox, assert_declared};
 
 /// A small file system in memory, which is unmounted when this is dropped.
 pub struct Disk(PathBuf);
 
 impl Disk {
-    /// Mounts one as the sandbox's state folder, or gives `None` and a notice without the right to.
-    pub fn for_state_of(site: &Sandbox) -> Option<Self> {
+    /// Mounts one as the sandbox's state folder.
+    pub fn for_state_of(site: &Sandbox) -> Self {
+        assert_declared("tmpfs");
         let folder = site.path("state");
         fs::create_dir(&folder).unwrap();
-        let mount =
-            Command::new("mount").args(["-t", "tmpfs", "-o", "size=48m,mode=700", "gaitd"]).arg(&folder).output();
-        let is_mounted = mount.is_ok_and(|mount| mount.status.success());
-        have_tool("the right to mount a tmpfs", is_mounted).then(|| Self(folder))
+        let options = ["-t", "tmpfs", "-o", "size=48m,mode=700", "gaitd"];
+        Run::of(Command::new("mount").args(options).arg(&folder)).succeeds();
+        Self(folder)
     }
 
     /// Takes whatever room is left.

@@ -26,7 +26,7 @@ pub fn empty_room() -> Scene {
 }
 
 /// A Kinect that looks at the empty room.
-pub fn kinect() -> Option<Rig> {
+pub fn kinect() -> Rig {
     Rig::new(empty_room().frames())
 }
 

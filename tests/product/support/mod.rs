@@ -21,7 +21,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub use self::run::{Run, assert_contains, assert_near, have_tool, make_pipe, real_data};
+pub use self::run::{NEEDS, Run, assert_contains, assert_declared, assert_near, make_pipe, real_data};
 
 /// A temporary folder in which `gaitd` runs, so that tests can use short relative paths.
 pub struct Sandbox(TempDir);
@@ -63,14 +63,13 @@ impl Sandbox {
         Run::of(&mut self.command(args))
     }
 
-    /// Runs a script of `tests/interop` in the Python environment that `.ci/run` makes, if it is there.
+    /// Runs a script of `tests/interop` in the Python environment that `.ci/run` makes.
     #[track_caller]
-    pub fn python(&self, script: &str, args: &[&str]) -> Option<Run> {
+    pub fn python(&self, script: &str, args: &[&str]) -> Run {
+        assert_declared("python");
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
         let python = root.join("target/venv/bin/python");
-        have_tool("the Python environment in target/venv (see .ci/run)", python.exists()).then(|| {
-            let script = root.join("tests/interop").join(script);
-            Run::of(Command::new(python).arg(script).args(args).current_dir(self.0.path())).succeeds()
-        })
+        let script = root.join("tests/interop").join(script);
+        Run::of(Command::new(python).arg(script).args(args).current_dir(self.0.path())).succeeds()
     }
 }

@@ -10,40 +10,37 @@ use gait_source::disparity::{Calibration, DepthTable};
 use gait_source::kinect::KinectSettings;
 use tempfile::TempDir;
 
-use super::{Run, have_tool};
+use super::{Run, assert_declared};
 
-/// The stand-in for libusb, if what it needs is installed.
-static STAND_IN: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    let installed = KinectSettings::default().find_library().is_ok();
-    (installed && Path::new("/usr/include/libusb-1.0/libusb.h").exists()).then(|| {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        let built = tempfile::NamedTempFile::new_in(folder).unwrap();
-        let flags = "-shared -fPIC -O2 -Wall -Wextra -Wno-unused-parameter -Werror -o".split(' ');
-        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig/kinect_usb.c");
-        Run::of(Command::new("cc").args(flags).arg(built.path()).arg(source)).succeeds();
-        // Renamed into place, since another run of the tests may have the old one loaded.
-        let library = folder.join("kinect_usb.so");
-        built.persist(&library).unwrap();
-        library
-    })
+/// The stand-in for libusb.
+static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {
+    KinectSettings::default().find_library().unwrap();
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let built = tempfile::NamedTempFile::new_in(folder).unwrap();
+    let flags = "-shared -fPIC -O2 -Wall -Wextra -Wno-unused-parameter -Werror -o".split(' ');
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig/kinect_usb.c");
+    Run::of(Command::new("cc").args(flags).arg(built.path()).arg(source)).succeeds();
+    // Renamed into place, since another run of the tests may have the old one loaded.
+    let library = folder.join("kinect_usb.so");
+    built.persist(&library).unwrap();
+    library
 });
 
 /// The folder through which the device is steered.
 pub struct Rig(TempDir);
 
 impl Rig {
-    /// A healthy Kinect that shows these frames in a loop, or `None` and a notice without the packages.
-    pub fn new(room: impl IntoIterator<Item = Frame>) -> Option<Self> {
-        have_tool("libfreenect0.5 with libusb-1.0-0-dev", STAND_IN.is_some()).then(|| {
-            let rig = Self(TempDir::new().unwrap());
-            rig.put("room", &pack(room));
-            rig
-        })
+    /// A healthy Kinect that shows these frames in a loop.
+    pub fn new(room: impl IntoIterator<Item = Frame>) -> Self {
+        assert_declared("kinect");
+        let rig = Self(TempDir::new().unwrap());
+        rig.put("room", &pack(room));
+        rig
     }
 
     /// Puts the Kinect on the bus of a command.
     pub fn attach<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        command.env("LD_PRELOAD", STAND_IN.as_ref().unwrap()).env("KINECT_RIG", self.0.path())
+        command.env("LD_PRELOAD", &*STAND_IN).env("KINECT_RIG", self.0.path())
     }
 
     /// Sets which Kinects are on the bus, in the words that the stand-in names.

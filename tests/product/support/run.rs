@@ -1,6 +1,6 @@
 //! Reads what a command says. The tests of `gait-lab` share this file.
 
-use std::io::Write;
+use std::cell::Cell;
 use std::process::Command;
 use std::time::Instant;
 
@@ -92,18 +92,15 @@ pub fn make_pipe(path: &std::path::Path) {
     Run::of(Command::new("mkfifo").arg(path)).succeeds();
 }
 
-/// Passes on whether a tool that a test needs was `found`. A missing one skips the test with a notice, or fails it where
-/// `GAITD_TEST_REQUIRE_TOOLS` is set.
+thread_local! {
+    /// What this thread's test has declared with `#[needs]`.
+    pub static NEEDS: Cell<&'static [&'static str]> = const { Cell::new(&[]) };
+}
+
+/// Fails a test that has not declared this need, and so would fail wherever it is lacking instead of being ignored.
 #[track_caller]
-pub fn have_tool(name: &str, found: bool) -> bool {
-    if !found {
-        assert!(std::env::var_os("GAITD_TEST_REQUIRE_TOOLS").is_none(), "{name} is not installed");
-        // The test runner hides what `eprintln!` writes in a test that passes.
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        let notice = format!("SKIPPED, wholly or in part: {test} needs {name}\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
-    }
-    found
+pub fn assert_declared(need: &str) {
+    assert!(NEEDS.get().contains(&need), "put #[needs({need})] above this test's #[test]");
 }
 
 /// A path within the real recordings, which are other people's and so lie outside the repository.
