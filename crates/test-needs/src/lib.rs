@@ -60,8 +60,10 @@ pub fn needs(list: TokenStream, test: TokenStream) -> TokenStream {
     let Some(TokenTree::Group(body)) = head.pop() else { panic!("#[needs] is for a function") };
     let mut statements = code(&format!("crate::NEEDS.set(&{needs:?});"));
     statements.extend(body.stream());
+    let mut new_body = Group::new(Delimiter::Brace, statements);
+    new_body.set_span(body.span());
     tokens.extend(head);
-    tokens.extend([TokenTree::Group(Group::new(Delimiter::Brace, statements))]);
+    tokens.extend([TokenTree::Group(new_body)]);
     tokens
 }
 
