@@ -31,7 +31,7 @@ struct Descriptor {
 }
 
 /// One Kinect.
-pub(crate) struct Camera {
+pub(crate) struct AttachedKinect {
     /// `None` if this user cannot read it.
     pub serial: Option<String>,
     /// libfreenect takes the motor that has the camera's index among the motors, which may be another Kinect's.
@@ -39,7 +39,7 @@ pub(crate) struct Camera {
 }
 
 /// One USB device of a Kinect, valid while the list that it came from is.
-struct Part {
+struct ListedDevice {
     raw: Pointer,
     /// A Kinect has a hub inside, which all its parts share.
     hub: Pointer,
@@ -99,7 +99,7 @@ impl<'a> Bus<'a> {
         Ok(Self { usb, raw })
     }
 
-    pub fn cameras(&self) -> Result<Vec<Camera>, Error> {
+    pub fn cameras(&self) -> Result<Vec<AttachedKinect>, Error> {
         let mut list = ptr::null_mut();
         // SAFETY: the context is live and `list` is a valid place for the result.
         let count = unsafe { (self.usb.get_device_list)(self.raw, &mut list) };
@@ -115,15 +115,15 @@ impl<'a> Bus<'a> {
         Ok(cameras)
     }
 
-    fn part(&self, raw: Pointer) -> Option<Part> {
+    fn part(&self, raw: Pointer) -> Option<ListedDevice> {
         let mut descriptor = Descriptor::default();
         // SAFETY: the device is in a live list, and `descriptor` has the library's layout.
         let (status, hub) =
             unsafe { ((self.usb.get_device_descriptor)(raw, &mut descriptor), (self.usb.get_parent)(raw)) };
-        (status >= 0 && descriptor.vendor == MICROSOFT).then_some(Part { raw, hub, descriptor })
+        (status >= 0 && descriptor.vendor == MICROSOFT).then_some(ListedDevice { raw, hub, descriptor })
     }
 
-    fn describe(&self, camera: &Part, index: usize, parts: &[Part]) -> Camera {
+    fn describe(&self, camera: &ListedDevice, index: usize, parts: &[ListedDevice]) -> AttachedKinect {
         let serial = match self.serial(camera) {
             Some(serial) if is_blank_serial(&serial) => {
                 let audio = of_kind(parts, &AUDIO_DEVICES).find(|audio| audio.hub == camera.hub);
@@ -133,10 +133,10 @@ impl<'a> Bus<'a> {
         };
         let is_first_model = (camera.descriptor.product, camera.descriptor.release) == FIRST_MODEL;
         let motor = of_kind(parts, if is_first_model { &MOTORS } else { &AUDIO_DEVICES }).nth(index);
-        Camera { serial, gets_foreign_motor: motor.is_some_and(|motor| motor.hub != camera.hub) }
+        AttachedKinect { serial, gets_foreign_motor: motor.is_some_and(|motor| motor.hub != camera.hub) }
     }
 
-    fn serial(&self, part: &Part) -> Option<String> {
+    fn serial(&self, part: &ListedDevice) -> Option<String> {
         let mut handle = ptr::null_mut();
         let mut text = [0; u8::MAX as usize];
         let index = part.descriptor.serial_index;
@@ -160,7 +160,7 @@ impl Drop for Bus<'_> {
     }
 }
 
-fn of_kind<'a>(parts: &'a [Part], products: &'a [u16]) -> impl Iterator<Item = &'a Part> {
+fn of_kind<'a>(parts: &'a [ListedDevice], products: &'a [u16]) -> impl Iterator<Item = &'a ListedDevice> {
     parts.iter().filter(|part| products.contains(&part.descriptor.product))
 }
 

@@ -5,8 +5,8 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
 
 use crate::Error;
-use crate::bus::{Bus, Camera};
-use crate::ffi::{self, ContextPtr, Library, Timeout};
+use crate::bus::{AttachedKinect, Bus};
+use crate::ffi::{self, ContextPtr, Library, Timeval};
 
 thread_local! {
     /// The first message logged during the present call: the cause, where later ones are its consequences.
@@ -60,13 +60,13 @@ impl<'a> Context<'a> {
     }
 
     /// The Kinects in the order of their indices, or none if the library has no bus.
-    pub fn cameras(&self) -> Result<Vec<Camera>, Error> {
+    pub fn cameras(&self) -> Result<Vec<AttachedKinect>, Error> {
         self.bus.as_ref().map_or(Ok(Vec::new()), Bus::cameras)
     }
 
     /// Waits up to a second for USB events and handles them, which runs the devices' callbacks.
     pub fn pump(&mut self) -> Result<(), Error> {
-        let mut timeout = Timeout::ONE_SECOND;
+        let mut timeout = Timeval::ONE_SECOND;
         // SAFETY: the context is live and `timeout` outlasts the call.
         let pump = || match unsafe { (self.library.process_events_timeout)(self.raw, &mut timeout) } {
             ffi::USB_INTERRUPTED => 0,

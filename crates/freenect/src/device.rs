@@ -49,7 +49,7 @@ pub enum Led {
 
 /// The factory calibration that turns a device's raw values into distances.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Calibration {
+pub struct FactoryCalibration {
     /// The raw value's offset.
     pub const_shift: f64,
     /// From the projector to the infrared camera.
@@ -69,7 +69,7 @@ pub struct DepthFrame<'a> {
     pub raw: &'a [u16],
 }
 
-/// What the library and the callbacks write to. They run only inside calls made through `&mut Device`.
+/// What the library and the callbacks write to. They run only inside calls made through `&mut KinectDevice`.
 struct Inbox {
     raw: *mut u16,
     ticks: Option<u32>,
@@ -124,7 +124,7 @@ fn no_motor(cause: &str) -> Error {
 }
 
 /// An open Kinect, with a library context of its own. It stays on the thread that opened it.
-pub struct Device<'a> {
+pub struct KinectDevice<'a> {
     raw: DevicePtr,
     serial: Option<String>,
     // Dropped in this order, because the library writes to the inbox until the context has shut down.
@@ -132,7 +132,7 @@ pub struct Device<'a> {
     inbox: OwnedInbox,
 }
 
-impl<'a> Device<'a> {
+impl<'a> KinectDevice<'a> {
     /// Opens a Kinect. It fails unless all the parts that are asked for work.
     pub fn open(library: &'a Library, selector: &Selector, parts: Parts) -> Result<Self, Error> {
         let context = Context::new(library, parts as c_int)?;
@@ -185,12 +185,12 @@ impl<'a> Device<'a> {
     }
 
     /// The device's own calibration, where the library tells it.
-    pub fn calibration(&self) -> Option<Calibration> {
+    pub fn calibration(&self) -> Option<FactoryCalibration> {
         let library = self.context.library;
         let (copy, destroy) = library.copy_registration.zip(library.destroy_registration)?;
         // SAFETY: the device is open.
         let mut registration = unsafe { copy(self.raw) };
-        let calibration = Calibration {
+        let calibration = FactoryCalibration {
             const_shift: registration.const_shift,
             baseline_cm: registration.dcmos_emitter_dist,
             reference_distance: registration.reference_distance,

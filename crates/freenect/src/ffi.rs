@@ -54,9 +54,9 @@ pub(crate) struct TiltState {
 /// A `struct timeval`, whose two fields have 32 or 64 bits each, as the system's libusb was built: on armhf, Debian 12
 /// has the first and Debian 13 the second. On a little-endian machine a whole number of seconds reads the same in both.
 #[repr(C)]
-pub(crate) struct Timeout([i64; 2]);
+pub(crate) struct Timeval([i64; 2]);
 
-impl Timeout {
+impl Timeval {
     pub const ONE_SECOND: Self = Self([1, 0]);
 }
 
@@ -109,7 +109,7 @@ functions! {
         fn set_log_callback(ContextPtr, LogCallback);
         fn select_subdevices(ContextPtr, c_int);
         fn num_devices(ContextPtr) -> c_int;
-        fn process_events_timeout(ContextPtr, *mut Timeout) -> c_int;
+        fn process_events_timeout(ContextPtr, *mut Timeval) -> c_int;
         fn open_device(ContextPtr, *mut DevicePtr, c_int) -> c_int;
         fn find_depth_mode(c_int, c_int) -> FrameMode;
         fn set_depth_mode(DevicePtr, FrameMode) -> c_int;

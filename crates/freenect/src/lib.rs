@@ -8,7 +8,7 @@
 //!
 //! ```no_run
 //! let library = freenect::Library::load(None)?;
-//! let mut device = freenect::Device::open(&library, &freenect::Selector::Index(0), freenect::Parts::Camera)?;
+//! let mut device = freenect::KinectDevice::open(&library, &freenect::Selector::Index(0), freenect::Parts::Camera)?;
 //! device.start_depth()?;
 //! if let Some(frame) = device.poll()? {
 //!     println!("{} at the centre", frame.raw[240 * freenect::WIDTH + 320]);
@@ -24,7 +24,7 @@ mod ffi;
 pub mod packets;
 
 pub use bus::is_blank_serial;
-pub use device::{Calibration, DepthFrame, Device, Led, Parts, Selector};
+pub use device::{DepthFrame, FactoryCalibration, KinectDevice, Led, Parts, Selector};
 pub use ffi::Library;
 
 /// Columns in a depth frame.

@@ -13,12 +13,12 @@ const LEAST_CONTRAST: f32 = 7.0;
 
 /// The empty scene.
 #[derive(Debug, Clone)]
-pub struct Background {
+pub struct EmptyScene {
     brightness: Plane,
     threshold: Plane,
 }
 
-impl Background {
+impl EmptyScene {
     /// The median of frames in which each pixel is clear most of the time.
     pub fn of(frames: &[Plane]) -> Self {
         let frames: Vec<_> = frames.iter().step_by(frames.len().div_ceil(SAMPLES)).collect();

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 /// One walk's feature vectors: one for each cycle, or one for all.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Signature {
+pub struct WalkFeatures {
     /// Who walked, counting from zero.
     pub person: usize,
     /// All of one length.
@@ -27,9 +27,9 @@ pub enum Classifier {
 
 impl Classifier {
     /// Who in the gallery the probe is most like. `None` if it is empty.
-    pub fn identify(self, gallery: &[&Signature], probe: &Signature) -> Option<usize> {
+    pub fn identify(self, gallery: &[&WalkFeatures], probe: &WalkFeatures) -> Option<usize> {
         gallery.first()?;
-        let nearest = |gallery: &[&Signature], probe: &Signature| {
+        let nearest = |gallery: &[&WalkFeatures], probe: &WalkFeatures| {
             let gallery = Discriminant::fit(gallery);
             gallery
                 .distances(&gallery.project(&probe.vectors))
@@ -41,10 +41,10 @@ impl Classifier {
             Self::Discriminant => nearest(gallery, probe),
             Self::ScaledDiscriminant => {
                 let deviations = within_covariance(gallery).diagonal().map(|variance| variance.sqrt().max(1e-6));
-                let scale = |walk: &Signature| {
+                let scale = |walk: &WalkFeatures| {
                     let scaled =
                         |vector: &Vec<f32>| vector.iter().zip(&deviations).map(|(value, by)| value / by).collect();
-                    Signature { person: walk.person, vectors: walk.vectors.iter().map(scaled).collect() }
+                    WalkFeatures { person: walk.person, vectors: walk.vectors.iter().map(scaled).collect() }
                 };
                 let scaled: Vec<_> = gallery.iter().map(|walk| scale(walk)).collect();
                 nearest(&scaled.iter().collect::<Vec<_>>(), &scale(probe))
@@ -53,7 +53,7 @@ impl Classifier {
     }
 
     /// Names each walk with all the others as the gallery. Nothing is learnt from the walk that is left out.
-    pub fn leave_one_out(self, walks: &[Signature], done: impl Fn() + Sync) -> Vec<Option<usize>> {
+    pub fn leave_one_out(self, walks: &[WalkFeatures], done: impl Fn() + Sync) -> Vec<Option<usize>> {
         let name = |(left_out, probe)| {
             let gallery: Vec<_> = walks[..left_out].iter().chain(&walks[left_out + 1..]).collect();
             self.identify(&gallery, probe)
@@ -62,8 +62,8 @@ impl Classifier {
     }
 }
 
-fn vote(gallery: &[&Signature], probe: &[f32], k: usize) -> Option<usize> {
-    let distance = |walk: &Signature| walk.vectors[0].iter().zip(probe).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
+fn vote(gallery: &[&WalkFeatures], probe: &[f32], k: usize) -> Option<usize> {
+    let distance = |walk: &WalkFeatures| walk.vectors[0].iter().zip(probe).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
     let mut nearest = gallery.to_vec();
     nearest.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
     nearest.truncate(k);
@@ -71,7 +71,7 @@ fn vote(gallery: &[&Signature], probe: &[f32], k: usize) -> Option<usize> {
     nearest.iter().map(|walk| walk.person).rev().max_by_key(votes)
 }
 
-fn people(walks: &[&Signature]) -> Vec<usize> {
+fn people(walks: &[&WalkFeatures]) -> Vec<usize> {
     let mut people: Vec<_> = walks.iter().map(|walk| walk.person).collect();
     people.sort_unstable();
     people.dedup();
@@ -87,9 +87,9 @@ pub struct Discriminant {
 
 impl Discriminant {
     /// There must be a walk.
-    pub fn fit(gallery: &[&Signature]) -> Self {
+    pub fn fit(gallery: &[&WalkFeatures]) -> Self {
         let people = people(gallery);
-        let class = |walk: &Signature| people.partition_point(|&person| person < walk.person);
+        let class = |walk: &WalkFeatures| people.partition_point(|&person| person < walk.person);
         let (samples, classes): (Vec<&[f32]>, Vec<usize>) =
             gallery.iter().flat_map(|walk| walk.vectors.iter().map(|vector| (vector.as_slice(), class(walk)))).unzip();
         let subspace = Subspace::fit(&samples, &classes);
@@ -119,7 +119,7 @@ impl Discriminant {
 }
 
 /// The mean and covariance of one person's vectors.
-fn moments(walks: &[&Signature], person: usize) -> (DVector<f32>, DMatrix<f32>) {
+fn moments(walks: &[&WalkFeatures], person: usize) -> (DVector<f32>, DMatrix<f32>) {
     let own = walks.iter().filter(|walk| walk.person == person).flat_map(|walk| &walk.vectors);
     let mut samples = DMatrix::from_columns(&own.map(|vector| DVector::from_column_slice(vector)).collect::<Vec<_>>());
     let mean = samples.column_mean();
@@ -127,13 +127,13 @@ fn moments(walks: &[&Signature], person: usize) -> (DVector<f32>, DMatrix<f32>) 
     (mean, &samples * samples.transpose() / (samples.ncols() - 1).max(1) as f32)
 }
 
-fn within_covariance(walks: &[&Signature]) -> DMatrix<f32> {
+fn within_covariance(walks: &[&WalkFeatures]) -> DMatrix<f32> {
     let people = people(walks);
     people.iter().map(|&person| moments(walks, person).1 / people.len() as f32).sum()
 }
 
 /// The paper's separation (mi − mj)·((Σi + Σj)/2)⁻¹·(mi − mj)ᵀ of each pair of people, scaled so that the greatest is one.
-pub fn separations(walks: &[&Signature]) -> Vec<f32> {
+pub fn separations(walks: &[&WalkFeatures]) -> Vec<f32> {
     let classes: Vec<_> = people(walks).into_iter().map(|person| moments(walks, person)).collect();
     let pairs = classes.iter().enumerate().flat_map(|(i, a)| classes[..i].iter().map(move |b| (a, b)));
     let separations = pairs.map(|((mean_i, covariance_i), (mean_j, covariance_j))| {
@@ -149,8 +149,8 @@ pub fn separations(walks: &[&Signature]) -> Vec<f32> {
 mod tests {
     use super::*;
 
-    fn walks(values: &[(usize, f32)]) -> Vec<Signature> {
-        values.iter().map(|&(person, value)| Signature { person, vectors: vec![vec![value]] }).collect()
+    fn walks(values: &[(usize, f32)]) -> Vec<WalkFeatures> {
+        values.iter().map(|&(person, value)| WalkFeatures { person, vectors: vec![vec![value]] }).collect()
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! What can go wrong with footage.
+//! What can go wrong with a video.
 
 use std::path::{Path, PathBuf};
 
@@ -9,12 +9,12 @@ pub struct Error {
     /// The file or folder.
     pub path: PathBuf,
     /// What is wrong with it.
-    pub fault: Fault,
+    pub fault: VideoFault,
 }
 
-/// Why footage cannot be used.
+/// Why a video cannot be used.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum VideoFault {
     /// The system refused.
     #[error("{0}")]
     Io(#[from] std::io::Error),
@@ -41,7 +41,7 @@ pub enum Fault {
     #[error("holds no frames; give a video, or a folder of PNG, JPEG, BMP or PNM images")]
     Empty,
     /// The size changes.
-    #[error("is {}x{}, but the footage is {}x{}; all its images must be of one size", found.0, found.1, expected.0, expected.1)]
+    #[error("is {}x{}, but the video is {}x{}; all its images must be of one size", found.0, found.1, expected.0, expected.1)]
     Size {
         /// This image's width and height.
         found: (u32, u32),
@@ -64,7 +64,7 @@ pub enum Fault {
     TooFewCycles,
 }
 
-impl Fault {
+impl VideoFault {
     /// Names the file or folder at fault.
     pub fn at(self, path: &Path) -> Error {
         Error { path: path.to_owned(), fault: self }

@@ -7,7 +7,7 @@ use gait_core::gait::legs::{Leg, Signature};
 use nalgebra::Vector2;
 
 use crate::cunado::model::{Angle, TERMS, along};
-use crate::pass::{CROWN_ROW, STATURE_PX, View};
+use crate::pass::{CROWN_ROW, PassFrame, STATURE_PX};
 
 /// Where the hip usually is in a pass's window.
 pub const HIP_ROW: f32 = CROWN_ROW + 0.475 * STATURE_PX;
@@ -28,7 +28,7 @@ pub fn angle(terms: &[f32]) -> Angle {
 
 /// The joints of a leg at one instant, in a window's pixels.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Pose {
+pub struct LegPose {
     /// The top of the thigh.
     pub hip: Vector2<f32>,
     /// The top of the shin.
@@ -37,14 +37,14 @@ pub struct Pose {
     pub ankle: Vector2<f32>,
 }
 
-impl Pose {
+impl LegPose {
     /// The x and y of the hip, the knee and the ankle.
     pub fn joints(&self) -> [[f32; 2]; 3] {
         [self.hip, self.knee, self.ankle].map(Into::into)
     }
 
     /// The share of the leg from mid-thigh to ankle that lies on the silhouette.
-    pub fn share_on(&self, view: &View) -> f32 {
+    pub fn share_on(&self, view: &PassFrame) -> f32 {
         let points = (5..20).map(|tenth| {
             if tenth < 10 {
                 self.hip.lerp(&self.knee, tenth as f32 / 10.0)
@@ -56,10 +56,10 @@ impl Pose {
     }
 }
 
-/// The library's leg model, placed in the time of some footage.
+/// The library's leg model, placed in the time of a video.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct TimedLeg {
-    /// A time in the footage at which the heel strikes.
+    /// A time in the video at which the heel strikes.
     pub strike_s: f32,
     /// Seconds a cycle.
     pub period_s: f32,
@@ -75,16 +75,16 @@ impl TimedLeg {
         Self { strike_s: start_s + (cycles - cycles.round()) * period_s, period_s, angles: leg.from_heel_strike() }
     }
 
-    /// The thigh's and the shin's angles from the vertical, at a time in the footage.
+    /// The thigh's and the shin's angles from the vertical, at a time in the video.
     pub fn angles_rad(&self, time_s: f32) -> (f32, f32) {
         self.angles.angles_rad(TAU * (time_s - self.strike_s) / self.period_s)
     }
 
     /// The leg hung from a hip, with these lengths of thigh and shin.
-    pub fn pose(&self, time_s: f32, hip: Vector2<f32>, lengths: Vector2<f32>) -> Pose {
+    pub fn pose(&self, time_s: f32, hip: Vector2<f32>, lengths: Vector2<f32>) -> LegPose {
         let (thigh_rad, shin_rad) = self.angles_rad(time_s);
         let knee = hip + along(thigh_rad, lengths.x);
-        Pose { hip, knee, ankle: knee + along(shin_rad, lengths.y) }
+        LegPose { hip, knee, ankle: knee + along(shin_rad, lengths.y) }
     }
 
     /// A signature of the thigh's mean and first `harmonics`, then of the knee's.

@@ -9,7 +9,7 @@ use nalgebra::{DMatrix, DVector, SMatrix, SVector, Vector2};
 use rayon::prelude::*;
 
 use crate::cunado::model::{Angle, along};
-use crate::leg::{HIP_ROW, Pose, SHIN_PX, THIGH_PX, TYPICAL_KNEE, TYPICAL_THIGH, TimedLeg, angle};
+use crate::leg::{HIP_ROW, LegPose, SHIN_PX, THIGH_PX, TYPICAL_KNEE, TYPICAL_THIGH, TimedLeg, angle};
 use crate::pass::{CROWN_ROW, MIDDLE, Pass, STATURE_PX, WINDOW};
 use crate::plane::Plane;
 
@@ -38,11 +38,11 @@ const PIXEL_WEIGHT: f32 = 0.25;
 const MOST_VIEWS: usize = 80;
 
 /// A tapered, round-ended bar: the x and y of each end, and the radius at each.
-type Bar = SVector<f32, 6>;
+type TaperedBar = SVector<f32, 6>;
 
 /// Both legs of a pass.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Outline {
+pub struct LegOutline {
     /// The time from which the parameters are measured: near a heel strike, in the middle of the pass.
     start_s: f32,
     parameters: [f32; PARAMETERS],
@@ -50,7 +50,7 @@ pub struct Outline {
     speed: f32,
 }
 
-impl Outline {
+impl LegOutline {
     /// Fits all of a pass's views, starting from a typical walk.
     pub fn of(pass: &Pass) -> Self {
         let middle_s = pass.views[pass.views.len() / 2].time_s - pass.rhythm.period_s / 4.0;
@@ -83,10 +83,10 @@ impl Outline {
         TimedLeg::new(self.start_s, self.parameters[PERIOD], self.angle(THIGH..KNEE), self.angle(KNEE..ANKLE))
     }
 
-    /// Both legs at a time in the footage, with [`leg`](Self::leg) first.
-    pub fn poses(&self, time_s: f32) -> [Pose; 2] {
+    /// Both legs at a time in the video, with [`leg`](Self::leg) first.
+    pub fn poses(&self, time_s: f32) -> [LegPose; 2] {
         let bars = self.bars(time_s);
-        [0, 3].map(|thigh| Pose {
+        [0, 3].map(|thigh| LegPose {
             hip: bars[thigh].xy(),
             knee: bars[thigh + 1].xy(),
             ankle: bars[thigh + 1].fixed_rows::<2>(2).into(),
@@ -115,14 +115,14 @@ impl Outline {
     }
 
     /// The thigh, shin and foot of one leg, then of the other.
-    fn bars(&self, time_s: f32) -> [Bar; 6] {
+    fn bars(&self, time_s: f32) -> [TaperedBar; 6] {
         let (p, t) = (&self.parameters, time_s - self.start_s);
         let phase = TAU * t / p[PERIOD];
         let (sin, cos) = (2.0 * phase).sin_cos();
         let path = |terms: &[f32]| terms.iter().zip([1.0, t, t * t, cos, sin]).map(|(term, basis)| term * basis).sum();
         let hip = Vector2::new(path(&p[HIP..]), path(&p[HIP + 5..]));
         let bar = |from: Vector2<f32>, to: Vector2<f32>, radii: [usize; 2]| {
-            Bar::from([from.x, from.y, to.x, to.y, p[RADII + radii[0]], p[RADII + radii[1]]])
+            TaperedBar::from([from.x, from.y, to.x, to.y, p[RADII + radii[0]], p[RADII + radii[1]]])
         };
         let [[a, b, c], [d, e, f]] = [phase, phase + PI].map(|phase| {
             let basis = Angle::basis(phase);
@@ -147,7 +147,7 @@ impl Outline {
         softness: f32,
     ) -> (DMatrix<f32>, DVector<f32>) {
         let bars = self.bars(time_s);
-        let mut local = [(SMatrix::<f32, 6, 6>::zeros(), Bar::zeros()); 6];
+        let mut local = [(SMatrix::<f32, 6, 6>::zeros(), TaperedBar::zeros()); 6];
         for (pixel, (beyond, bar)) in nearest_bars(&bars, softness).into_iter().enumerate() {
             let at = Vector2::new(pixel % silhouette.width, pixel / silhouette.width).cast::<f32>() * STEP as f32;
             if beyond.abs() < softness && columns.contains(&at.x) {
@@ -155,7 +155,7 @@ impl Outline {
                 let (cover, slope) = (0.5 - 0.75 * edge + 0.25 * edge.powi(3), 0.75 * (1.0 - edge * edge) / softness);
                 let (share, out) = foot_of_perpendicular(&bars[bar], at.x, at.y);
                 let out = out / out.norm().max(1e-3);
-                let row = Bar::from([
+                let row = TaperedBar::from([
                     out.x * (1.0 - share),
                     out.y * (1.0 - share),
                     out.x * share,
@@ -183,7 +183,7 @@ impl Outline {
 }
 
 /// For each compared pixel, how far it lies outside the nearest bar, and which that is. Infinite beyond `reach`.
-fn nearest_bars(bars: &[Bar; 6], reach: f32) -> Vec<(f32, usize)> {
+fn nearest_bars(bars: &[TaperedBar; 6], reach: f32) -> Vec<(f32, usize)> {
     let (width, height) = (WINDOW.0 / STEP, WINDOW.1 / STEP);
     let mut nearest = vec![(f32::INFINITY, 0); width * height];
     for (index, bar) in bars.iter().enumerate() {
@@ -207,7 +207,7 @@ fn nearest_bars(bars: &[Bar; 6], reach: f32) -> Vec<(f32, usize)> {
 
 /// How far along a bar's axis its nearest point to x and y is, from zero to one, and the way from there to them.
 #[inline]
-fn foot_of_perpendicular(bar: &Bar, x: f32, y: f32) -> (f32, Vector2<f32>) {
+fn foot_of_perpendicular(bar: &TaperedBar, x: f32, y: f32) -> (f32, Vector2<f32>) {
     let [[x0, y0, x1, y1, ..]] = bar.data.0;
     let (across, down, x, y) = (x1 - x0, y1 - y0, x - x0, y - y0);
     let share = ((x * across + y * down) / (across * across + down * down)).clamp(0.0, 1.0);

@@ -10,10 +10,10 @@ use nalgebra::Vector2;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use crate::Fault;
-use crate::background::{Background, steady};
-use crate::footage::Footage;
+use crate::VideoFault;
+use crate::background::{EmptyScene, steady};
 use crate::plane::Plane;
+use crate::video::Video;
 
 /// The walker's height in a window. Models are fitted in windows' pixels.
 pub const STATURE_PX: f32 = 192.0;
@@ -28,10 +28,10 @@ const LEAST_STATURE_PX: f32 = 30.0;
 
 /// A frame in which the walker is wholly in view.
 #[derive(Debug, Clone)]
-pub struct View {
-    /// The frame's number in the footage, from zero.
+pub struct PassFrame {
+    /// The frame's number in the video, from zero.
     pub number: usize,
-    /// Seconds from the footage's start.
+    /// Seconds from the video's start.
     pub time_s: f32,
     /// The steadied frame.
     pub frame: Plane,
@@ -47,7 +47,7 @@ pub struct View {
     shrink: f32,
 }
 
-impl View {
+impl PassFrame {
     /// Where a point of the window is in the frame.
     #[inline]
     pub fn in_frame(&self, x: f32, y: f32) -> (f32, f32) {
@@ -55,7 +55,7 @@ impl View {
     }
 
     /// Where a point of the window is in the file, before shrinking and steadying.
-    pub fn in_footage(&self, x: f32, y: f32) -> [f32; 2] {
+    pub fn in_video(&self, x: f32, y: f32) -> [f32; 2] {
         let (x, y) = self.in_frame(x, y);
         [x + self.shift.x, y + self.shift.y].map(|value| (value + 0.5) * self.shrink - 0.5)
     }
@@ -100,28 +100,28 @@ impl View {
 #[derive(Debug, Clone)]
 pub struct Pass {
     /// In order of time.
-    pub views: Vec<View>,
+    pub views: Vec<PassFrame>,
     /// Its beats index the views, and its phase is a multiple of π wherever the stride is widest.
     pub rhythm: Rhythm,
-    /// Whether the walker goes to the right in the footage.
+    /// Whether the walker goes to the right in the video.
     pub rightward: bool,
     /// The speed of the window, in its own pixels.
     pub speed_px_s: f32,
 }
 
 impl Pass {
-    /// Finds the walker in footage, which may start and end with an empty scene.
-    pub fn of(footage: &Footage) -> Result<Self, Fault> {
-        let mut frames: Vec<Plane> = footage.frames.iter().map(Plane::from).collect();
+    /// Finds the walker in a video, which may start and end with an empty scene.
+    pub fn of(video: &Video) -> Result<Self, VideoFault> {
+        let mut frames: Vec<Plane> = video.frames.iter().map(Plane::from).collect();
         let shifts = steady(&mut frames);
-        let shrink = footage.original_size.1 as f32 / frames[0].height as f32;
-        let background = Background::of(&frames);
+        let shrink = video.original_size.1 as f32 / frames[0].height as f32;
+        let background = EmptyScene::of(&frames);
         let found = frames.into_par_iter().enumerate().filter_map(|(number, frame)| {
             let mut foreground = background.subtract(&frame);
             Some((number, Blob::isolate(&mut foreground)?, frame, foreground))
         });
         let mut found: Vec<_> = found.collect();
-        let usual_area = quantile(found.iter().map(|(_, blob, ..)| blob.area), 0.85).ok_or(Fault::NoWalker)?;
+        let usual_area = quantile(found.iter().map(|(_, blob, ..)| blob.area), 0.85).ok_or(VideoFault::NoWalker)?;
         found.retain(|(_, blob, frame, _)| blob.area > 0.45 * usual_area && blob.is_clear_of_sides(frame));
 
         let line = |value: fn(&Blob) -> f32| {
@@ -130,19 +130,19 @@ impl Pass {
         let [Some(middle), Some(top), Some(bottom)] =
             [line(|blob| blob.trunk_x), line(|blob| blob.top), line(|blob| blob.bottom)]
         else {
-            return Err(Fault::NoWalker);
+            return Err(VideoFault::NoWalker);
         };
         let halfway = found[found.len() / 2].0 as f32;
-        let speed_px_s = middle.slope.abs() * footage.fps * STATURE_PX / (bottom.at(halfway) - top.at(halfway));
+        let speed_px_s = middle.slope.abs() * video.fps * STATURE_PX / (bottom.at(halfway) - top.at(halfway));
         if speed_px_s < 0.1 * STATURE_PX {
-            return Err(Fault::NoWalker);
+            return Err(VideoFault::NoWalker);
         }
         let views = found.into_iter().filter_map(|(number, blob, frame, foreground)| {
             let [x, top, bottom] = [middle, top, bottom].map(|line| line.at(number as f32));
             let scale = Vector2::new(-middle.slope.signum(), 1.0) * (bottom - top) / STATURE_PX;
-            let view = View {
+            let view = PassFrame {
                 number,
-                time_s: number as f32 / footage.fps,
+                time_s: number as f32 / video.fps,
                 frame,
                 foreground,
                 crown: Vector2::new(x, top),
@@ -153,7 +153,7 @@ impl Pass {
             };
             ((blob.trunk_x - x).abs() < 0.2 * (bottom - top)).then_some(view)
         });
-        let views: Vec<View> = views.collect();
+        let views: Vec<PassFrame> = views.collect();
         let rhythm = rhythm_of_steps(
             &views.iter().map(|view| (view.time_s, leg_spread(&view.silhouette(4)))).collect::<Vec<_>>(),
         )?;
@@ -170,14 +170,15 @@ impl Pass {
 }
 
 /// The gait's rhythm from `(time_s, value)` samples of something that peaks at each step, such as the stride's width.
-pub fn rhythm_of_steps(samples: &[(f32, f32)]) -> Result<Rhythm, Fault> {
+pub fn rhythm_of_steps(samples: &[(f32, f32)]) -> Result<Rhythm, VideoFault> {
     let mean = samples.iter().map(|sample| sample.1).sum::<f32>() / samples.len() as f32;
     let centred = samples.iter().enumerate().map(|(index, (time_s, value))| (index, *time_s, value - mean));
-    let steps = Rhythm::of(centred, 0.36..=1.0).filter(|steps| steps.regularity > 0.4).ok_or(Fault::TooFewCycles)?;
+    let steps =
+        Rhythm::of(centred, 0.36..=1.0).filter(|steps| steps.regularity > 0.4).ok_or(VideoFault::TooFewCycles)?;
     // The legs take turns, so half of the steps' phase is the phase of the cycle.
     let alternating = steps.beats.iter().map(|beat| (beat.index, beat.time_s, (beat.phase / 2.0).cos()));
     let cycles = Rhythm::of(alternating, 1.9 * steps.period_s..=2.1 * steps.period_s);
-    cycles.filter(|cycles| cycles.whole_cycles() > 0).ok_or(Fault::TooFewCycles)
+    cycles.filter(|cycles| cycles.whole_cycles() > 0).ok_or(VideoFault::TooFewCycles)
 }
 
 /// The sideways deviation of a window's silhouette between knees and ankles.

@@ -9,8 +9,8 @@ use std::fs;
 use std::process::Command;
 
 use gait_core::gait::energy::VOXEL_M;
-use gait_lab::sivapalan::{Energies, Take};
-use gait_lab::studio::{self, Class};
+use gait_lab::simulated::{self, Class};
+use gait_lab::sivapalan::{CameraView, Energies};
 use gait_sim::Movement;
 use image::{DynamicImage, GrayImage, Luma};
 use run::{NEEDS, Run, assert_contains, assert_near, make_pipe, real_data};
@@ -29,11 +29,11 @@ fn lab(folder: &TempDir, line: &str) -> Run {
 }
 
 /// Saves a simulated pass as `name`, with names that sort wrongly as text, and returns its truth.
-fn film(folder: &TempDir, name: &str, walk: u64, develop: impl Fn(GrayImage) -> DynamicImage) -> Movement {
-    let (walker, path) = (studio::crossing(7, walk), folder.path().join(name));
+fn render(folder: &TempDir, name: &str, walk: u64, convert: impl Fn(GrayImage) -> DynamicImage) -> Movement {
+    let (walker, path) = (simulated::crossing(7, walk), folder.path().join(name));
     fs::create_dir_all(&path).unwrap();
-    for (number, frame) in studio::side_view(&walker, 0).frames.into_iter().enumerate() {
-        develop(frame).save(path.join(format!("{number}.bmp"))).unwrap();
+    for (number, frame) in simulated::side_view(&walker, 0).frames.into_iter().enumerate() {
+        convert(frame).save(path.join(format!("{number}.bmp"))).unwrap();
     }
     Movement::of(&walker)
 }
@@ -53,7 +53,7 @@ fn thigh_error_deg(fit: &Value, truth: &Movement) -> f64 {
 fn both_models_follow_the_thigh_in_both_directions() {
     let folder = TempDir::new().unwrap();
     for (walk, direction, options) in [(1, "left", "--harmonics 5"), (2, "right", "--seed 3")] {
-        let truth = film(&folder, direction, walk, |grey| DynamicImage::from(grey).into_rgb8().into());
+        let truth = render(&folder, direction, walk, |grey| DynamicImage::from(grey).into_rgb8().into());
         for (model, limit_deg) in [("outline".into(), 4.5), (format!("line {options}"), 2.0)] {
             let fit = lab(&folder, &format!("fit {direction} --json --model {model}")).succeeds().json();
             assert_eq!(fit["direction"], direction);
@@ -68,7 +68,7 @@ fn both_models_follow_the_thigh_in_both_directions() {
 #[test]
 fn silhouettes_are_fitted_and_drawn() {
     let folder = TempDir::new().unwrap();
-    let truth = film(&folder, "pass", 1, |mut grey| {
+    let truth = render(&folder, "pass", 1, |mut grey| {
         grey.iter_mut().for_each(|pixel| *pixel = if *pixel < 148 { 255 } else { 0 });
         grey.into()
     });
@@ -83,7 +83,7 @@ fn silhouettes_are_fitted_and_drawn() {
 #[test]
 fn a_video_is_read_at_its_own_rate_whatever_its_name() {
     let folder = TempDir::new().unwrap();
-    let truth = film(&folder, "pass", 1, Into::into);
+    let truth = render(&folder, "pass", 1, Into::into);
     let encode = "-v error -framerate 20 -i pass/%d.bmp -c:v mpeg4 -q:v 2 file:take:1.avi";
     Run::of(Command::new("ffmpeg").args(encode.split(' ')).current_dir(folder.path())).succeeds();
     let fit = lab(&folder, "fit take:1.avi --json").succeeds().json();
@@ -94,7 +94,7 @@ fn a_video_is_read_at_its_own_rate_whatever_its_name() {
 }
 
 #[test]
-fn bad_footage_is_named_with_its_cause() {
+fn bad_video_is_named_with_its_cause() {
     let folder = TempDir::new().unwrap();
     let save = |name: &str, size: u32| {
         let path = folder.path().join(name);
@@ -174,13 +174,13 @@ fn simulated_side_views_are_identified_and_a_bad_pass_counts_as_wrong() {
 
 #[test]
 fn the_hull_is_as_tall_and_large_as_a_person_and_the_frontal_volume_is_filled_behind() {
-    let shots = studio::treadmill(2, Class::Fast);
-    let takes = shots.map(|shot| Take::new(&shot.calibration, &shot.footage, Some(&shot.empty)).unwrap());
-    let cycles = Energies::of(&takes).unwrap();
+    let cameras = simulated::treadmill(2, Class::Fast);
+    let views = cameras.map(|view| CameraView::new(&view.calibration, &view.video, Some(&view.empty)).unwrap());
+    let cycles = Energies::of(&views).unwrap();
     assert!((9..15).contains(&cycles.len()), "{}", cycles.len());
     let Energies { hull, frontal, .. } = &cycles[0];
     let height_m = hull.outer_iter().filter(|row| row.sum() > 1.0).count() as f32 * VOXEL_M;
-    assert!((height_m - Movement::of(&studio::crossing(2, 1)).height_m()).abs() < 0.06, "{height_m}");
+    assert!((height_m - Movement::of(&simulated::crossing(2, 1)).height_m()).abs() < 0.06, "{height_m}");
     assert!((0.05..0.14).contains(&(hull.sum() * VOXEL_M.powi(3))), "{}", hull.sum());
     let (chest, middle) = ((0.75 * height_m / VOXEL_M) as usize, hull.dim().1 / 2);
     assert_eq!([0, 14, 27].map(|layer| hull[[chest, middle, layer]]), [0.0, 1.0, 0.0]);

@@ -36,7 +36,7 @@ pub(crate) fn open(folder: &Path) -> Result<Opened, SourceError> {
 
 fn read_calibration(path: &Path) -> Result<Calibration, FileFault> {
     #[derive(Deserialize)]
-    struct Device {
+    struct DeviceFile {
         const_shift: f64,
         reg_info: Registration,
     }
@@ -51,7 +51,7 @@ fn read_calibration(path: &Path) -> Result<Calibration, FileFault> {
         reference_pixel_size: f64,
     }
     let text = input::read_text_file(path, MAX_DEVICE_KIB)?;
-    let device: Device = serde_json::from_str(&text).map_err(|error| FileFault::Calibration(error.to_string()))?;
+    let device: DeviceFile = serde_json::from_str(&text).map_err(|error| FileFault::Calibration(error.to_string()))?;
     let plane = device.reg_info.zero_plane_info;
     let calibration = Calibration {
         const_shift: device.const_shift,

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use gait_eval::picture::{Canvas, Pen, TextAnchor};
-use gait_lab::sivapalan::{Energies, RIG_FILE, Take, side_images};
+use gait_lab::sivapalan::{CameraView, Energies, RIG_FILE, side_images};
 use gait_shell::output;
 use ndarray::{Array2, Array3, Axis, s};
 
-use super::{Input, write};
+use super::{VideoArgs, write};
 
 const PANEL_PX: usize = 300;
 
@@ -20,14 +20,14 @@ pub struct Args {
     /// The PNG file to write
     picture: PathBuf,
     #[command(flatten)]
-    input: Input,
+    input: VideoArgs,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let mut panels: Vec<(String, Array2<f32>)> = Vec::new();
     if args.pass.join(RIG_FILE).exists() {
         let mut cycles =
-            Energies::of(&Take::read_all(&args.pass, args.input.fps)?).map_err(|fault| fault.at(&args.pass))?;
+            Energies::of(&CameraView::read_all(&args.pass, args.input.fps)?).map_err(|fault| fault.at(&args.pass))?;
         let Energies { images, hull, frontal } = cycles.swap_remove(cycles.len() / 2);
         panels.extend((1..).zip(images).map(|(camera, image)| (format!("GEI {camera}"), image)));
         for (name, volume) in [("hull", hull), ("frontal", frontal)] {

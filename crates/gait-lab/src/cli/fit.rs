@@ -6,17 +6,17 @@ use anyhow::Result;
 use clap::{ValueEnum, value_parser};
 use gait_core::gait::legs;
 use gait_eval::picture::{Axis, Canvas, Chart, ChartSeries, Colour, PALETTE, Pen};
-use gait_lab::cunado::{Fit, Search, Settings};
-use gait_lab::leg::{Pose, TimedLeg};
-use gait_lab::pass::{View, WINDOW};
+use gait_lab::cunado::{CycleFit, FitSettings, Search};
+use gait_lab::leg::{LegPose, TimedLeg};
+use gait_lab::pass::{PassFrame, WINDOW};
 use gait_lab::plane::Plane;
-use gait_lab::{Outline, Pass};
+use gait_lab::{LegOutline, Pass};
 use gait_shell::output;
 use gait_shell::table::Table;
 use ndarray::Array2;
 use serde::Serialize;
 
-use super::{Input, write};
+use super::{VideoArgs, write};
 
 /// The fitted leg, and the other.
 const COLOURS: [Colour; 2] = [[255, 140, 0], [0, 200, 255]];
@@ -32,7 +32,7 @@ pub struct Args {
     pictures: Option<PathBuf>,
     /// Which model to fit
     #[arg(long, default_value = "outline")]
-    model: Model,
+    model: ModelKind,
     /// How the line is sought [default: genetic]
     #[arg(long)]
     search: Option<Search>,
@@ -46,11 +46,11 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    input: Input,
+    input: VideoArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Model {
+enum ModelKind {
     /// Two whole legs, fitted to the silhouettes of the whole pass
     Outline,
     /// The paper's line, fitted to the Canny edges of one cycle; best with a stripe on the trousers
@@ -58,10 +58,10 @@ enum Model {
 }
 
 /// A view, and the legs that the model puts in it.
-type Posed<'a> = (&'a View, Vec<Pose>);
+type Posed<'a> = (&'a PassFrame, Vec<LegPose>);
 
 #[derive(Serialize)]
-struct Report {
+struct FitReport {
     direction: &'static str,
     cycle_s: f32,
     heel_strike_s: f32,
@@ -86,41 +86,41 @@ struct FrameReport {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    if matches!(args.model, Model::Outline)
+    if matches!(args.model, ModelKind::Outline)
         && (args.search.is_some() || args.harmonics.is_some() || args.seed.is_some())
     {
         return Err(gait_shell::usage(anyhow::anyhow!(
             "--search, --harmonics and --seed are for the paper's model; add --model line"
         )));
     }
-    let usual = Settings::default();
+    let usual = FitSettings::default();
     let harmonics = args.harmonics.map_or(usual.harmonics, usize::from);
     let settings =
-        Settings { search: args.search.unwrap_or(usual.search), harmonics, seed: args.seed.unwrap_or(usual.seed) };
+        FitSettings { search: args.search.unwrap_or(usual.search), harmonics, seed: args.seed.unwrap_or(usual.seed) };
     let pass = args.input.pass(&args.pass)?;
     let (leg, posed): (TimedLeg, Vec<Posed>) = match args.model {
-        Model::Outline => {
-            let outline = Outline::of(&pass);
+        ModelKind::Outline => {
+            let outline = LegOutline::of(&pass);
             (outline.leg(), pass.views.iter().map(|view| (view, outline.poses(view.time_s).into())).collect())
         }
-        Model::Line => {
-            let fit = Fit::of(&pass, settings);
+        ModelKind::Line => {
+            let fit = CycleFit::of(&pass, settings);
             let views = pass.views.iter().filter(|view| fit.seen_s.contains(&view.time_s));
             (fit.leg, views.map(|view| (view, vec![fit.pose(view.time_s)])).collect())
         }
     };
-    let report = Report::new(&pass, &leg, &posed, harmonics);
+    let report = FitReport::new(&pass, &leg, &posed, harmonics);
     if let Some(folder) = &args.pictures {
         draw(folder, &posed, &report)?;
     }
     if args.json { output::json(&report) } else { output::line(report.table()) }
 }
 
-impl Report {
+impl FitReport {
     fn new(pass: &Pass, leg: &TimedLeg, posed: &[Posed], harmonics: usize) -> Self {
         let frames = posed.iter().map(|(view, poses)| {
             let (thigh_rad, shin_rad) = leg.angles_rad(view.time_s);
-            let joints_px = poses[0].joints().map(|[x, y]| view.in_footage(x, y));
+            let joints_px = poses[0].joints().map(|[x, y]| view.in_video(x, y));
             FrameReport {
                 number: view.number,
                 time_s: view.time_s,
@@ -159,11 +159,11 @@ impl Report {
     }
 }
 
-fn draw(folder: &Path, posed: &[Posed], report: &Report) -> Result<()> {
+fn draw(folder: &Path, posed: &[Posed], report: &FitReport) -> Result<()> {
     let grey = |plane: &Plane| {
         Array2::from_shape_fn((plane.height, plane.width), |(y, x)| [plane.values[y * plane.width + x] as u8; 3])
     };
-    let legs = |canvas: &mut Canvas, poses: &[Pose], place: &dyn Fn([f32; 2]) -> [f32; 2]| {
+    let legs = |canvas: &mut Canvas, poses: &[LegPose], place: &dyn Fn([f32; 2]) -> [f32; 2]| {
         poses.iter().zip(COLOURS).rev().for_each(|(pose, colour)| canvas.line(&pose.joints().map(place), colour, 2.5));
     };
     for (view, poses) in posed {

@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use clap::{ValueEnum, value_parser};
 use gait_core::gait::legs;
-use gait_lab::classify::{Classifier, Signature};
-use gait_lab::cunado::{Fit, Settings};
-use gait_lab::footage::{entries, is_footage};
-use gait_lab::sivapalan::{Energies, Take, side_images};
-use gait_lab::{Error, Fault, Outline};
+use gait_lab::classify::{Classifier, WalkFeatures};
+use gait_lab::cunado::{CycleFit, FitSettings};
+use gait_lab::sivapalan::{CameraView, Energies, side_images};
+use gait_lab::video::{entries, is_video};
+use gait_lab::{Error, LegOutline, VideoFault};
 use gait_shell::table::Table;
 use gait_shell::{output, terminal, usage};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Input;
+use super::VideoArgs;
 
 /// Name each pass of a set with all the others as the gallery
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
     set: PathBuf,
     /// What is compared
     #[arg(long)]
-    method: Method,
+    method: FeatureKind,
     /// How many neighbours vote, for magnitude and phase-weighted
     #[arg(short, default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
     k: u8,
@@ -32,11 +32,11 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    input: Input,
+    input: VideoArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Method {
+enum FeatureKind {
     /// The magnitudes of the thigh's and knee's harmonics, from the paper's line
     Magnitude,
     /// Those magnitudes times their phases
@@ -54,16 +54,16 @@ enum Method {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct IdentifyReport {
     passes: usize,
     correct: usize,
     /// Passes that could not be measured, which count as wrong.
     failed: usize,
-    results: Vec<Outcome>,
+    results: Vec<ProbeResult>,
 }
 
 #[derive(Serialize)]
-struct Outcome {
+struct ProbeResult {
     pass: String,
     person: String,
     named: Option<String>,
@@ -71,52 +71,60 @@ struct Outcome {
 
 impl Args {
     fn vectors(&self, path: &Path) -> Result<Vec<Vec<f32>>> {
-        let settings = Settings::default();
+        let settings = FitSettings::default();
         let rig = |vector: fn(&Energies) -> Vec<f32>| -> Result<_> {
-            let cycles = Energies::of(&Take::read_all(path, self.input.fps)?).map_err(|fault| fault.at(path))?;
+            let cycles = Energies::of(&CameraView::read_all(path, self.input.fps)?).map_err(|fault| fault.at(path))?;
             Ok(cycles.iter().map(vector).collect())
         };
         let pass = || self.input.pass(path);
         Ok(match self.method {
-            Method::Magnitude => {
-                vec![Fit::of(&pass()?, settings).leg.signature(legs::Signature::Magnitude, settings.harmonics).concat()]
+            FeatureKind::Magnitude => {
+                vec![
+                    CycleFit::of(&pass()?, settings)
+                        .leg
+                        .signature(legs::Signature::Magnitude, settings.harmonics)
+                        .concat(),
+                ]
             }
-            Method::PhaseWeighted => vec![
-                Fit::of(&pass()?, settings).leg.signature(legs::Signature::PhaseWeighted, settings.harmonics).concat(),
+            FeatureKind::PhaseWeighted => vec![
+                CycleFit::of(&pass()?, settings)
+                    .leg
+                    .signature(legs::Signature::PhaseWeighted, settings.harmonics)
+                    .concat(),
             ],
-            Method::Legs => vec![Outline::of(&pass()?).signature()],
-            Method::Gei => side_images(&pass()?).into_iter().map(|image| image.into_iter().collect()).collect(),
-            Method::MultiViewGei => rig(Energies::multi_view_vector)?,
-            Method::HullGev => rig(Energies::hull_vector)?,
-            Method::FrontalGev => rig(Energies::frontal_vector)?,
+            FeatureKind::Legs => vec![LegOutline::of(&pass()?).signature()],
+            FeatureKind::Gei => side_images(&pass()?).into_iter().map(|image| image.into_iter().collect()).collect(),
+            FeatureKind::MultiViewGei => rig(Energies::multi_view_vector)?,
+            FeatureKind::HullGev => rig(Energies::hull_vector)?,
+            FeatureKind::FrontalGev => rig(Energies::frontal_vector)?,
         })
     }
 
     fn classifier(&self) -> Classifier {
         match self.method {
-            Method::Magnitude | Method::PhaseWeighted => Classifier::Neighbours(self.k.into()),
-            Method::Legs => Classifier::ScaledDiscriminant,
+            FeatureKind::Magnitude | FeatureKind::PhaseWeighted => Classifier::Neighbours(self.k.into()),
+            FeatureKind::Legs => Classifier::ScaledDiscriminant,
             _ => Classifier::Discriminant,
         }
     }
 
     /// The signature of each pass that has one, with its place among the passes. The others are named in the log.
     /// Also returns how many of those could not even be read.
-    fn measure(&self, passes: &[(usize, PathBuf)]) -> Result<(Vec<(usize, Signature)>, usize)> {
+    fn measure(&self, passes: &[(usize, PathBuf)]) -> Result<(Vec<(usize, WalkFeatures)>, usize)> {
         let bar = terminal::progress("Measuring", Some(passes.len()), "passes");
         let results: Vec<_> =
             passes.par_iter().with_max_len(1).map(|(_, path)| self.vectors(path)).inspect(|_| bar.inc(1)).collect();
-        let mut measured: Vec<(usize, Signature)> = Vec::new();
+        let mut measured: Vec<(usize, WalkFeatures)> = Vec::new();
         let mut unreadable = 0;
         for (place, ((person, path), result)) in passes.iter().zip(results).enumerate() {
             match result {
                 Ok(vectors) if measured.first().is_some_and(|first| first.1.vectors[0].len() != vectors[0].len()) => {
                     bail!("{}: has another number of cameras than the passes before it", path.display());
                 }
-                Ok(vectors) => measured.push((place, Signature { person: *person, vectors })),
+                Ok(vectors) => measured.push((place, WalkFeatures { person: *person, vectors })),
                 Err(error) => match error.downcast_ref().map(|error: &Error| &error.fault) {
-                    Some(Fault::NoFfmpeg) => return Err(error),
-                    Some(Fault::NoWalker | Fault::TooFewCycles) => tracing::warn!("{error}"),
+                    Some(VideoFault::NoFfmpeg) => return Err(error),
+                    Some(VideoFault::NoWalker | VideoFault::TooFewCycles) => tracing::warn!("{error}"),
                     _ => {
                         unreadable += 1;
                         tracing::error!("{error:#}");
@@ -132,7 +140,7 @@ pub fn run(args: &Args) -> Result<()> {
     let people: Vec<_> = entries(&args.set).map_err(usage)?.into_iter().filter(|person| person.is_dir()).collect();
     let mut passes = Vec::new();
     for (person, folder) in people.iter().enumerate() {
-        passes.extend(entries(folder)?.into_iter().filter(|path| is_footage(path)).map(|path| (person, path)));
+        passes.extend(entries(folder)?.into_iter().filter(|path| is_video(path)).map(|path| (person, path)));
     }
     if passes.first().map(|pass| pass.0) == passes.last().map(|pass| pass.0) {
         let layout = "lay it out as PERSON/PASS, where a pass is a video or a folder of images";
@@ -145,13 +153,13 @@ pub fn run(args: &Args) -> Result<()> {
     let name = |person: usize| people[person].file_name().unwrap_or_default().to_string_lossy().into_owned();
     let mut results: Vec<_> = passes
         .iter()
-        .map(|(person, path)| Outcome { pass: path.display().to_string(), person: name(*person), named: None })
+        .map(|(person, path)| ProbeResult { pass: path.display().to_string(), person: name(*person), named: None })
         .collect();
     for (place, named) in places.into_iter().zip(args.classifier().leave_one_out(&signatures, || bar.inc(1))) {
         results[place].named = named.map(name);
     }
     let correct = results.iter().filter(|result| result.is_correct()).count();
-    let report = Report { passes: passes.len(), correct, failed: passes.len() - signatures.len(), results };
+    let report = IdentifyReport { passes: passes.len(), correct, failed: passes.len() - signatures.len(), results };
     if args.json {
         output::json(&report)?;
     } else {
@@ -163,13 +171,13 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-impl Outcome {
+impl ProbeResult {
     fn is_correct(&self) -> bool {
         self.named.as_ref() == Some(&self.person)
     }
 }
 
-impl Report {
+impl IdentifyReport {
     fn print(&self) -> Result<()> {
         if self.correct < self.passes {
             let mut table = Table::new(["missed", "taken for"]);

@@ -12,21 +12,21 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use gait_lab::{Footage, Pass};
+use gait_lab::{Pass, Video};
 use gait_shell::terminal;
 
 #[derive(Parser)]
 #[command(version, about)]
-struct Cli {
+struct LabCli {
     #[command(subcommand)]
-    command: Command,
+    command: LabCommand,
     /// Log only errors, and show no progress
     #[arg(short, long, global = true)]
     quiet: bool,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum LabCommand {
     Fit(fit::Args),
     Energy(energy::Args),
     Identify(identify::Args),
@@ -34,17 +34,17 @@ enum Command {
     Simulate(simulate::Args),
 }
 
-/// How footage is read.
+/// How a video is read.
 #[derive(clap::Args)]
-struct Input {
+struct VideoArgs {
     /// Frames a second in folders of images; a video has its own rate
     #[arg(long, default_value_t = 25.0, value_parser = gait_shell::within(8.0..=240.0))]
     fps: f32,
 }
 
-impl Input {
+impl VideoArgs {
     fn pass(&self, path: &Path) -> Result<Pass, gait_lab::Error> {
-        Pass::of(&Footage::open(path, self.fps)?).map_err(|fault| fault.at(path))
+        Pass::of(&Video::open(path, self.fps)?).map_err(|fault| fault.at(path))
     }
 }
 
@@ -55,13 +55,13 @@ fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = LabCli::parse();
     terminal::init(0, cli.quiet, terminal::LogForm::Terminal);
     gait_shell::exit(match cli.command {
-        Command::Fit(args) => fit::run(&args),
-        Command::Energy(args) => energy::run(&args),
-        Command::Identify(args) => identify::run(&args),
-        Command::Reproduce(args) => reproduce::run(&args),
-        Command::Simulate(args) => simulate::run(&args),
+        LabCommand::Fit(args) => fit::run(&args),
+        LabCommand::Energy(args) => energy::run(&args),
+        LabCommand::Identify(args) => identify::run(&args),
+        LabCommand::Reproduce(args) => reproduce::run(&args),
+        LabCommand::Simulate(args) => simulate::run(&args),
     })
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ValueEnum, value_parser};
-use gait_lab::reproduce::{Experiment, Findings};
+use gait_lab::reproduce::{Experiment, Reproduction};
 use gait_shell::output;
 use gait_shell::table::Table;
 
@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
     output::line(format!("Wrote the tables and plots to {}", args.out.display()))
 }
 
-fn markdown(Findings { caption, table, charts }: &Findings) -> String {
+fn markdown(Reproduction { caption, table, charts }: &Reproduction) -> String {
     let mut rows: Vec<_> = table.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
     rows.insert(1, "| --- ".repeat(table[0].len()) + "|\n");
     let plots: String = charts.iter().map(|(name, _)| format!("\n![{name}]({name}.svg)\n")).collect();

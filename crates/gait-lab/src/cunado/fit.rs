@@ -7,12 +7,12 @@ use imageproc::edges::canny;
 use nalgebra::Vector2;
 use rayon::prelude::*;
 
-use super::model::{A0, ALPHA, Angle, BETA, Model, PARAMETERS, PERIOD, Space, VX, VY, X0, Y0, along, weight};
+use super::model::{A0, ALPHA, Angle, BETA, MovingLine, PARAMETERS, PERIOD, Space, VX, VY, X0, Y0, along, weight};
 use super::polish::polish;
 use super::votes::{Edges, MOST_FRAMES, Votes, widened};
 use super::{genetic, hough, per_frame};
-use crate::leg::{HIP_ROW, Pose, SHIN_PX, THIGH_PX, TYPICAL_KNEE, TYPICAL_THIGH, TimedLeg, angle};
-use crate::pass::{MIDDLE, Pass, View};
+use crate::leg::{HIP_ROW, LegPose, SHIN_PX, THIGH_PX, TYPICAL_KNEE, TYPICAL_THIGH, TimedLeg, angle};
+use crate::pass::{MIDDLE, Pass, PassFrame};
 
 /// Canny's thresholds on the Sobel gradient, in units of the contrast around the knees.
 const CANNY: (f32, f32) = (0.4, 0.6);
@@ -34,7 +34,7 @@ pub enum Search {
 
 /// The choices of a fit.
 #[derive(Debug, Clone, Copy)]
-pub struct Settings {
+pub struct FitSettings {
     /// How the parameters are sought.
     pub search: Search,
     /// From one to five.
@@ -43,7 +43,7 @@ pub struct Settings {
     pub seed: u64,
 }
 
-impl Default for Settings {
+impl Default for FitSettings {
     fn default() -> Self {
         Self { search: Search::Genetic, harmonics: 3, seed: 0 }
     }
@@ -51,23 +51,23 @@ impl Default for Settings {
 
 /// The paper's model of one leg over one cycle, in the pixels of a pass's window.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Fit {
+pub struct CycleFit {
     /// When the cycle starts, which is zero in the models' time.
     pub start_s: f32,
     /// The times of the frames that were fitted.
     pub seen_s: RangeInclusive<f32>,
     /// The hip and the thigh's angle φ.
-    pub thigh: Model,
+    pub thigh: MovingLine,
     /// The knee's angle θ.
-    pub knee: Model,
+    pub knee: MovingLine,
     /// The two angles after polishing, timed from the heel strike.
     pub leg: TimedLeg,
     hip_shift_px: Angle,
 }
 
-impl Fit {
+impl CycleFit {
     /// Fits whichever leg leaves the clearer edges.
-    pub fn of(pass: &Pass, settings: Settings) -> Self {
+    pub fn of(pass: &Pass, settings: FitSettings) -> Self {
         let period_s = pass.rhythm.period_s;
         let (first_s, last_s) = (pass.views[0].time_s, pass.views[pass.views.len() - 1].time_s);
         // The two heel strikes, one of each leg, whose cycles lie nearest to the middle of the pass.
@@ -129,8 +129,8 @@ impl Fit {
         TimedLeg::new(self.start_s, self.thigh.value(PERIOD), self.thigh.angle(), self.knee.angle())
     }
 
-    /// The leg at a time in the footage.
-    pub fn pose(&self, time_s: f32) -> Pose {
+    /// The leg at a time in the video.
+    pub fn pose(&self, time_s: f32) -> LegPose {
         let since_s = time_s - self.start_s;
         let hip = self.thigh.hip(since_s) + Vector2::x() * self.hip_shift_px.at(TAU * since_s / self.leg.period_s);
         self.leg.pose(time_s, hip, Vector2::new(THIGH_PX, SHIN_PX))
@@ -142,16 +142,16 @@ fn space(
     period_s: f32,
     [x0, y0]: [f32; 2],
     typical: &[f32],
-    settings: Settings,
+    settings: FitSettings,
     reach: impl Fn(usize) -> i32,
 ) -> Space {
     let used = A0 + 2 * settings.harmonics + 1;
     let terms = typical.iter().enumerate().map(|(term, value)| value / weight(term));
     let centre: Vec<f32> = [x0, y0, period_s, 0.0, 0.0, 0.0, 0.0].into_iter().chain(terms).take(used).collect();
-    Space::around(Model::nearest(&centre), |parameter| if parameter < used { reach(parameter) } else { 0 })
+    Space::around(MovingLine::nearest(&centre), |parameter| if parameter < used { reach(parameter) } else { 0 })
 }
 
-fn search(votes: &Votes, settings: Settings) -> (Model, f32) {
+fn search(votes: &Votes, settings: FitSettings) -> (MovingLine, f32) {
     let model = match settings.search {
         Search::Genetic => genetic::search(votes, settings.seed),
         Search::Exhaustive => hough::refine(votes, hough::search(votes, &narrowed(&votes.space))),
@@ -181,7 +181,7 @@ fn edges(pass: &Pass, from_s: f32, zero_s: f32) -> Vec<Edges> {
 }
 
 /// Canny edges on and beside the silhouette.
-fn edge_points(view: &View) -> image::GrayImage {
+fn edge_points(view: &PassFrame) -> image::GrayImage {
     let brightness = view.brightness();
     let around_knees = brightness.rows().skip((HIP_ROW + THIGH_PX / 2.0) as usize).take(THIGH_PX as usize).flatten();
     let (darkest, lightest) =

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::hough;
-use super::model::{Model, PARAMETERS, Space};
+use super::model::{MovingLine, PARAMETERS, Space};
 use super::votes::Votes;
 
 const POPULATION: usize = 500;
@@ -17,20 +17,20 @@ const CONVERGED: f32 = 0.95;
 const RUNS: u64 = 10;
 
 /// The best of ten runs, refined by a fine Hough search. The seed decides the result.
-pub fn search(votes: &Votes, seed: u64) -> Model {
+pub fn search(votes: &Votes, seed: u64) -> MovingLine {
     let runs = (0..RUNS).into_par_iter().map(|run| evolve(votes, seed.wrapping_mul(RUNS).wrapping_add(run)));
     hough::refine(votes, runs.max().expect("there are runs").1)
 }
 
 /// How a space's models are written in binary: one gene after another, each as long as its parameter needs.
-struct Coding {
-    low: Model,
+struct Genome {
+    low: MovingLine,
     /// The parameter, its number of values and its number of bits.
     genes: Vec<(usize, u32, u32)>,
     bits: u32,
 }
 
-impl Coding {
+impl Genome {
     fn of(space: &Space) -> Self {
         let counts =
             (0..PARAMETERS).map(|parameter| (parameter, space.count(parameter) as u32)).filter(|gene| gene.1 > 1);
@@ -41,7 +41,7 @@ impl Coding {
         Self { low: space.low, genes, bits }
     }
 
-    fn decode(&self, mut chromosome: u128) -> Model {
+    fn decode(&self, mut chromosome: u128) -> MovingLine {
         let mut model = self.low;
         for &(parameter, count, bits) in &self.genes {
             model.0[parameter] += (((chromosome as u32 & ((1 << bits) - 1)) * count) >> bits) as i32;
@@ -52,8 +52,8 @@ impl Coding {
 }
 
 /// One run, and its fittest individual ever. Fitness is the number of edge points matched.
-fn evolve(votes: &Votes, seed: u64) -> (u32, Model) {
-    let (coding, mut rng) = (Coding::of(&votes.space), Xoshiro256PlusPlus::seed_from_u64(seed));
+fn evolve(votes: &Votes, seed: u64) -> (u32, MovingLine) {
+    let (coding, mut rng) = (Genome::of(&votes.space), Xoshiro256PlusPlus::seed_from_u64(seed));
     let born = |chromosome: u128| (votes.of(&coding.decode(chromosome)), chromosome);
     let mut population: Vec<_> = (0..POPULATION).map(|_| born(rng.random())).collect();
     let (mut champion, mut wheel, mut children) = (population[0], Vec::new(), Vec::new());

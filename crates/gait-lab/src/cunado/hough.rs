@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::model::{Model, PARAMETERS, PERIOD, Space, X0, Y0};
+use super::model::{MovingLine, PARAMETERS, PERIOD, Space, X0, Y0};
 use super::votes::Votes;
 
 /// The model of `space` that has the most votes. The space must lie within that of `votes`.
 ///
 /// For each combination of the other parameters, votes fall on one plane of x0 and y0. A second plane keeps the best
 /// so far, so memory does not grow with the number of parameters.
-pub fn search(votes: &Votes, space: &Space) -> Model {
+pub fn search(votes: &Votes, space: &Space) -> MovingLine {
     let (width, cells) = (space.count(X0), space.count(X0) * space.count(Y0));
     let combinations: usize = (PERIOD..PARAMETERS).map(|parameter| space.count(parameter)).product();
     let planes = || (vec![0u16; cells], vec![(0u16, 0usize); cells]);
@@ -34,7 +34,7 @@ pub fn search(votes: &Votes, space: &Space) -> Model {
     model
 }
 
-fn model_of(space: &Space, mut combination: usize) -> Model {
+fn model_of(space: &Space, mut combination: usize) -> MovingLine {
     let mut model = space.low;
     for parameter in (PERIOD..PARAMETERS).filter(|&parameter| space.count(parameter) > 1) {
         model.0[parameter] += (combination % space.count(parameter)) as i32;
@@ -44,7 +44,7 @@ fn model_of(space: &Space, mut combination: usize) -> Model {
 }
 
 /// Fine searches around a model, until none finds a better one. Each frees the hip and up to eight other parameters.
-pub fn refine(votes: &Votes, mut model: Model) -> Model {
+pub fn refine(votes: &Votes, mut model: MovingLine) -> MovingLine {
     loop {
         let before = votes.of(&model);
         for first in [PERIOD, PERIOD + 4, PERIOD + 8] {

@@ -10,5 +10,5 @@ mod polish;
 pub mod synthetic;
 mod votes;
 
-pub use fit::{Fit, Search, Settings};
+pub use fit::{CycleFit, FitSettings, Search};
 pub use votes::{Edges, Votes, widened};

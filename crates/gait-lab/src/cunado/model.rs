@@ -44,9 +44,9 @@ pub fn step(parameter: usize) -> f32 {
 
 /// A line that swings from a moving hip. Each parameter is a whole number of its [`step`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Model(pub [i32; PARAMETERS]);
+pub struct MovingLine(pub [i32; PARAMETERS]);
 
-impl Model {
+impl MovingLine {
     /// The model nearest to these values, in the parameters' order. Any that are left out are zero.
     pub fn nearest(values: &[f32]) -> Self {
         Self(array::from_fn(|parameter| {
@@ -102,21 +102,23 @@ pub fn along(angle_rad: f32, length: f32) -> Vector2<f32> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Space {
     /// The least of each parameter.
-    pub low: Model,
+    pub low: MovingLine,
     /// The greatest of each parameter.
-    pub high: Model,
+    pub high: MovingLine,
 }
 
 impl Space {
     /// The models within `reach` steps of `centre`, by parameter.
-    pub fn around(centre: Model, reach: impl Fn(usize) -> i32) -> Self {
-        let shifted = |sign: i32| Model(array::from_fn(|parameter| centre.0[parameter] + sign * reach(parameter)));
+    pub fn around(centre: MovingLine, reach: impl Fn(usize) -> i32) -> Self {
+        let shifted = |sign: i32| MovingLine(array::from_fn(|parameter| centre.0[parameter] + sign * reach(parameter)));
         Self { low: shifted(-1), high: shifted(1) }
     }
 
     /// The part that is also in `other`.
     pub fn within(&self, other: &Self) -> Self {
-        let both = |a: Model, b: Model, pick: fn(i32, i32) -> i32| Model(array::from_fn(|i| pick(a.0[i], b.0[i])));
+        let both = |a: MovingLine, b: MovingLine, pick: fn(i32, i32) -> i32| {
+            MovingLine(array::from_fn(|i| pick(a.0[i], b.0[i])))
+        };
         Self { low: both(self.low, other.low, i32::max), high: both(self.high, other.high, i32::min) }
     }
 

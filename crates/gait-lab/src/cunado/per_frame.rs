@@ -4,14 +4,14 @@ use std::f32::consts::TAU;
 
 use nalgebra::{DMatrix, DVector};
 
-use super::model::{A0, Angle, Model, PERIOD, TERMS, step, weight};
+use super::model::{A0, Angle, MovingLine, PERIOD, TERMS, step, weight};
 use super::votes::Votes;
 
 /// How far, in steps, the limb is sought either side of its mean angle.
 const SWING: i32 = 70;
 
 /// The model that best fits each frame's strongest line. Only its period is held to the space.
-pub fn search(votes: &Votes) -> Model {
+pub fn search(votes: &Votes) -> MovingLine {
     let space = &votes.space;
     let mean = space.low.0[A0].midpoint(space.high.0[A0]);
     let lines = votes.frames.iter().enumerate().map(|(index, frame)| {
@@ -35,7 +35,7 @@ pub fn search(votes: &Votes) -> Model {
         let hip = |t: f32, term: usize| [1.0, t, (omega * t).sin() / omega, ((omega * t).cos() - 1.0) / omega][term];
         let (x, y) = (fit(4, &hip, |line| line.1.x).1, fit(2, &hip, |line| line.1.y).1);
         let (misfit, angle) = fit(terms, &|t, term| Angle::basis(omega * t)[term] * weight(term), |line| line.2);
-        (misfit, Model::nearest(&[&[x[0], y[0], period_s, x[1], y[1], x[2], x[3]], angle.as_slice()].concat()))
+        (misfit, MovingLine::nearest(&[&[x[0], y[0], period_s, x[1], y[1], x[2], x[3]], angle.as_slice()].concat()))
     });
     fits.min_by(|a, b| a.0.total_cmp(&b.0)).expect("no space is empty").1
 }

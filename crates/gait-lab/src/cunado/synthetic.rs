@@ -6,7 +6,7 @@ use image::{GrayImage, Luma};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::model::{A0, Model, PERIOD, Space, along};
+use super::model::{A0, MovingLine, PERIOD, Space, along};
 use super::votes::{Edges, Votes, widened};
 use super::{genetic, hough};
 
@@ -21,14 +21,14 @@ const FPS: f32 = 25.0;
 #[derive(Debug, Clone)]
 pub struct Sequence {
     /// The parameters that it was drawn with.
-    pub truth: Model,
+    pub truth: MovingLine,
     /// The line is the only edge.
     pub frames: Vec<Edges>,
 }
 
 impl Default for Sequence {
     fn default() -> Self {
-        let truth = Model::nearest(&[200.0, 25.0, 1.2, -135.0, 2.0, 15.0, -10.0, 0.1, 0.16, 0.06]);
+        let truth = MovingLine::nearest(&[200.0, 25.0, 1.2, -135.0, 2.0, 15.0, -10.0, 0.1, 0.16, 0.06]);
         let frames = (0..FRAMES).map(|number| {
             let time_s = number as f32 / FPS;
             let hip = truth.hip(time_s).map(f32::round);
@@ -67,8 +67,8 @@ impl Sequence {
         self.frames.iter().filter(|frame| frame.points.iter().all(|&pixel| pixel == 0)).count() as f32 / FRAMES as f32
     }
 
-    /// The genetic search on [`widened`] edges, as for real footage, and then the fine search on the edges themselves.
-    pub fn evolve(&self, values: i32, seed: u64) -> Model {
+    /// The genetic search on [`widened`] edges, as for real video, and then the fine search on the edges themselves.
+    pub fn evolve(&self, values: i32, seed: u64) -> MovingLine {
         let votes = self.votes(values);
         hough::refine(&votes, genetic::search(&Votes::new(&widened(&self.frames), LENGTH_PX, votes.space), seed))
     }
@@ -94,7 +94,7 @@ mod tests {
     use super::*;
     use crate::cunado::per_frame;
 
-    fn exhaustive(votes: &Votes) -> Model {
+    fn exhaustive(votes: &Votes) -> MovingLine {
         hough::search(votes, &votes.space)
     }
 

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use image::GrayImage;
 use nalgebra::Vector2;
 
-use super::model::{A0, ALPHA, Angle, BETA, Model, PERIOD, Space, TERMS, VX, VY, X0, Y0, along, step, weight};
+use super::model::{A0, ALPHA, Angle, BETA, MovingLine, PERIOD, Space, TERMS, VX, VY, X0, Y0, along, step, weight};
 
 /// A search takes at most this many frames.
 pub const MOST_FRAMES: usize = 64;
@@ -78,7 +78,7 @@ impl<'a> Votes<'a> {
         let mut anchors = [[0.0; MOST_FRAMES]; 4];
         let ballots = frames.iter().enumerate().map(|(index, frame)| {
             let (knee, thigh_rad) = frame.hung_from.unwrap_or_default();
-            let start = |model: Model| knee + Vector2::new(model.value(X0), model.value(Y0));
+            let start = |model: MovingLine| knee + Vector2::new(model.value(X0), model.value(Y0));
             let [slow, fast] = [low, high].map(|model| Vector2::new(model.value(VX), model.value(VY)) * frame.time_s);
             let corner = (start(low) + slow.inf(&fast) - sway).map(|value| value.floor() - 1.0);
             let size = (start(high) + slow.sup(&fast) + sway - corner).map(|value| value as usize + 3);
@@ -101,7 +101,7 @@ impl<'a> Votes<'a> {
     }
 
     /// The edge points that a model's limb covers, over all frames.
-    pub fn of(&self, model: &Model) -> u32 {
+    pub fn of(&self, model: &MovingLine) -> u32 {
         let mut total = 0;
         self.visit(model, |plane, _| total += u32::from(plane[0]));
         total
@@ -115,7 +115,7 @@ impl<'a> Votes<'a> {
     /// For each frame, gives `seen` the votes from the model's hip onward, and the length of their rows. So the votes
     /// for other values of x0 and y0 are at hand too.
     #[inline]
-    pub(super) fn visit(&self, model: &Model, mut seen: impl FnMut(&[u8], usize)) {
+    pub(super) fn visit(&self, model: &MovingLine, mut seen: impl FnMut(&[u8], usize)) {
         let count = self.frames.len();
         let basis = &self.bases[(model.0[PERIOD] - self.space.low.0[PERIOD]) as usize];
         let [times_s, lefts, tops, hung_rad] = &self.anchors;

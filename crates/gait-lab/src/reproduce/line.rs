@@ -6,8 +6,8 @@ use gait_eval::picture::{Axis, Chart, ChartSeries, PALETTE};
 use gait_shell::terminal;
 use gait_source::cpu_time;
 
-use super::{Findings, headings, percent};
-use crate::cunado::model::Model;
+use super::{Reproduction, headings, percent};
+use crate::cunado::model::MovingLine;
 use crate::cunado::synthetic::Sequence;
 use crate::cunado::{hough, per_frame};
 
@@ -37,7 +37,7 @@ fn chart(label: &str, points: &[(f64, [f32; 2])]) -> Chart {
     }
 }
 
-pub fn noise() -> Findings {
+pub fn noise() -> Reproduction {
     let levels = [0_u8, 10, 20, 26, 30, 34, 38, 40, 42, 44, 46, 48, 50];
     let bar = terminal::progress("Searching", Some(levels.len()), "levels of noise");
     let (mut table, mut points) =
@@ -55,14 +55,14 @@ pub fn noise() -> Findings {
         ]);
         points.push((level.into(), means));
     }
-    Findings {
+    Reproduction {
         caption: "A synthetic line with a share of all pixels flipped. Errors are in quantisation steps.".into(),
         table,
         charts: vec![("noise".into(), chart("pixels flipped, %", &points))],
     }
 }
 
-pub fn occlusion() -> Findings {
+pub fn occlusion() -> Reproduction {
     let (mut table, mut points) =
         (headings(&["column px", "frames with no line", "VHT error", "per-frame error"]), Vec::new());
     for width_px in [0, 30, 60, 90, 110, 120, 130, 150, 170, 190] {
@@ -72,7 +72,7 @@ pub fn occlusion() -> Findings {
         table.push(row.into_iter().chain(errors.map(|error| format!("{error:.1}"))).collect());
         points.push((width_px.into(), errors));
     }
-    Findings {
+    Reproduction {
         caption: "A synthetic line behind a blank column, in images 225 px wide. Errors are in quantisation steps."
             .into(),
         table,
@@ -80,11 +80,11 @@ pub fn occlusion() -> Findings {
     }
 }
 
-pub fn search() -> Findings {
+pub fn search() -> Reproduction {
     let sequence = Sequence::default().with_noise(0.05, 0);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("one more thread can be started");
     let bar = terminal::progress("Searching", Some(2), "ways");
-    let timed = |runs: u64, search: &(dyn Fn(u64) -> Model + Sync)| {
+    let timed = |runs: u64, search: &(dyn Fn(u64) -> MovingLine + Sync)| {
         let mut time = Duration::ZERO;
         let exact = pool.install(|| {
             cpu_time::charge(&mut time, || (0..runs).filter(|&seed| search(seed) == sequence.truth).count())
@@ -100,7 +100,7 @@ pub fn search() -> Findings {
         table.push(vec![name.into(), format!("{time_s:.2}"), format!("{:.0}", exhaustive.0 / time_s), exact.clone()]);
     }
     let size = votes.space.size();
-    Findings {
+    Reproduction {
         caption: format!("A synthetic line in 5% noise, sought among {size:.1e} models on one core."),
         table,
         charts: Vec::new(),

@@ -7,7 +7,7 @@ mod volumes;
 use gait_eval::picture::Chart;
 use gait_shell::terminal;
 
-use crate::Fault;
+use crate::VideoFault;
 
 /// One experiment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -27,7 +27,7 @@ pub enum Experiment {
 }
 
 /// What an experiment found.
-pub struct Findings {
+pub struct Reproduction {
     /// What was done, in a sentence.
     pub caption: String,
     /// The headings, and then the rows.
@@ -38,7 +38,7 @@ pub struct Findings {
 
 impl Experiment {
     /// Runs it, with the paper's number of people unless another is given.
-    pub fn run(self, people: Option<usize>) -> Result<Findings, Fault> {
+    pub fn run(self, people: Option<usize>) -> Result<Reproduction, VideoFault> {
         match self {
             Self::Noise => Ok(line::noise()),
             Self::Occlusion => Ok(line::occlusion()),
@@ -59,7 +59,10 @@ fn percent(share: f64) -> String {
 }
 
 /// Does `work` for each person, numbered from zero, on all cores and under a progress bar.
-fn for_each_person<T: Send>(people: usize, work: impl Fn(usize) -> Result<T, Fault> + Sync) -> Result<Vec<T>, Fault> {
+fn for_each_person<T: Send>(
+    people: usize,
+    work: impl Fn(usize) -> Result<T, VideoFault> + Sync,
+) -> Result<Vec<T>, VideoFault> {
     use rayon::prelude::*;
     let bar = terminal::progress("Simulating", Some(people), "people");
     (0..people).into_par_iter().with_max_len(1).map(&work).inspect(|_| bar.inc(1)).collect()

@@ -7,11 +7,11 @@ use gait_eval::picture::{Axis, Chart, ChartSeries, PALETTE};
 use gait_eval::rates::Tally;
 use gait_sim::Movement;
 
-use super::{Findings, for_each_person, headings};
-use crate::classify::{Classifier, Signature, separations};
-use crate::cunado::{Fit, Settings};
+use super::{Reproduction, for_each_person, headings};
+use crate::classify::{Classifier, WalkFeatures, separations};
+use crate::cunado::{CycleFit, FitSettings};
 use crate::leg::TimedLeg;
-use crate::{Fault, Outline, Pass, studio};
+use crate::{LegOutline, Pass, VideoFault, simulated};
 
 const WALKS: usize = 4;
 /// The paper's signatures have two harmonics.
@@ -35,12 +35,12 @@ struct Fitted {
     errors_deg: [f32; 2],
 }
 
-fn fit(person: usize, walk: usize) -> Result<Fitted, Fault> {
+fn fit(person: usize, walk: usize) -> Result<Fitted, VideoFault> {
     // The paper's walks all show the same leg.
-    let walker = studio::crossing(person as u64 + 1, 2 * walk as u64 + 1);
-    let pass = Pass::of(&studio::side_view(&walker, (person * WALKS + walk) as u64))?;
-    let (settings, outline) = (Settings::default(), Outline::of(&pass));
-    let (fit, motion) = (Fit::of(&pass, settings), Movement::of(&walker));
+    let walker = simulated::crossing(person as u64 + 1, 2 * walk as u64 + 1);
+    let pass = Pass::of(&simulated::side_view(&walker, (person * WALKS + walk) as u64))?;
+    let (settings, outline) = (FitSettings::default(), LegOutline::of(&pass));
+    let (fit, motion) = (CycleFit::of(&pass, settings), Movement::of(&walker));
     let both = |leg: TimedLeg, harmonics| {
         [leg.signature(legs::Signature::Magnitude, harmonics), leg.signature(legs::Signature::PhaseWeighted, harmonics)]
     };
@@ -68,7 +68,7 @@ fn thigh_error_deg(leg: &TimedLeg, truth: &Movement) -> f32 {
     error(0).min(error(1))
 }
 
-pub fn run(people: usize) -> Result<Findings, Fault> {
+pub fn run(people: usize) -> Result<Reproduction, VideoFault> {
     let fits: Vec<Vec<Fitted>> = for_each_person(people, |person| (0..WALKS).map(|walk| fit(person, walk)).collect())?;
     let mut table = headings(&["signature", "from", "k = 1", "k = 3", "each walk in turn", "mean separation"]);
     for (kind, (name, from)) in SIGNATURES.into_iter().enumerate() {
@@ -76,7 +76,7 @@ pub fn run(people: usize) -> Result<Findings, Fault> {
         let walks = |walk: usize| {
             fits.iter()
                 .enumerate()
-                .map(move |(person, own)| Signature { person, vectors: vec![own[walk].signatures[kind].clone()] })
+                .map(move |(person, own)| WalkFeatures { person, vectors: vec![own[walk].signatures[kind].clone()] })
         };
         let walks: [Vec<_>; WALKS] = array::from_fn(|walk| walks(walk).collect());
         let score = |k, probed: &[usize]| {
@@ -108,7 +108,7 @@ pub fn run(people: usize) -> Result<Findings, Fault> {
         "{people} simulated people in striped trousers, three walks enrolled and one probed. The thigh's RMS error is \
          {line:.1}° for the paper's line and {outline:.1}° for the outline."
     );
-    Ok(Findings { caption, table, charts: vec![("stripes".into(), thigh_chart(&fits))] })
+    Ok(Reproduction { caption, table, charts: vec![("stripes".into(), thigh_chart(&fits))] })
 }
 
 /// Each walk's thigh angle, for the first three people.

@@ -10,17 +10,17 @@ use gait_eval::picture::{Axis, Chart, ChartSeries, PALETTE};
 use gait_eval::rates::{Roc, Scores, rank};
 use gait_sim::{Person, Scene, Walker};
 
-use super::{Findings, for_each_person, headings, percent};
-use crate::Fault;
-use crate::classify::{Discriminant, Signature};
-use crate::sivapalan::{Energies, Take, lower_body_vector};
-use crate::studio::{self, Class};
+use super::{Reproduction, for_each_person, headings, percent};
+use crate::VideoFault;
+use crate::classify::{Discriminant, WalkFeatures};
+use crate::simulated::{self, Class};
+use crate::sivapalan::{CameraView, Energies, lower_body_vector};
 
 /// One person's cycles in one class of walk, by method.
 type Cycles = Vec<Vec<Vec<f32>>>;
 
 /// One gallery against one set of probes, by every method.
-struct Comparison<'a> {
+struct GalleryTrial<'a> {
     name: String,
     methods: &'a [&'a str],
     gallery: Vec<Cycles>,
@@ -29,14 +29,14 @@ struct Comparison<'a> {
     single_cycles: bool,
 }
 
-impl Comparison<'_> {
+impl GalleryTrial<'_> {
     /// The ROC, and the share of probes whose own person is nearest.
     fn judge(&self, method: usize) -> (Roc, f64) {
         let gallery = self
             .gallery
             .iter()
             .enumerate()
-            .map(|(person, cycles)| Signature { person, vectors: cycles[method].clone() });
+            .map(|(person, cycles)| WalkFeatures { person, vectors: cycles[method].clone() });
         let gallery = Discriminant::fit(&gallery.collect::<Vec<_>>().iter().collect::<Vec<_>>());
         let (mut all, mut firsts, mut trials) = (Vec::new(), 0, 0);
         for (person, cycles) in self.probes.iter().enumerate() {
@@ -59,7 +59,7 @@ impl Comparison<'_> {
         (Roc::new(&all).expect("there are two people or more"), f64::from(firsts) / f64::from(trials))
     }
 
-    fn report(&self, findings: &mut Findings) {
+    fn report(&self, findings: &mut Reproduction) {
         let mut series = Vec::new();
         for (method, name) in self.methods.iter().enumerate() {
             let (roc, rank_one) = self.judge(method);
@@ -79,19 +79,19 @@ impl Comparison<'_> {
     }
 }
 
-fn findings(caption: String) -> Findings {
+fn findings(caption: String) -> Reproduction {
     let table = headings(&["gallery-probe", "method", "verified at 1% false alarms", "EER", "rank 1"]);
-    Findings { caption, table, charts: Vec::new() }
+    Reproduction { caption, table, charts: Vec::new() }
 }
 
-pub fn treadmill(people: usize) -> Result<Findings, Fault> {
+pub fn treadmill(people: usize) -> Result<Reproduction, VideoFault> {
     let methods = &["front GEI", "side GEI", "multi-view GEI", "hull GEV", "frontal GEV"];
-    let walk = |person: usize, class: Class| -> Result<Cycles, Fault> {
-        let shots = studio::treadmill(person as u64 + 1, class);
-        let camera = |name| shots.iter().position(|shot| shot.name == name).expect("the treadmill has this camera");
-        let takes: Result<Vec<_>, _> =
-            shots.iter().map(|shot| Take::new(&shot.calibration, &shot.footage, Some(&shot.empty))).collect();
-        let energies = Energies::of(&takes?)?;
+    let walk = |person: usize, class: Class| -> Result<Cycles, VideoFault> {
+        let cameras = simulated::treadmill(person as u64 + 1, class);
+        let camera = |name| cameras.iter().position(|view| view.name == name).expect("the treadmill has this camera");
+        let views: Result<Vec<_>, _> =
+            cameras.iter().map(|view| CameraView::new(&view.calibration, &view.video, Some(&view.empty))).collect();
+        let energies = Energies::of(&views?)?;
         let each = |vector: &dyn Fn(&Energies) -> Vec<f32>| energies.iter().map(vector).collect();
         let [front, side] = ["front", "side"].map(|name| each(&|cycle| lower_body_vector(&cycle.images[camera(name)])));
         Ok(vec![
@@ -123,23 +123,23 @@ pub fn treadmill(people: usize) -> Result<Findings, Fault> {
             (part(enrolled, |count| 0..count), part(probed, |count| 0..count))
         };
         let name = format!("{}-{}", enrolled.name(), probed.name());
-        Comparison { name, methods, gallery, probes, single_cycles: false }.report(&mut findings);
+        GalleryTrial { name, methods, gallery, probes, single_cycles: false }.report(&mut findings);
     }
     findings.charts.drain(..Class::ALL.len());
     Ok(findings)
 }
 
-pub fn kinect(people: usize) -> Result<Findings, Fault> {
+pub fn kinect(people: usize) -> Result<Reproduction, VideoFault> {
     const WALKS: u64 = 5;
     let nobody = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
-    let cycles = |person: usize, walks: Range<u64>, pace: f32| -> Result<Cycles, Fault> {
+    let cycles = |person: usize, walks: Range<u64>, pace: f32| -> Result<Cycles, VideoFault> {
         let (mut volumes, mut images) = (Vec::new(), Vec::new());
         for walk in walks {
             let walker = Walker::new(&Person::new(person as u64 + 1), 1, walk).pace(pace);
             let scene = Scene { seed: 100 * person as u64 + walk, ..Scene::new(0, [walker]) };
             let mut pipeline = Pipeline::new(Settings { whole_walks: true, ..Settings::default() }, nobody.clone());
-            let passage = gait_sim::walks(&scene, &mut pipeline).pop().ok_or(Fault::NoWalker)?;
-            for cycle in Gait::of(&passage.walk).map_err(|_| Fault::TooFewCycles)?.cycles() {
+            let passage = gait_sim::walks(&scene, &mut pipeline).pop().ok_or(VideoFault::NoWalker)?;
+            for cycle in Gait::of(&passage.walk).map_err(|_| VideoFault::TooFewCycles)?.cycles() {
                 volumes.push(lower_body_vector(&energy::volume(cycle.clone())));
                 images.push(lower_body_vector(&energy::image(cycle)));
             }
@@ -170,7 +170,7 @@ pub fn kinect(people: usize) -> Result<Findings, Fault> {
         [("normal-normal", &[0][..], &[1][..]), ("fast-fast", &[2], &[3]), ("normal-fast", &[0, 1], &[2, 3])]
     {
         let (gallery, probes) = (joined(gallery), joined(probes));
-        Comparison { name: name.into(), methods: &["GEV", "GEI"], gallery, probes, single_cycles: true }
+        GalleryTrial { name: name.into(), methods: &["GEV", "GEI"], gallery, probes, single_cycles: true }
             .report(&mut findings);
     }
     findings.charts.drain(..2);

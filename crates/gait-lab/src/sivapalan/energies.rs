@@ -5,9 +5,9 @@ use ndarray::{Array, Array2, Array3, Dimension, RemoveAxis};
 use rayon::prelude::*;
 
 use super::hull::Hull;
-use super::rig::Take;
-use crate::Fault;
-use crate::pass::{Blob, Pass, View, rhythm_of_steps};
+use super::rig::CameraView;
+use crate::VideoFault;
+use crate::pass::{Blob, Pass, PassFrame, rhythm_of_steps};
 
 /// The rows and columns of a treadmill camera's aligned silhouette.
 const IMAGE: [usize; 2] = [96, 56];
@@ -16,7 +16,7 @@ const STATURE_ROWS: f32 = 80.0;
 
 /// The Gait Energy Images of a pass across the view.
 pub fn side_images(pass: &Pass) -> Vec<Array2<f32>> {
-    let aligned: Vec<_> = pass.views.iter().map(View::centred_silhouette).collect();
+    let aligned: Vec<_> = pass.views.iter().map(PassFrame::centred_silhouette).collect();
     pass.rhythm.cycles().map(|cycle| mean(&aligned, cycle, |&cover| cover)).collect()
 }
 
@@ -37,24 +37,24 @@ pub struct Energies {
 
 impl Energies {
     /// Those of each cycle that the cameras saw.
-    pub fn of(takes: &[Take]) -> Result<Vec<Self>, Fault> {
-        if takes.len() < 2 {
-            return Err(Fault::NoHull);
+    pub fn of(views: &[CameraView]) -> Result<Vec<Self>, VideoFault> {
+        if views.len() < 2 {
+            return Err(VideoFault::NoHull);
         }
-        let hulls = Hull::carve(takes);
-        let time_s = |frame: usize| frame as f32 / takes[0].fps;
+        let hulls = Hull::carve(views);
+        let time_s = |frame: usize| frame as f32 / views[0].fps;
         let frames: Vec<usize> = (0..hulls.len()).filter(|&frame| hulls[frame].is_body()).collect();
         if frames.is_empty() {
-            return Err(Fault::NoHull);
+            return Err(VideoFault::NoHull);
         }
         let rhythm = rhythm_of_steps(
             &frames.iter().map(|&frame| (time_s(frame), hulls[frame].leg_spread())).collect::<Vec<_>>(),
         )?;
         let (volumes, fronts): (Vec<_>, Vec<_>) =
             frames.par_iter().map(|&frame| (hulls[frame].volume(), hulls[frame].front(time_s(frame)))).unzip();
-        let views: Vec<_> = takes.par_iter().map(|take| align(take, &frames)).collect();
+        let aligned: Vec<_> = views.par_iter().map(|view| align(view, &frames)).collect();
         let cycles = rhythm.cycles().map(|cycle| Self {
-            images: views.iter().map(|view| mean(view, cycle, |&covered| f32::from(u8::from(covered)))).collect(),
+            images: aligned.iter().map(|view| mean(view, cycle, |&covered| f32::from(u8::from(covered)))).collect(),
             hull: mean(&volumes, cycle, |&eighths| f32::from(eighths) / 8.0),
             frontal: energy::volume(cycle.iter().map(|beat| &fronts[beat.index])),
         });
@@ -83,9 +83,9 @@ pub fn lower_body_vector<D: RemoveAxis>(energy: &Array<f32, D>) -> Vec<f32> {
 }
 
 /// A camera's silhouettes of these frames, scaled to one height and centred on the chest.
-fn align(take: &Take, frames: &[usize]) -> Vec<Array2<bool>> {
+fn align(view: &CameraView, frames: &[usize]) -> Vec<Array2<bool>> {
     let blob = |&frame: &usize| {
-        let silhouette = &take.silhouettes[frame];
+        let silhouette = &view.silhouettes[frame];
         let covered = silhouette.iter().zip(0u32..).filter(|(covered, _)| **covered);
         let width = silhouette.ncols() as u32;
         Blob::of(&covered.map(|(_, pixel)| (pixel % width, pixel / width)).collect::<Vec<_>>()).unwrap_or_default()
@@ -97,7 +97,7 @@ fn align(take: &Take, frames: &[usize]) -> Vec<Array2<bool>> {
         Array2::from_shape_fn(IMAGE, |(row, column)| {
             let (y, x) =
                 (bottom - (row as f32 - 3.0) * scale, blob.chest_x + (column as f32 - IMAGE[1] as f32 / 2.0) * scale);
-            take.silhouettes[frame]
+            view.silhouettes[frame]
                 .get([y, x].map(|value| (value + 0.5) as i32 as usize))
                 .is_some_and(|&covered| covered)
         })

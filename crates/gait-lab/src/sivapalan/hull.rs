@@ -6,7 +6,7 @@ use nalgebra::Vector3;
 use ndarray::{Array2, Array3};
 use rayon::prelude::*;
 
-use super::rig::Take;
+use super::rig::CameraView;
 
 /// The carved box is as high and wide as a surface, and this many cells from front to back.
 const DEPTH: usize = 80;
@@ -21,24 +21,24 @@ pub struct Hull(Vec<[u8; 3]>);
 
 impl Hull {
     /// The hull of each frame that all the cameras have. What any camera cannot see is carved away.
-    pub fn carve(takes: &[Take]) -> Vec<Self> {
+    pub fn carve(views: &[CameraView]) -> Vec<Self> {
         let all = ndarray::indices((ROWS, COLUMNS, DEPTH))
             .into_iter()
             .map(|(row, column, layer)| [row as u8, column as u8, layer as u8]);
         // Cubes that some camera never sees covered are dropped once, which leaves few to test in each frame.
         let mut cubes: Vec<_> = all.collect();
-        for take in takes {
-            let ever = take.silhouettes.iter().fold(take.silhouettes[0].clone(), |ever, silhouette| ever | silhouette);
-            let (pixel, ever) = (pixel_finder(take), flat(&ever));
+        for view in views {
+            let ever = view.silhouettes.iter().fold(view.silhouettes[0].clone(), |ever, silhouette| ever | silhouette);
+            let (pixel, ever) = (pixel_finder(view), flat(&ever));
             cubes.retain(|&cube| pixel(cube).is_some_and(|pixel| ever[pixel]));
         }
         let pixels: Vec<Vec<usize>> =
-            takes.iter().map(|take| cubes.iter().copied().filter_map(pixel_finder(take)).collect()).collect();
-        let frames = takes.iter().map(|take| take.silhouettes.len()).min().unwrap_or(0);
+            views.iter().map(|view| cubes.iter().copied().filter_map(pixel_finder(view)).collect()).collect();
+        let frames = views.iter().map(|view| view.silhouettes.len()).min().unwrap_or(0);
         let hull = |frame: usize| {
             let mut kept: Vec<usize> = (0..cubes.len()).collect();
-            for (take, pixels) in takes.iter().zip(&pixels) {
-                let silhouette = flat(&take.silhouettes[frame]);
+            for (view, pixels) in views.iter().zip(&pixels) {
+                let silhouette = flat(&view.silhouettes[frame]);
                 kept.retain(|&cube| silhouette[pixels[cube]]);
             }
             Self(kept.into_iter().map(|cube| cubes[cube]).collect())
@@ -111,8 +111,8 @@ fn flat(silhouette: &Array2<bool>) -> &[bool] {
 }
 
 /// A function from a cube to the index of the pixel that sees its centre.
-fn pixel_finder(take: &Take) -> impl Fn([u8; 3]) -> Option<usize> {
-    let (project, (height, width)) = (take.calibration.projector(), take.silhouettes[0].dim());
+fn pixel_finder(view: &CameraView) -> impl Fn([u8; 3]) -> Option<usize> {
+    let (project, (height, width)) = (view.calibration.projector(), view.silhouettes[0].dim());
     move |cube| {
         let [row, column, layer] = cube.map(|cell| f32::from(cell) + 0.5);
         let at = project(Vector3::new(DEPTH as f32 / 2.0 - layer, column - COLUMNS as f32 / 2.0, row) * CELL_M)?;

@@ -6,4 +6,4 @@ mod hull;
 mod rig;
 
 pub use energies::{Energies, lower_body_vector, side_images};
-pub use rig::{Calibration, RIG_FILE, RigError, RigFile, Take, Viewpoint};
+pub use rig::{CameraCalibration, CameraView, RIG_FILE, RigError, RigFile, Viewpoint};

@@ -10,10 +10,10 @@ use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::background::Background;
-use crate::footage::Footage;
+use crate::background::EmptyScene;
 use crate::plane::Plane;
-use crate::{Error, Fault};
+use crate::video::Video;
+use crate::{Error, VideoFault};
 
 /// The file that describes the cameras of a walk's folder.
 pub const RIG_FILE: &str = "cameras.toml";
@@ -24,9 +24,9 @@ pub enum RigError {
     /// The file does not parse.
     #[error(transparent)]
     File(#[from] TomlError),
-    /// Some footage is at fault.
+    /// A video is at fault.
     #[error(transparent)]
-    Footage(#[from] Error),
+    Video(#[from] Error),
 }
 
 /// What a [`RIG_FILE`] holds.
@@ -46,13 +46,13 @@ pub struct Viewpoint {
     /// An image, video or folder of the empty scene. Without it, the frames are silhouettes: white on black.
     pub background: Option<PathBuf>,
     /// Where it is and how it sees.
-    pub calibration: Calibration,
+    pub calibration: CameraCalibration,
 }
 
 /// A camera as OpenCV's `calibrateCamera` describes it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Calibration {
+pub struct CameraCalibration {
     /// The camera matrix, by rows.
     pub matrix: [[f32; 3]; 3],
     /// k1, k2, p1, p2 and k3.
@@ -64,7 +64,7 @@ pub struct Calibration {
     pub tvec: [f32; 3],
 }
 
-impl Calibration {
+impl CameraCalibration {
     /// A function from a point of the world to its column and row, or to `None` if it is behind the camera.
     pub fn projector(&self) -> impl Fn(Vector3<f32>) -> Option<Vector2<f32>> {
         let rotation = Rotation3::new(Vector3::from(self.rvec));
@@ -83,24 +83,24 @@ impl Calibration {
 
 /// One camera's silhouettes of one walk.
 #[derive(Debug, Clone)]
-pub struct Take {
+pub struct CameraView {
     /// For the silhouettes' own size.
-    pub calibration: Calibration,
+    pub calibration: CameraCalibration,
     /// Frames a second.
     pub fps: f32,
     /// By `[row, column]`.
     pub silhouettes: Vec<Array2<bool>>,
 }
 
-impl Take {
-    /// Subtracts the empty scene from footage. Without one, the footage is of silhouettes already.
-    pub fn new(calibration: &Calibration, footage: &Footage, empty: Option<&Footage>) -> Result<Self, Fault> {
-        if let Some(empty) = empty.filter(|empty| empty.original_size != footage.original_size) {
-            return Err(Fault::Size { found: empty.original_size, expected: footage.original_size });
+impl CameraView {
+    /// Subtracts the empty scene from a video. Without one, the video is of silhouettes already.
+    pub fn new(calibration: &CameraCalibration, video: &Video, empty: Option<&Video>) -> Result<Self, VideoFault> {
+        if let Some(empty) = empty.filter(|empty| empty.original_size != video.original_size) {
+            return Err(VideoFault::Size { found: empty.original_size, expected: video.original_size });
         }
-        let background = empty.map(|empty| Background::of(&empty.frames.iter().map(Plane::from).collect::<Vec<_>>()));
-        let (width, height) = footage.frames[0].dimensions();
-        let silhouettes = footage.frames.par_iter().map(|frame| {
+        let background = empty.map(|empty| EmptyScene::of(&empty.frames.iter().map(Plane::from).collect::<Vec<_>>()));
+        let (width, height) = video.frames[0].dimensions();
+        let silhouettes = video.frames.par_iter().map(|frame| {
             let pixels = match &background {
                 Some(background) => {
                     background.subtract(&frame.into()).values.iter().map(|&cover| cover > 0.5).collect()
@@ -110,24 +110,24 @@ impl Take {
             Array2::from_shape_vec((height as usize, width as usize), pixels).expect("there is a value for each pixel")
         });
         let mut calibration = calibration.clone();
-        let shrunk = [width as f32 / footage.original_size.0 as f32, height as f32 / footage.original_size.1 as f32];
+        let shrunk = [width as f32 / video.original_size.0 as f32, height as f32 / video.original_size.1 as f32];
         for (row, scale) in calibration.matrix.iter_mut().zip(shrunk) {
             *row = [row[0] * scale, row[1] * scale, (row[2] + 0.5) * scale - 0.5];
         }
-        Ok(Self { calibration, fps: footage.fps, silhouettes: silhouettes.collect() })
+        Ok(Self { calibration, fps: video.fps, silhouettes: silhouettes.collect() })
     }
 
     /// Reads every camera of a folder that has a [`RIG_FILE`]. `fps` is the rate of folders of images.
     pub fn read_all(folder: &Path, fps: f32) -> Result<Vec<Self>, RigError> {
         let rig: RigFile = TomlFile::read(&folder.join(RIG_FILE))?.parse()?;
-        let take = |camera: &Viewpoint| {
-            let footage = Footage::open(&folder.join(&camera.frames), fps)?;
+        let view = |camera: &Viewpoint| {
+            let video = Video::open(&folder.join(&camera.frames), fps)?;
             let background = camera.background.as_ref().map(|path| folder.join(path));
-            let empty = background.as_ref().map(|path| Footage::open(path, fps)).transpose()?;
-            Self::new(&camera.calibration, &footage, empty.as_ref())
+            let empty = background.as_ref().map(|path| Video::open(path, fps)).transpose()?;
+            Self::new(&camera.calibration, &video, empty.as_ref())
                 .map_err(|fault| fault.at(background.as_deref().unwrap_or(folder)))
         };
-        Ok(rig.camera.iter().map(take).collect::<Result<_, Error>>()?)
+        Ok(rig.camera.iter().map(view).collect::<Result<_, Error>>()?)
     }
 }
 
@@ -137,7 +137,7 @@ mod tests {
 
     #[test]
     fn points_project_as_in_opencv() {
-        let calibration = Calibration {
+        let calibration = CameraCalibration {
             matrix: [[500.0, 0.0, 320.0], [0.0, 510.0, 240.0], [0.0, 0.0, 1.0]],
             distortion: [-0.2, 0.05, 0.01, -0.02, 0.03],
             rvec: [0.3, -1.1, 0.5],

@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
-use freenect::{Device, Led, Library, Parts};
+use freenect::{KinectDevice, Led, Library, Parts};
 
 use super::protocol::{ChildMessage, receive, send};
 use super::{Fault, KinectInfo, KinectSettings, Light};
@@ -76,10 +76,10 @@ fn stream(settings: &KinectSettings, reports: &mut File, lights: &Receiver<Light
 }
 
 /// Opens the motor too if it is wanted, but settles for the camera and says why.
-fn open<'a>(library: &'a Library, settings: &KinectSettings) -> Result<(Device<'a>, Option<String>), Fault> {
+fn open<'a>(library: &'a Library, settings: &KinectSettings) -> Result<(KinectDevice<'a>, Option<String>), Fault> {
     let mut motor_fault = None;
     if settings.needs_motor() {
-        let opened = Device::open(library, &settings.selector(), Parts::CameraAndMotor).and_then(|mut device| {
+        let opened = KinectDevice::open(library, &settings.selector(), Parts::CameraAndMotor).and_then(|mut device| {
             settings.tilt_deg.map_or(Ok(()), |degrees| device.set_tilt(degrees)).map(|()| device)
         });
         match opened {
@@ -87,5 +87,5 @@ fn open<'a>(library: &'a Library, settings: &KinectSettings) -> Result<(Device<'
             Err(error) => motor_fault = Some(error.to_string()),
         }
     }
-    Ok((Device::open(library, &settings.selector(), Parts::Camera)?, motor_fault))
+    Ok((KinectDevice::open(library, &settings.selector(), Parts::Camera)?, motor_fault))
 }

@@ -1,11 +1,11 @@
-//! Simulated footage, set up as in the two papers.
+//! Simulated videos, set up as in the two papers.
 
 use gait_sim::{Camera, Load, Mesh, Movement, Person, Route, Top, VideoCamera, Walker};
 use image::GrayImage;
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 
-use crate::Footage;
-use crate::sivapalan::Calibration;
+use crate::Video;
+use crate::sivapalan::CameraCalibration;
 
 const FPS: f32 = 25.0;
 /// Every walk is on this day, so everyone keeps their clothes.
@@ -22,9 +22,9 @@ pub fn crossing(person: u64, walk: u64) -> Walker {
     walker
 }
 
-/// A [`crossing`] as a camera at the side films it.
-pub fn side_view(walker: &Walker, seed: u64) -> Footage {
-    film(&Movement::of(walker), &mut VideoCamera::new(Camera::side_view(SIDE_M, [384, 256]), seed))
+/// A [`crossing`] as a camera at the side sees it.
+pub fn side_view(walker: &Walker, seed: u64) -> Video {
+    render(&Movement::of(walker), &mut VideoCamera::new(Camera::side_view(SIDE_M, [384, 256]), seed))
 }
 
 /// The three kinds of walk on the treadmill.
@@ -49,19 +49,19 @@ impl Class {
 }
 
 /// What one camera at the treadmill saw.
-pub struct Shot {
+pub struct SimulatedView {
     /// Where the camera is, such as `front` or `side`.
     pub name: &'static str,
     /// The camera.
-    pub calibration: Calibration,
+    pub calibration: CameraCalibration,
     /// The walk.
-    pub footage: Footage,
+    pub video: Video,
     /// The scene without the walker.
-    pub empty: Footage,
+    pub empty: Video,
 }
 
 /// One walk, from each of six cameras.
-pub fn treadmill(person: u64, class: Class) -> [Shot; 6] {
+pub fn treadmill(person: u64, class: Class) -> [SimulatedView; 6] {
     let walker =
         Walker::new(&Person::new(person), DAY, class as u64).route(Route::InPlace { at_m: 0.0, seconds: TREADMILL_S });
     let motion = Movement::of(&match class {
@@ -70,33 +70,33 @@ pub fn treadmill(person: u64, class: Class) -> [Shot; 6] {
         Class::Ball => walker.pace(0.7).load(Load::Ball),
     });
     Camera::around_treadmill([144, 200]).map(|(name, camera)| {
-        let mut video = VideoCamera::new(camera, 3 * person + class as u64);
-        let empty = Footage::new((0..5).map(|_| shoot(&mut video, &Mesh::default())).collect(), FPS);
-        Shot { name, calibration: calibration(&camera), footage: film(&motion, &mut video), empty }
+        let mut video_camera = VideoCamera::new(camera, 3 * person + class as u64);
+        let empty = Video::new((0..5).map(|_| render_frame(&mut video_camera, &Mesh::default())).collect(), FPS);
+        SimulatedView { name, calibration: calibration(&camera), video: render(&motion, &mut video_camera), empty }
     })
 }
 
-fn film(motion: &Movement, camera: &mut VideoCamera) -> Footage {
+fn render(motion: &Movement, camera: &mut VideoCamera) -> Video {
     let mut mesh = Mesh::default();
     let frames = (0..(motion.end_s() * FPS) as usize).map(|number| {
         motion.shape(number as f32 / FPS, &mut mesh);
-        shoot(camera, &mesh)
+        render_frame(camera, &mesh)
     });
-    Footage::new(frames.collect(), FPS)
+    Video::new(frames.collect(), FPS)
 }
 
-fn shoot(camera: &mut VideoCamera, mesh: &Mesh) -> GrayImage {
+fn render_frame(camera: &mut VideoCamera, mesh: &Mesh) -> GrayImage {
     let pixels = camera.shoot(mesh);
     let (height, width) = pixels.dim();
     GrayImage::from_raw(width as u32, height as u32, pixels.into_raw_vec_and_offset().0).expect("the image is full")
 }
 
-fn calibration(camera: &Camera) -> Calibration {
+fn calibration(camera: &Camera) -> CameraCalibration {
     // The rig's x, y and z are the room's −z, x and y.
     let rig_to_room = Matrix3::new(0.0, 1.0, 0.0, 0.0, 0.0, 1.0, -1.0, 0.0, 0.0);
     let rotation = Rotation3::from_matrix_unchecked(camera.room_to_camera * rig_to_room);
     let lens = camera.intrinsics;
-    Calibration {
+    CameraCalibration {
         matrix: [[lens.fx, 0.0, lens.cx], [0.0, lens.fy, lens.cy], [0.0, 0.0, 1.0]],
         distortion: [0.0; 5],
         rvec: UnitQuaternion::from(rotation).scaled_axis().into(),

@@ -9,7 +9,7 @@ use gait_source::input;
 use gait_source::natural_order;
 use image::{GrayImage, ImageError, ImageFormat, ImageReader, Limits, imageops};
 
-use crate::{Error, Fault};
+use crate::{Error, VideoFault};
 
 /// Taller frames are shrunk by a whole factor.
 const MOST_ROWS: u32 = 480;
@@ -22,7 +22,7 @@ const MOST_SIDE: u32 = 8192;
 
 /// One camera's frames, all of one size.
 #[derive(Debug, Clone)]
-pub struct Footage {
+pub struct Video {
     /// Colour is reduced to brightness.
     pub frames: Vec<GrayImage>,
     /// Frames a second.
@@ -31,47 +31,47 @@ pub struct Footage {
     pub original_size: (u32, u32),
 }
 
-impl Footage {
-    /// Footage that is already in memory. There must be a frame.
+impl Video {
+    /// A video that is already in memory. There must be a frame.
     pub fn new(frames: Vec<GrayImage>, fps: f32) -> Self {
         Self { original_size: frames[0].dimensions(), frames, fps }
     }
 
     /// Reads a folder of images, one image or a video. `fps` is the rate of images; a video has its own.
     pub fn open(path: &Path, fps: f32) -> Result<Self, Error> {
-        let mut footage = Self { frames: Vec::new(), fps, original_size: (0, 0) };
-        let is_folder = fs::metadata(path).map_err(|error| Fault::from(error).at(path))?.is_dir();
+        let mut video = Self { frames: Vec::new(), fps, original_size: (0, 0) };
+        let is_folder = fs::metadata(path).map_err(|error| VideoFault::from(error).at(path))?.is_dir();
         if is_folder || is_image(path) {
             let files = if is_folder { entries(path)? } else { vec![path.to_owned()] };
             for file in files.iter().filter(|file| is_image(file)) {
-                read_image(file).and_then(|image| footage.push(image)).map_err(|fault| fault.at(file))?;
+                read_image(file).and_then(|image| video.push(image)).map_err(|fault| fault.at(file))?;
             }
         } else {
-            footage.decode(path).map_err(|fault| fault.at(path))?;
+            video.decode(path).map_err(|fault| fault.at(path))?;
         }
-        if footage.frames.is_empty() { Err(Fault::Empty.at(path)) } else { Ok(footage) }
+        if video.frames.is_empty() { Err(VideoFault::Empty.at(path)) } else { Ok(video) }
     }
 
-    fn push(&mut self, image: GrayImage) -> Result<(), Fault> {
+    fn push(&mut self, image: GrayImage) -> Result<(), VideoFault> {
         let (width, height) = image.dimensions();
         if self.frames.is_empty() {
             self.original_size = (width, height);
         } else if self.original_size != (width, height) {
-            return Err(Fault::Size { found: (width, height), expected: self.original_size });
+            return Err(VideoFault::Size { found: (width, height), expected: self.original_size });
         }
         let shrink = height.div_ceil(MOST_ROWS);
         let image =
             if shrink > 1 { imageops::thumbnail(&image, width.div_ceil(shrink), height / shrink) } else { image };
         if image.is_empty() {
-            return Err(Fault::Empty);
+            return Err(VideoFault::Empty);
         } else if self.frames.len() == MOST_FRAMES.min(MOST_PIXELS / image.len()) {
-            return Err(Fault::TooLong(self.frames.len()));
+            return Err(VideoFault::TooLong(self.frames.len()));
         }
         self.frames.push(image);
         Ok(())
     }
 
-    fn decode(&mut self, path: &Path) -> Result<(), Fault> {
+    fn decode(&mut self, path: &Path) -> Result<(), VideoFault> {
         input::open(path)?;
         // The prefix keeps a name with a colon in it from being taken for an address.
         let mut address = ffi::OsString::from("file:");
@@ -85,7 +85,9 @@ impl Footage {
             .stdout(Stdio::piped())
             .stderr(complaints.try_clone()?)
             .spawn()
-            .map_err(|error| if error.kind() == io::ErrorKind::NotFound { Fault::NoFfmpeg } else { error.into() })?;
+            .map_err(
+                |error| if error.kind() == io::ErrorKind::NotFound { VideoFault::NoFfmpeg } else { error.into() },
+            )?;
         // Dropping the pipe ends ffmpeg, should reading stop early.
         let read = self.read_y4m(BufReader::new(ffmpeg.stdout.take().expect("the output is piped")));
         let status = ffmpeg.wait()?;
@@ -99,29 +101,29 @@ impl Footage {
         BufReader::new(complaints).read_until(b'\n', &mut said)?;
         let said = String::from_utf8_lossy(&said);
         let cause = said.rsplit("] ").next().map(str::trim).filter(|cause| !cause.is_empty());
-        Err(Fault::Video(cause.unwrap_or("it gave no reason").to_owned()))
+        Err(VideoFault::Video(cause.unwrap_or("it gave no reason").to_owned()))
     }
 
-    fn read_y4m(&mut self, stream: impl Read) -> Result<(), Fault> {
+    fn read_y4m(&mut self, stream: impl Read) -> Result<(), VideoFault> {
         // A stream that stops short is explained by ffmpeg's exit.
         let Ok(mut video) = y4m::decode(stream) else { return Ok(()) };
         let (width, height, rate) = (video.get_width() as u32, video.get_height() as u32, video.get_framerate());
         self.fps = rate.num as f32 / rate.den as f32;
         while let Ok(frame) = video.read_frame() {
-            self.push(GrayImage::from_raw(width, height, frame.get_y_plane().into()).ok_or(Fault::Empty)?)?;
+            self.push(GrayImage::from_raw(width, height, frame.get_y_plane().into()).ok_or(VideoFault::Empty)?)?;
         }
         Ok(())
     }
 }
 
-fn read_image(path: &Path) -> Result<GrayImage, Fault> {
+fn read_image(path: &Path) -> Result<GrayImage, VideoFault> {
     let mut reader = ImageReader::with_format(BufReader::new(input::open(path)?), ImageFormat::from_path(path)?);
     let mut limits = Limits::default();
     (limits.max_image_width, limits.max_image_height) = (Some(MOST_SIDE), Some(MOST_SIDE));
     limits.max_alloc = Some(4 * u64::from(MOST_SIDE).pow(2));
     reader.limits(limits);
     match reader.decode() {
-        Err(ImageError::Limits(_)) => Err(Fault::TooLarge(MOST_SIDE)),
+        Err(ImageError::Limits(_)) => Err(VideoFault::TooLarge(MOST_SIDE)),
         image => Ok(image?.into_luma8()),
     }
 }
@@ -131,7 +133,7 @@ fn is_image(path: &Path) -> bool {
 }
 
 /// Whether a path is a folder or has the name of a video, unlike the notes and labels that lie among the passes of a set.
-pub fn is_footage(path: &Path) -> bool {
+pub fn is_video(path: &Path) -> bool {
     const VIDEOS: [&str; 14] =
         ["avi", "dv", "flv", "gif", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "webm", "wmv", "y4m"];
     path.is_dir()
@@ -141,7 +143,7 @@ pub fn is_footage(path: &Path) -> bool {
 /// What a folder holds, in natural order and without hidden files.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let names = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
-    let mut names: Vec<ffi::OsString> = names.map_err(|error| Fault::from(error).at(folder))?;
+    let mut names: Vec<ffi::OsString> = names.map_err(|error| VideoFault::from(error).at(folder))?;
     names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
     names.sort_by(|a, b| natural_order(a, b));
     Ok(names.iter().map(|name| folder.join(name)).collect())
