@@ -1,9 +1,10 @@
 //! How clothes and loads change a person's shape and gait.
 
 use super::dice::{Dice, Purpose};
-use super::outfit::{Load, Outfit, Top};
+use super::load::Load;
+use super::outfit::{Outfit, Top};
 use super::person::{Build, Section};
-use super::skeleton::{OUTWARD, ease};
+use super::skeleton::ease;
 use super::style::Style;
 use super::walker::Walker;
 
@@ -38,39 +39,8 @@ impl Body {
     }
 
     /// Changes the gait as the clothes and the load demand.
-    pub fn burden(&self, style: &mut Style) {
-        let mut hold = |side: usize, [swing, shoulder, elbow, abduction, inward]: [f32; 5]| {
-            let limbs = &mut style.sides[side];
-            for (curve, mean) in
-                [(&mut limbs.shoulder, shoulder), (&mut limbs.elbow, elbow), (&mut limbs.abduction, abduction)]
-            {
-                curve.amplify(swing);
-                curve.mean = mean + 0.2 * curve.mean;
-            }
-            limbs.arm_inward = inward;
-        };
-        match self.load {
-            Load::None => {}
-            Load::Ball | Load::Box => {
-                let inward = if self.load == Load::Ball { 24.0 } else { 10.0 };
-                (0..2).for_each(|side| hold(side, [0.06, 8.0, 66.0 * self.load_size.powf(-0.6), 6.0, inward]));
-                style.lean.mean -= 2.0;
-                style.chest_turn.amplify(0.6);
-                style.cycle_s *= 0.98;
-            }
-            Load::Bag => {
-                hold(self.busy_side, [0.35, 0.0, 6.0, 10.0, 0.0]);
-                style.chest_roll.mean += 1.8 * self.load_size * OUTWARD[self.busy_side];
-                style.sides[1 - self.busy_side].shoulder.amplify(1.2);
-            }
-            Load::Backpack => style.lean.mean += 3.5 * self.load_size,
-            Load::Phone => {
-                hold(self.busy_side, [0.05, 8.0, 95.0, 4.0, 32.0]);
-                style.head_nod += 22.0;
-                style.cycle_s *= 1.03;
-            }
-            Load::Pockets => (0..2).for_each(|side| hold(side, [0.12, -14.0, 42.0, 12.0, 48.0])),
-        }
+    pub fn burden(&self, style: &mut Style, dice: &mut Dice) {
+        self.load.burden(style, self.busy_side, self.load_size, dice);
         for limbs in &mut style.sides {
             limbs.abduction.mean += 90.0 * self.outfit.bulk_m() - 1.0;
         }

@@ -20,6 +20,14 @@ pub(crate) enum Purpose {
     Device,
     Noise,
     Drops,
+    Hold,
+    Weather,
+    Errand,
+    Training,
+    Strides,
+    Manner,
+    Shoes,
+    Site,
 }
 
 pub(crate) struct Dice(ChaCha8Rng);
@@ -50,6 +58,10 @@ impl Dice {
 
     pub fn below(&mut self, count: usize) -> usize {
         self.0.random_range(0..count as u32) as usize
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
     }
 
     pub fn chance(&mut self, probability: f32) -> bool {

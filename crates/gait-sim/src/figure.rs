@@ -1,4 +1,4 @@
-//! Flesh, clothes and loads, lofted over a posed skeleton.
+//! Flesh and clothes, lofted over a posed skeleton.
 
 use std::array;
 use std::f32::consts::TAU;
@@ -7,7 +7,8 @@ use nalgebra::{Matrix3, Rotation3, Vector2, Vector3};
 
 use super::body::{Body, bust_share};
 use super::mesh::{BARREL, Material, Mesh, ROUND, Ring};
-use super::outfit::{Load, Top};
+use super::outfit::Top;
+use super::props::{self, Anchors};
 use super::skeleton::{LegJoints, OUTWARD, Stance, attitude, ease};
 use super::style::Style;
 
@@ -65,14 +66,16 @@ pub(crate) fn shape(body: &Body, style: &Style, pose: &Pose, mesh: &mut Mesh) {
     let (sin, cos) = (TAU * pose.phase).sin_cos();
     let mut figure = PosedBody { body, style, pose, flutter: [sin * pose.vigour, cos * pose.vigour], mesh };
     let (shoulders, chest) = figure.trunk();
-    figure.head(shoulders, chest);
+    let (crown, head) = figure.head(shoulders, chest);
     let hands = [0, 1].map(|side| {
         figure.leg(&pose.stance.legs[side], OUTWARD[side]);
         figure.shoe(&pose.stance.legs[side], OUTWARD[side]);
         figure.arm(side, shoulders, chest)
     });
     figure.skirt();
-    figure.load(hands, shoulders, chest);
+    let anchors = Anchors { hands, shoulders, chest, crown, head, floor_m: -pose.stance.height_m };
+    props::headwear(body, &anchors, mesh);
+    props::load(body, &anchors, mesh);
 
     for vertex in &mut mesh.vertices {
         *vertex = pose.placement.origin + pose.placement.axes * *vertex;
@@ -145,7 +148,8 @@ impl PosedBody<'_> {
         (shoulders, chest)
     }
 
-    fn head(&mut self, shoulders: Vector3<f32>, chest: Rotation3<f32>) {
+    /// Returns the top of the hair, and the head's attitude.
+    fn head(&mut self, shoulders: Vector3<f32>, chest: Rotation3<f32>) -> (Vector3<f32>, Rotation3<f32>) {
         let (Body { build, outfit, .. }, style) = (self.body, self.style);
         let head = attitude(self.pose.glance_deg, style.head_nod, style.head_tilt);
         let nape = shoulders + chest * Vector3::new(0.0, build.neck_m + 0.15 * build.head_m, style.head_forward_m);
@@ -174,6 +178,7 @@ impl PosedBody<'_> {
             let hair = hair.map(|(up_m, wide, forward_m)| ring([0.0, up_m, forward_m], width_m * wide, 0.065));
             self.mesh.loft(Material::Head, &*ROUND, &hair, |_, _| 0.0);
         }
+        (skull[HEAD.len() - 1].centre, head)
     }
 
     fn leg(&mut self, leg: &LegJoints, outward: f32) {
@@ -200,10 +205,15 @@ impl PosedBody<'_> {
         let Body { build, outfit, .. } = self.body;
         let foot = attitude(-outward * leg.toe_out_deg, -leg.foot_deg, 0.0);
         let ankle_m = build.ankle_m + outfit.sole_m;
-        let rings = SHOE.map(|[along, half_width_m, height]| Ring {
-            centre: leg.ankle + foot * Vector3::new(0.0, ankle_m * (height / 2.0 - 1.0), along * build.foot_m),
-            side: foot * Vector3::x() * half_width_m * (build.foot_m / 0.27 + 4.0 * (outfit.sole_m.min(0.036) - 0.024)),
-            front: foot * Vector3::y() * ankle_m * height / 2.0,
+        let flat_sole_m = outfit.sole_m.min(0.036);
+        let rings = SHOE.map(|[along, half_width_m, height]| {
+            // A high heel lifts the back of the foot and not the toes.
+            let top_m = height * (ankle_m - (outfit.sole_m - flat_sole_m) * ease(0.1, 0.55, along));
+            Ring {
+                centre: leg.ankle + foot * Vector3::new(0.0, top_m / 2.0 - ankle_m, along * build.foot_m),
+                side: foot * Vector3::x() * half_width_m * (build.foot_m / 0.27 + 4.0 * (flat_sole_m - 0.024)),
+                front: foot * Vector3::y() * top_m / 2.0,
+            }
         });
         self.mesh.loft(Material::Shoe, &*ROUND, &rings, |_, _| 0.0);
     }
@@ -266,28 +276,6 @@ impl PosedBody<'_> {
             }
         });
         self.clothed(Material::Trunk, &rings, |ring| 0.005 * ring as f32, |_, _| 0.0);
-    }
-
-    fn load(&mut self, hands: [Vector3<f32>; 2], shoulders: Vector3<f32>, chest: Rotation3<f32>) {
-        let Body { load, load_size, busy_side, trunk, .. } = self.body;
-        let axes = |x: f32, y: f32, z: f32| {
-            [Vector3::x() * x, Vector3::y() * y, Vector3::z() * z].map(|axis| axis * *load_size)
-        };
-        let (between, hand) = ((hands[0] + hands[1]) / 2.0, hands[*busy_side]);
-        match load {
-            Load::None | Load::Pockets => {}
-            Load::Ball => self.mesh.ellipsoid(between, axes(0.12, 0.12, 0.12)),
-            Load::Box => self.mesh.cuboid(between + Vector3::y() * 0.05, axes(0.18, 0.12, 0.13)),
-            Load::Bag => {
-                let below = Vector3::new(0.02 * OUTWARD[*busy_side], -0.06 - 0.16 * load_size, 0.0);
-                self.mesh.cuboid(hand + below, axes(0.06, 0.16, 0.2));
-            }
-            Load::Backpack => {
-                let centre = shoulders + chest * Vector3::new(0.0, -0.24, -trunk[8].back_m - 0.07);
-                self.mesh.ellipsoid(centre, axes(0.18, 0.27, 0.13).map(|axis| chest * axis));
-            }
-            Load::Phone => self.mesh.cuboid(hand + Vector3::y() * 0.04, axes(0.036, 0.06, 0.01)),
-        }
     }
 }
 

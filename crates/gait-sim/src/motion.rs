@@ -5,9 +5,10 @@ use std::array;
 use nalgebra::Vector2;
 
 use super::body::Body;
-use super::dice::{Dice, Drift};
+use super::dice::{Dice, Drift, Purpose};
 use super::figure::{Placement, Pose, shape};
 use super::mesh::Mesh;
+use super::outfit::Outfit;
 use super::path::Path;
 use super::skeleton::{Stance, coordinate, ease};
 use super::style::Style;
@@ -102,7 +103,7 @@ impl Movement {
     pub fn of(walker: &Walker) -> Self {
         let (mut style, mut dice) = walker.style();
         let body = Body::new(walker, &mut dice);
-        body.burden(&mut style);
+        body.burden(&mut style, &mut walker.own_dice(Purpose::Hold));
         coordinate(&walker.person.build, &mut style, walker.outfit.sole_m);
         let drifts = [0.012, 6.0, 0.1, 0.1].map(|deviation| Drift::new(&mut dice, deviation));
         let mut motion = Self { walker: walker.clone(), path: walker.path(), style, body, ticks: Vec::new(), drifts };
@@ -139,6 +140,10 @@ impl Movement {
     fn stance(&self, tick: Tick) -> Stance {
         let Walker { person, outfit, .. } = &self.walker;
         Stance::new(&person.build, &self.style, outfit.sole_m, tick.cycles.fract() as f32, tick.vigour)
+    }
+
+    pub(crate) fn outfit(&self) -> &Outfit {
+        &self.walker.outfit
     }
 
     /// When the walker vanishes.

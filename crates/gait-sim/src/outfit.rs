@@ -1,4 +1,4 @@
-//! What someone wears on a day, and what they carry on a walk.
+//! What someone wears on a day.
 
 use serde::Serialize;
 
@@ -17,31 +17,30 @@ pub enum Top {
     Coat,
 }
 
-/// What a walker's arms are busy with.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+/// What is worn on the head.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-pub enum Load {
-    /// Both arms swing freely.
-    #[default]
-    None,
-    /// A ball held in front in both hands.
-    Ball,
-    /// A box held in front in both hands.
-    Box,
-    /// A bag hanging from one hand.
-    Bag,
-    /// A pack on the back.
-    Backpack,
-    /// A phone in one hand, with the head bent over it.
-    Phone,
-    /// Both hands in pockets.
-    Pockets,
+pub enum Headwear {
+    /// A woollen hat.
+    Beanie,
+    /// A cap with a peak.
+    Cap,
+    /// A hat with a brim.
+    Brimmed,
+    /// A hard hat, or a cyclist's helmet.
+    Helmet,
+    /// A hood, which also hides the neck.
+    Hood,
+    /// Hair worn up.
+    Bun,
+    /// Large headphones.
+    Headphones,
 }
 
-impl Load {
-    /// Every load, starting with none.
+impl Headwear {
+    /// Every kind.
     pub const ALL: [Self; 7] =
-        [Self::None, Self::Ball, Self::Box, Self::Bag, Self::Backpack, Self::Phone, Self::Pockets];
+        [Self::Beanie, Self::Cap, Self::Brimmed, Self::Helmet, Self::Hood, Self::Bun, Self::Headphones];
 }
 
 /// Clothes, shoes and hair. Slack is the gap between skin and cloth.
@@ -69,8 +68,18 @@ pub struct Outfit {
     pub hair_m: f32,
     /// Whether hair hangs down to the shoulders.
     pub hair_down: bool,
-    /// How far a hat rises above the hair.
+    /// How far a close-fitting hat rises above the hair.
     pub hat_m: Option<f32>,
+    /// Anything larger on the head.
+    pub headwear: Option<Headwear>,
+    /// A factor on how far that rises.
+    pub headwear_size: f32,
+    /// Whether a scarf hides the neck.
+    pub scarf: bool,
+    /// How little light the trousers return: zero is ordinary cloth, and one loses half its readings at 4 m.
+    pub dark_legs: f32,
+    /// The same for the top.
+    pub dark_top: f32,
 }
 
 impl Outfit {
@@ -93,6 +102,11 @@ impl Outfit {
             hair_m: person.hair_m * dice.factor(0.25),
             hair_down: person.long_hair && dice.chance(0.7),
             hat_m: dice.chance(0.07).then_some(hat_m),
+            headwear: None,
+            headwear_size: 1.0,
+            scarf: false,
+            dark_legs: 0.0,
+            dark_top: 0.0,
         }
     }
 

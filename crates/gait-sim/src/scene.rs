@@ -4,6 +4,7 @@ use gait_core::Frame;
 use ndarray::Array2;
 
 use super::camera::{Camera, Window};
+use super::dark::DarkCloth;
 use super::dice::{Dice, Purpose};
 use super::mesh::Mesh;
 use super::motion::Movement;
@@ -66,6 +67,7 @@ impl Scene {
             times_s: self.times_s(&motions).into_iter(),
             camera: self.mount.camera(device.lens),
             meshes: vec![Mesh::default(); motions.len()],
+            dark: DarkCloth::new(motions.iter().map(Movement::outfit), self.sensor.width * self.sensor.height),
             motions,
             device,
             room: self.room.clone(),
@@ -95,6 +97,7 @@ pub struct Frames {
     times_s: std::vec::IntoIter<f64>,
     motions: Vec<Movement>,
     meshes: Vec<Mesh>,
+    dark: DarkCloth,
     camera: Camera,
     device: Device,
     room: Option<Room>,
@@ -126,12 +129,14 @@ impl Frames {
         let mut windows = Vec::new();
         for (motion, mesh) in self.motions.iter().zip(&mut self.meshes) {
             motion.shape(time_s, mesh);
-            self.camera.draw(mesh, &mut self.nearness, |_, _| {});
+            let mark = |pixel, triangle| self.dark.mark(pixel, motion.outfit(), mesh, triangle);
+            self.camera.draw(mesh, &mut self.nearness, mark);
             windows.extend(self.camera.extent(mesh).map(|(window, nearest)| self.device.affected(&window, nearest)));
         }
         for window in &windows {
             self.device.read(&self.nearness, window, &mut self.dice, self.frame.pixels_mut());
         }
+        self.dark.swallow(self.frame.pixels_mut(), self.camera.intrinsics.width, &mut self.dice);
         for span in windows.iter().flat_map(|window| window.spans(self.camera.intrinsics.width)) {
             self.nearness[span.clone()].copy_from_slice(&self.empty[span]);
         }

@@ -24,12 +24,21 @@ pub(crate) struct Spread {
     legs: f32,
     arms: f32,
     carriage: f32,
+    step_width: f32,
+    /// A factor on the share of each change that one side makes alone.
+    one_sided: f32,
 }
 
 impl Spread {
-    pub const PERSON: Self = Self { legs: 1.0, arms: 1.0, carriage: 1.0 };
-    pub const DAY: Self = Self { legs: 0.28, arms: 0.4, carriage: 0.35 };
-    pub const WALK: Self = Self { legs: 0.18, arms: 0.3, carriage: 0.25 };
+    pub const PERSON: Self = Self { legs: 1.0, arms: 1.0, carriage: 1.0, step_width: 1.0, one_sided: 1.0 };
+    pub const DAY: Self = Self { legs: 0.28, arms: 0.4, carriage: 0.35, step_width: 0.28, one_sided: 1.0 };
+    pub const WALK: Self = Self { legs: 0.18, arms: 0.3, carriage: 0.25, step_width: 0.18, one_sided: 1.0 };
+
+    /// What the few strides of one walk add, for someone this restless. Each leg strays by itself, and sideways most.
+    pub fn strides(restlessness: f32) -> Self {
+        let [legs, arms, carriage, step_width] = [0.17, 0.12, 0.3, 0.5].map(|spread| spread * restlessness);
+        Self { legs, arms, carriage, step_width, one_sided: 3.5 }
+    }
 }
 
 /// A Fourier series over the gait cycle.
@@ -200,7 +209,7 @@ impl Style {
         self.cycle_s *= dice.factor(0.058 * spread.legs);
         self.cadence_share += dice.normal(0.07 * spread.legs);
         self.limp += dice.normal(0.006 * spread.legs);
-        self.step_width_m = (self.step_width_m + dice.normal(0.028 * spread.legs)).max(0.04);
+        self.step_width_m = (self.step_width_m + dice.normal(0.028 * spread.step_width)).max(0.04);
         for (curve, mean, gain, lag, shape) in [
             (&mut self.sway_m, 0.0, 0.25, 0.025, 0.001),
             (&mut self.pelvis_turn, 1.5, 0.33, 0.05, 0.4),
@@ -219,7 +228,7 @@ impl Style {
     }
 
     /// Each trait changes on both sides together, and then by a smaller share on each side alone.
-    fn vary_limbs(&mut self, dice: &mut Dice, Spread { legs, arms, .. }: Spread) {
+    fn vary_limbs(&mut self, dice: &mut Dice, Spread { legs, arms, one_sided, .. }: Spread) {
         let [left, right] = &mut self.sides;
         for (mut pair, [mean, gain, lag, shape], spread, alone) in [
             ([&mut left.thigh, &mut right.thigh], [2.0, 0.09, 0.008, 0.75], legs, 0.3),
@@ -233,7 +242,7 @@ impl Style {
             let scatter = Scatter { mean, gain, lag, shape };
             JointCurve::vary(&mut pair, dice, scatter, spread);
             for curve in pair {
-                JointCurve::vary(&mut [curve], dice, scatter, spread * alone);
+                JointCurve::vary(&mut [curve], dice, scatter, spread * alone * one_sided);
             }
         }
         for (pair, deviation) in [
@@ -244,7 +253,7 @@ impl Style {
         ] {
             let both = dice.normal(deviation);
             for value in pair {
-                *value += both + dice.normal(deviation * 0.5);
+                *value += both + dice.normal(deviation * 0.5 * one_sided);
             }
         }
     }

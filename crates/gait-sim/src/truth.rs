@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::load::Load;
 use super::motion::Movement;
-use super::outfit::{Load, Outfit};
+use super::outfit::Outfit;
 use super::room::Mount;
 use super::scene::Scene;
 use super::walker::Route;

@@ -4,7 +4,8 @@ use nalgebra::Vector2;
 use serde::Serialize;
 
 use super::dice::{Dice, Purpose};
-use super::outfit::{Load, Outfit, Top};
+use super::load::Load;
+use super::outfit::{Outfit, Top};
 use super::path::Path;
 use super::person::Person;
 use super::style::{Spread, Style};
@@ -90,6 +91,8 @@ pub struct Walker {
     pub route: Route,
     /// Speed as a factor on their usual one: 0.75 is slow and 1.3 is fast.
     pub pace: f32,
+    /// How much their strides differ from one to the next: zero is a very steady walker, and one a typical one.
+    pub restlessness: f32,
     /// How far right of the lane's middle the path lies at its midpoint.
     pub offset_m: f32,
     /// How far a straight path is turned about its midpoint. Positive makes an approach veer to the sensor's right.
@@ -100,8 +103,8 @@ pub struct Walker {
     pub slowdowns: Vec<Slowdown>,
     /// If set, they stop at the end of the route and stand there for this long.
     pub stay_s: Option<f32>,
-    day: u64,
-    walk: u64,
+    pub(crate) day: u64,
+    pub(crate) walk: u64,
 }
 
 impl Walker {
@@ -115,6 +118,7 @@ impl Walker {
             load: Load::None,
             route: Route::approach(5.5),
             pace: 1.0,
+            restlessness: 0.0,
             offset_m: dice.normal(0.1),
             heading_deg: dice.normal(1.8),
             delay_s: 0.0,
@@ -191,13 +195,20 @@ impl Walker {
         Dice::new(purpose, &[self.person.seed, self.day])
     }
 
+    pub(crate) fn own_dice(&self, purpose: Purpose) -> Dice {
+        Dice::new(purpose, &[self.person.seed, self.day, self.walk])
+    }
+
     /// The gait of this one walk, and the dice for whatever else is particular to it.
     pub(crate) fn style(&self) -> (Style, Dice) {
         let mut style = self.person.style.clone();
         let mut daily = self.daily_dice(Purpose::Day);
-        let mut dice = Dice::new(Purpose::Walk, &[self.person.seed, self.day, self.walk]);
+        let mut dice = self.own_dice(Purpose::Walk);
         style.vary(&mut daily, Spread::DAY);
         style.vary(&mut dice, Spread::WALK);
+        if self.restlessness > 0.0 {
+            style.vary(&mut self.own_dice(Purpose::Strides), Spread::strides(self.restlessness));
+        }
         style.hurry(self.pace.clamp(0.3, 2.0) * daily.factor(0.03) * dice.factor(0.025));
         // High heels shorten the stride and keep the knees bent.
         let heel_m = (self.outfit.sole_m - 0.03).max(0.0);
