@@ -13,6 +13,7 @@ const MEASURING: &[&str] = &[
     "src/recognition/prior.bin",
     "src/recognition/prior.rs",
     "src/recognition/sample.rs",
+    "src/recognition/signs.rs",
 ];
 
 fn main() -> io::Result<()> {

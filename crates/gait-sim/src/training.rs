@@ -4,58 +4,99 @@ use std::sync::Arc;
 
 use gait_core::gait::Gait;
 use gait_core::pipeline::{Event, Pipeline, Settings};
-use gait_core::recognition::cues;
-use gait_core::recognition::prior::{Prior, TrainingPerson, Variation};
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+use gait_core::recognition::cues::Measures;
+use gait_core::recognition::prior::Prior;
+use gait_core::recognition::training::{TrainingPerson, learn};
 use rayon::prelude::*;
 
-use crate::{Mount, Outfit, Person, Route, Scene, Sensor, Walker};
+use crate::dice::{Dice, Purpose};
+use crate::{Mount, Outfit, Person, Room, Route, Scene, Sensor, Walker};
 
 /// The seed of the first person. Tests, samples and the demo use small seeds, and so people whom the prior has not seen.
 const FIRST_PERSON: u64 = 1_000_000;
+/// The day of each of a person's walks. The first two are an enrolment's, and the rest are everyday visits.
+const DAYS: [u64; 8] = [0, 0, 0, 1, 2, 3, 4, 5];
+const ENROLMENT_WALKS: usize = 2;
+/// This many people share a door.
+pub const SITE_PEOPLE: u64 = 20;
+/// The columns and frame rates of sensors, as often as they are drawn.
+const SENSORS: [(usize, f32); 7] =
+    [(640, 30.0), (640, 30.0), (640, 30.0), (640, 30.0), (480, 30.0), (320, 30.0), (640, 15.0)];
 
-/// Walks this many simulated people through the pipeline, seven times each, and calls `done` after each person.
+/// Walks this many simulated people through the pipeline, eight times each, and calls `done` after each person.
 /// `None` if they are too few.
 pub fn train(people: u64, done: impl Fn() + Sync) -> Option<Prior> {
-    let trained = (FIRST_PERSON..FIRST_PERSON + people).into_par_iter().map(training_person).inspect(|_| done());
-    Prior::learn(&trained.flatten().collect::<Vec<_>>())
+    let seeds = (FIRST_PERSON..FIRST_PERSON + people).into_par_iter();
+    let walked: Vec<_> = seeds.map(|seed| scenes(seed).each_ref().map(measure)).inspect(|_| done()).collect();
+    learn_from(walked)
 }
 
-/// `None` if any walk was not acquired, as from a mount that sees too little of the legs.
-fn training_person(seed: u64) -> Option<TrainingPerson> {
-    let (person, mut rng) = (Person::new(seed), ChaCha8Rng::seed_from_u64(seed));
-    let home = Mount::at(rng.random_range(0.9..1.4));
-    let mut walks = 0;
-    let mut walk = |variation: Option<Variation>| {
-        walks += 1;
-        let (day, route) = (u64::from(variation == Some(Variation::Day)), Route::approach(rng.random_range(4.8..5.9)));
-        let mut walker = Walker::new(&person, day, walks).route(route);
-        walker.outfit = Outfit::of(&person, if variation == Some(Variation::Outfit) { 2 } else { 0 });
-        let (mut mount, mut device, scene_seed) = (home, 10 * seed, 10 * seed + walks);
-        match variation {
-            Some(Variation::Pace) => walker.pace = rng.random_range(0.75..1.65),
-            Some(Variation::Mount) => (mount, device) = (Mount::random(scene_seed), scene_seed),
-            Some(Variation::Beside) => {
-                let side = if rng.random() { 1.0 } else { -1.0 };
-                (mount, device) = (home.beside(side * rng.random_range(0.3..1.2)), scene_seed);
-            }
-            Some(Variation::Outfit | Variation::Day) | None => {}
-        }
-        let sensor = Sensor { device: Some(device), ..Sensor::default() };
-        measure(&Scene { mount, sensor, ..Scene::new(scene_seed, [walker]) })
+/// Learns from each person's walks in turn. A walk that was not acquired is `None`.
+pub fn learn_from(walked: Vec<[Option<Measures>; DAYS.len()]>) -> Option<Prior> {
+    let person = |[first, second, same_sitting, other_days @ ..]: [Option<Measures>; DAYS.len()]| {
+        Some(TrainingPerson {
+            enrolment: [first?, second?],
+            same_sitting: same_sitting.into_iter().collect(),
+            other_days: other_days.into_iter().flatten().collect(),
+        })
     };
-    let enrolment = [walk(None)?, walk(None)?];
-    let varied: Option<Vec<_>> = Variation::ALL.into_iter().map(|variation| walk(Some(variation))).collect();
-    Some(TrainingPerson { enrolment, varied: varied?.try_into().ok()? })
+    let mut sites = vec![Vec::new(); walked.len().div_ceil(SITE_PEOPLE as usize)];
+    for (number, walks) in walked.into_iter().enumerate() {
+        sites[number / SITE_PEOPLE as usize].extend(person(walks));
+    }
+    learn(&sites)
 }
 
-fn measure(scene: &Scene) -> Option<Vec<Vec<f32>>> {
+/// One person's walks. On a quarter of their later days they come to another door.
+pub fn scenes(seed: u64) -> [Scene; DAYS.len()] {
+    let (home, sensor) = door(seed / SITE_PEOPLE);
+    let (person, dice) = (Person::new(seed), &mut Dice::new(Purpose::Training, &[seed]));
+    std::array::from_fn(|walk| {
+        let (day, scene_seed) = (DAYS[walk], 100 * seed + walk as u64);
+        let mut walker = Walker::everyday(&person, day, walk as u64);
+        if walk < ENROLMENT_WALKS {
+            walker = Walker::indoors(&person, day, walk as u64).route(Route::approach(dice.between(4.8, 5.9)));
+        }
+        let (mut mount, mut sensor) = (home, sensor);
+        if day == 0 {
+            walker.outfit = Outfit::indoors(&person, day);
+        } else if dice.chance(0.25) {
+            mount = Mount::random(scene_seed);
+            sensor.device = Some(scene_seed);
+        } else {
+            mount.pitch_deg += dice.normal(1.0);
+            mount.roll_deg += dice.normal(1.0);
+        }
+        Scene { mount, sensor, room: Some(Room::foyer()), ..Scene::new(scene_seed, [walker]) }
+    })
+}
+
+/// The door at which a site enrols.
+fn door(site: u64) -> (Mount, Sensor) {
+    let dice = &mut Dice::new(Purpose::Site, &[site]);
+    let mount = if dice.chance(0.75) { Mount::at(dice.between(0.8, 1.5)) } else { Mount::random(site) };
+    let ((width, fps), noise) = (dice.pick(&SENSORS), dice.between(0.8, 1.5));
+    (mount, Sensor { device: Some(site), width, height: width * 3 / 4, fps, noise, dropped: 0.01 })
+}
+fn measure(scene: &Scene) -> Option<Measures> {
     let (mut pipeline, mut frames) = (Pipeline::new(Settings::default(), Arc::default()), scene.frames());
     while let Some(frame) = frames.advance() {
         if let Some(walked) = pipeline.push(frame).into_iter().find_map(Event::into_identification) {
-            return Gait::of(&walked.walk).ok().map(|gait| cues::measure(&gait));
+            return Gait::of(&walked.walk).ok().map(|gait| Measures::of(&gait));
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shipped_prior_was_learnt_from_what_is_measured_now() {
+        let [first, second, ..] = scenes(FIRST_PERSON);
+        let stale = Prior::shipped().stale(&measure(&first).unwrap());
+        assert!(stale.is_empty(), "changed since training: {stale:?}; run `gaitd train`");
+        assert!(Prior::shipped().stale(&measure(&second).unwrap()).len() > 10, "another walk must not pass for it");
+    }
 }

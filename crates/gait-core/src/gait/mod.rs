@@ -4,6 +4,7 @@ pub mod energy;
 pub mod fourier;
 pub mod legs;
 pub mod motion;
+pub(crate) mod path;
 pub mod profile;
 mod rhythm;
 mod stride;

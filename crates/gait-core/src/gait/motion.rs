@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use nalgebra::{SVector, Vector2};
+use nalgebra::SVector;
 
 use super::Gait;
 use super::fourier::{Fit, Series};
-use super::profile::{LEG_BANDS, LegMeasure, Profile, UPPER_BANDS, Upper};
-use super::stride::velocity;
-use crate::walker::Surface;
+use super::profile::{LEG_BANDS, LegMeasure, Profile, UPPER_BANDS, UPPER_MEASURES, Upper};
 
 /// A mean and three harmonics.
 pub const TERMS: usize = 7;
@@ -21,8 +19,6 @@ const STIFFNESS: f32 = 2e-4;
 const LEAST_TWELFTHS: u32 = 8;
 /// A head that never comes into view is a tall person's.
 const UNSEEN_STATURE_M: f32 = 1.85;
-/// The range at which a reading's noise equals what one step differs from the next by.
-const HALF_WEIGHT_RANGE_M: f32 = 4.3;
 
 /// A walk's measures as curves over its phase.
 #[derive(Debug, Clone)]
@@ -35,8 +31,10 @@ pub struct Motion {
     pub surge: Curve,
     /// The height of the top of the head.
     pub crown: Curve,
+    /// The height of the top of the shoulders.
+    pub shoulders: Curve,
     legs: [[Curve; 6]; LEG_BANDS],
-    upper: [[Curve; 7]; UPPER_BANDS],
+    upper: [[Curve; UPPER_MEASURES]; UPPER_BANDS],
 }
 
 struct TimedProfile {
@@ -53,13 +51,13 @@ impl Motion {
         let stature_m = gait.height_m().unwrap_or(UNSEEN_STATURE_M);
         let instant = |beat: &super::Beat| {
             let surface = gait.surface(beat);
-            let departure_m = departure_m(gait, surface);
+            let departure_m = gait.path.departure_m(beat.index, gait.rhythm.period_s.into());
             TimedProfile {
                 profile: Profile::of(surface, stature_m, departure_m.x),
                 path: [departure_m.x, departure_m.y, surface.crown_m.unwrap_or(f32::NAN)],
                 basis: Curve::basis(beat.phase),
                 twelfth: 1 << ((beat.phase / std::f32::consts::TAU * 12.0).floor() as i32).rem_euclid(12),
-                weight: weight(surface),
+                weight: gait.path.0[beat.index].weight,
             }
         };
         let instants: Vec<TimedProfile> = gait.rhythm.beats.iter().map(instant).collect();
@@ -68,7 +66,8 @@ impl Motion {
         let [sway, surge, crown] = curves(&instants, &all, |instant| &instant.path);
         let legs = std::array::from_fn(|band| curves(&instants, &all, |instant| &instant.profile.legs[band]));
         let upper = std::array::from_fn(|band| curves(&instants, &all, |instant| &instant.profile.upper[band]));
-        Self { stature_m, sway, surge, crown, legs, upper }
+        let [shoulders] = curves(&instants, &all, |instant| std::array::from_ref(&instant.profile.shoulders_m));
+        Self { stature_m, sway, surge, crown, shoulders, legs, upper }
     }
 
     /// A measure of the right (0) or left (1) leg.
@@ -92,11 +91,6 @@ impl Motion {
     }
 }
 
-/// The inverse of a surface's variance. A reading's noise grows with the square of its range.
-fn weight(surface: &Surface) -> f32 {
-    (1.0 + (surface.range_m / HALF_WEIGHT_RANGE_M).powi(4)).recip()
-}
-
 /// Fits each of the `measures`. `all` holds every instant, from which those that a measure lacks are taken back out.
 fn curves<const N: usize>(
     instants: &[TimedProfile],
@@ -116,16 +110,4 @@ fn curves<const N: usize>(
         let curve = fit.solve(STIFFNESS).filter(|_| seen.count_ones() >= LEAST_TWELFTHS);
         curve.map_or(Series(SVector::repeat(f32::NAN)), |(curve, _)| curve)
     })
-}
-
-/// How far the chest is to the left of, and ahead of, the line through its positions a cycle either way.
-fn departure_m(gait: &Gait, surface: &Surface) -> Vector2<f32> {
-    let (surfaces, period_s) = (&gait.walk.surfaces, f64::from(gait.rhythm.period_s));
-    let at = |time_s: f64| surfaces.partition_point(|other| other.time_s < time_s);
-    let near = &surfaces[at(surface.time_s - period_s)..at(surface.time_s + period_s)];
-    let middle_m = near.iter().map(|other| other.position_m).sum::<Vector2<f32>>() / near.len() as f32;
-    let middle_s = near.iter().map(|other| other.time_s).sum::<f64>() / near.len() as f64;
-    let offset_m = surface.position_m - middle_m - velocity(near.iter()) * (surface.time_s - middle_s) as f32;
-    let (sin, cos) = surface.heading_rad.sin_cos();
-    Vector2::new(offset_m.dot(&Vector2::new(cos, sin)), offset_m.dot(&Vector2::new(sin, -cos)))
 }

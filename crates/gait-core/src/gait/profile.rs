@@ -33,6 +33,9 @@ const NEAREST_FLANK_COLUMNS: usize = 2;
 const FARTHEST_FLANK_COLUMNS: usize = 6;
 /// The columns just inside the outline, which are about an arm's width.
 const ARM_COLUMNS: usize = 3;
+/// The shoulders are looked for between these shares of stature, and this many columns out: clear of a head or a hood.
+const SHOULDERS: Range<f32> = 0.7..0.93;
+const SHOULDER_COLUMNS: Range<usize> = 6..8;
 
 /// The measures of one leg in one band, in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,8 +53,6 @@ pub(crate) enum LegMeasure {
 pub(crate) enum Upper {
     /// The depth of the middle.
     Front,
-    /// The depth's gradient towards the sides: how much deeper the flanks are than the middle.
-    Bulge,
     /// The width that the body covers.
     Width,
     /// The outline's distance to the right of the chest's middle.
@@ -64,20 +65,24 @@ pub(crate) enum Upper {
     LeftDepth,
 }
 
+pub(crate) const UPPER_MEASURES: usize = Upper::LeftDepth as usize + 1;
+
 /// A surface's measures.
 #[derive(Debug, Clone)]
 pub(crate) struct Profile {
     /// For each band, the right leg's [`LegMeasure`]s and then the left's.
     pub legs: [[f32; 6]; LEG_BANDS],
     /// For each band, the [`Upper`] measures.
-    pub upper: [[f32; 7]; UPPER_BANDS],
+    pub upper: [[f32; UPPER_MEASURES]; UPPER_BANDS],
+    /// The height of the top of the shoulders.
+    pub shoulders_m: f32,
 }
 
 impl Profile {
     /// Measures a walker of this stature whose chest has swayed this far to their left of the line walked along.
     pub fn of(surface: &Surface, stature_m: f32, sway_m: f32) -> Self {
         let midline = COLUMNS as f32 / 2.0 - sway_m / CELL_M;
-        let (mut legs, mut upper) = ([[f32::NAN; 6]; ROWS], [[f32::NAN; 7]; ROWS]);
+        let (mut legs, mut upper) = ([[f32::NAN; 6]; ROWS], [[f32::NAN; UPPER_MEASURES]; ROWS]);
         let row_of = |share: f32| share * stature_m / CELL_M;
         for (row, (cells, depths_mm)) in surface.rows().enumerate().take(row_of(UPPER.end).ceil() as usize) {
             let Some(line) = SurfaceRow::new(cells, depths_mm) else { continue };
@@ -91,6 +96,7 @@ impl Profile {
         Self {
             legs: bands(&legs, row_of(LEGS.start)..row_of(LEGS.end)),
             upper: bands(&upper, row_of(UPPER.start)..row_of(UPPER.end)),
+            shoulders_m: shoulders_m(surface, stature_m),
         }
     }
 
@@ -103,6 +109,19 @@ impl Profile {
     pub fn upper_height(band: usize) -> f32 {
         UPPER.start + (UPPER.end - UPPER.start) * (band as f32 + 0.5) / UPPER_BANDS as f32
     }
+}
+
+/// The height of the top of the shoulders, which no hat changes.
+fn shoulders_m(surface: &Surface, stature_m: f32) -> f32 {
+    let row_of = |share: f32| ((share * stature_m / CELL_M) as usize).min(ROWS - 1);
+    let top_m = |column: usize| {
+        let cell = |row: usize| surface.cells[(row, column)];
+        let top = (row_of(SHOULDERS.start)..row_of(SHOULDERS.end)).rfind(|&row| cell(row) != Cell::Empty);
+        let top = top.filter(|&row| cell(row).is_body() && cell(row + 1) == Cell::Empty);
+        top.map_or(f32::NAN, |row| (row + 1) as f32 * CELL_M)
+    };
+    let both_m = |out: usize| top_m(COLUMNS / 2 + out).midpoint(top_m(COLUMNS / 2 - 1 - out));
+    SHOULDER_COLUMNS.map(both_m).sum::<f32>() / SHOULDER_COLUMNS.len() as f32
 }
 
 /// How far the left leg is ahead of the right, from mid-shin to above the knee, where they swing clear of hands and
@@ -208,7 +227,7 @@ impl<'a> SurfaceRow<'a> {
         [a, b, c, d, e, f]
     }
 
-    fn upper(&self) -> [f32; 7] {
+    fn upper(&self) -> [f32; UPPER_MEASURES] {
         const MIDDLE: usize = COLUMNS / 2;
         let first = self.body.trailing_zeros() as usize;
         let end = (u64::BITS - self.body.leading_zeros()) as usize;
@@ -217,11 +236,8 @@ impl<'a> SurfaceRow<'a> {
         let centre = centre.clamp(FARTHEST_FLANK_COLUMNS, COLUMNS - FARTHEST_FLANK_COLUMNS);
         let reach = ((end - first) / 2).clamp(NEAREST_FLANK_COLUMNS, FARTHEST_FLANK_COLUMNS);
         let front = self.depth_m(centre - reach / 2..centre + reach / 2);
-        let right = self.depth_m(centre - reach..centre - reach / 2);
-        let left = self.depth_m(centre + reach / 2..centre + reach);
         [
             front,
-            left.midpoint(right) - front,
             self.body.count_ones() as f32 * CELL_M,
             (MIDDLE as f32 - first as f32) * CELL_M,
             (end as f32 - MIDDLE as f32) * CELL_M,

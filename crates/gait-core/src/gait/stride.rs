@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use nalgebra::Vector2;
-
+use super::path::{Path, velocity};
 use super::profile::lead_m;
 use super::rhythm::{Beat, Rhythm};
 use crate::walker::{Surface, Walk, WalkKind};
@@ -24,8 +23,6 @@ const PACE_QUANTILE: f32 = 0.7;
 const HALF_STEP_S: f64 = 0.27;
 /// A walk with no rhythm is put down to hidden legs if they showed in fewer than this many quarters of it.
 const LEAST_SEEN_QUARTERS: usize = 3;
-/// Added to the spread of times, so that a single surface has no velocity.
-const LEAST_SPREAD_S2: f32 = 1e-6;
 /// The median, as a quantile.
 const MEDIAN: f32 = 0.5;
 
@@ -58,6 +55,9 @@ pub struct Gait<'a> {
     pub walk: &'a Walk,
     /// The rhythm of how far the left leg leads the right, in metres. Its beats index the walk's surfaces.
     pub rhythm: Rhythm,
+    pub(crate) path: Path,
+    /// The usual time from one surface to the next.
+    pub(crate) frame_interval_s: f32,
 }
 
 impl<'a> Gait<'a> {
@@ -65,10 +65,12 @@ impl<'a> Gait<'a> {
     pub fn of(walk: &'a Walk) -> Result<Self, Shortfall> {
         let surfaces = &walk.surfaces;
         let gaps_s = surfaces.windows(2).map(|pair| (pair[1].time_s - pair[0].time_s) as f32);
-        if quantile(gaps_s, MEDIAN).ok_or(Shortfall::TooFewCycles)? > LEAST_FPS.recip() as f32 {
+        let frame_interval_s = quantile(gaps_s, MEDIAN).ok_or(Shortfall::TooFewCycles)?;
+        if frame_interval_s > LEAST_FPS.recip() as f32 {
             return Err(Shortfall::LowFrameRate);
         }
-        let steady = steady(walk);
+        let path = Path::of(walk);
+        let steady = steady(&path, walk.kind);
         let leads: Vec<_> = steady.iter().filter_map(|&index| Some((index, lead_m(&surfaces[index])?))).collect();
         let samples =
             leads.iter().map(|&(index, lead_m)| (index, (surfaces[index].time_s - surfaces[0].time_s) as f32, lead_m));
@@ -80,7 +82,7 @@ impl<'a> Gait<'a> {
             rhythm.whole_cycles() > 0 && rhythm.amplitude > least_amplitude_m && rhythm.regularity > least_regularity
         };
         match Rhythm::of(samples, periods_s).filter(walking) {
-            Some(rhythm) => Ok(Self { walk, rhythm }),
+            Some(rhythm) => Ok(Self { walk, rhythm, path, frame_interval_s }),
             None if 4 * leads.len() < LEAST_SEEN_QUARTERS * steady.len() => Err(Shortfall::Occluded),
             None => Err(Shortfall::TooFewCycles),
         }
@@ -98,7 +100,8 @@ impl<'a> Gait<'a> {
 
     /// The walking speed, unless the walk is in place.
     pub fn speed_m_s(&self) -> Option<f32> {
-        let speeds = self.rhythm.cycles().map(|cycle| velocity(cycle.iter().map(|beat| self.surface(beat))).norm());
+        let ends = self.rhythm.cycles().filter_map(|cycle| cycle.first().zip(cycle.last()));
+        let speeds = ends.map(|(first, last)| velocity(&self.path.0[first.index..=last.index]).norm());
         quantile(speeds, MEDIAN).filter(|_| self.walk.kind == WalkKind::Approach)
     }
 
@@ -112,25 +115,10 @@ impl<'a> Gait<'a> {
 }
 
 /// The surfaces taken while the walker kept their pace.
-fn steady(walk: &Walk) -> Vec<usize> {
-    let surfaces = &walk.surfaces;
-    let speed_at = |surface: &Surface| {
-        let from = |offset_s: f64| surfaces.partition_point(|other| other.time_s < surface.time_s + offset_s);
-        velocity(surfaces[from(-HALF_STEP_S)..from(HALF_STEP_S)].iter()).norm()
-    };
-    let speeds: Vec<f32> = surfaces.iter().map(speed_at).collect();
+fn steady(path: &Path, kind: WalkKind) -> Vec<usize> {
+    let speeds: Vec<f32> = (0..path.0.len()).map(|index| velocity(path.around(index, HALF_STEP_S)).norm()).collect();
     let least = quantile(speeds.iter().copied(), PACE_QUANTILE).map_or(0.0, |pace| STEADY_SHARE * pace);
-    (0..surfaces.len()).filter(|&index| walk.kind == WalkKind::InPlace || speeds[index] >= least).collect()
-}
-
-/// The slope of position against time.
-pub(super) fn velocity<'a>(surfaces: impl Iterator<Item = &'a Surface> + Clone) -> Vector2<f32> {
-    let middle_s = surfaces.clone().map(|surface| surface.time_s).sum::<f64>() / surfaces.clone().count() as f64;
-    let (travel, spread) = surfaces.fold((Vector2::zeros(), LEAST_SPREAD_S2), |(travel, spread), surface| {
-        let offset_s = (surface.time_s - middle_s) as f32;
-        (travel + surface.position_m * offset_s, spread + offset_s * offset_s)
-    });
-    travel / spread
+    (0..speeds.len()).filter(|&index| kind == WalkKind::InPlace || speeds[index] >= least).collect()
 }
 
 /// The value that this share of `values` lie below.

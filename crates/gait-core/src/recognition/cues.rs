@@ -1,102 +1,120 @@
-//! The cues of the fused method: what is measured of a walk, and how much each measure counts.
+//! The cues of the fused method: what is measured of a walk.
 //!
-//! A walk is nearly its own mirror image half a cycle later. What the two sides share and what they do not vary
-//! independently between people, so they make separate, smaller cues, which a few walks estimate better.
+//! A walk is nearly its own mirror image half a cycle later. What the two legs share and what they do not vary
+//! independently between people, so they make separate, smaller cues, which a few walks estimate better. Each arm is a
+//! cue of its own, since one may be busy while the other swings.
 
 use std::f32::consts::{PI, TAU};
 use std::ops::Range;
 
 use ndarray::{Array3, Axis, s};
+use serde::{Deserialize, Serialize};
 
+use super::signs;
 use crate::gait::fourier::Series;
 use crate::gait::legs::{self, Signature};
 use crate::gait::motion::{Curve, Motion};
-use crate::gait::profile::{LEG_BANDS, LegMeasure, UPPER_BANDS, Upper};
+use crate::gait::profile::{LegMeasure, Upper};
 use crate::gait::{Gait, energy};
 
-/// One independent piece of evidence.
+/// One piece of evidence.
 #[derive(Debug)]
 pub struct Cue {
     /// Its name in reports.
     pub name: &'static str,
-    /// Its weight if the walker is in other clothes or at another sensor than when enrolled, and if they are not.
-    /// Cues overlap, so the weights are well under one.
-    pub(super) weights: [f32; 2],
+    /// Whether it outlasts a change of clothes. The others count only within one sitting.
+    pub(super) is_lasting: bool,
     /// For a cue of many voxels, how many principal components are kept.
     pub(super) components: Option<usize>,
     measure: fn(&CueInputs) -> Vec<f32>,
 }
 
-const fn cue(name: &'static str, weights: [f32; 2], measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
-    Cue { name, weights, components: None, measure }
+const fn cue(name: &'static str, measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
+    Cue { name, is_lasting: true, components: None, measure }
 }
 
-const fn volume(name: &'static str, weights: [f32; 2], measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
-    Cue { name, weights, components: Some(20), measure }
+const fn volume(name: &'static str, measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
+    Cue { name, is_lasting: false, components: Some(16), measure }
 }
 
-/// Every cue. After a change here, run `gaitd train`.
+/// Every cue. After a change to what any of them measures, run `gaitd train`.
 pub const CUES: &[Cue] = &[
-    volume("GEV, shins", [0.0, 0.3], |m| m.energy(0..5)),
-    volume("GEV, upper body", [0.07, 0.3], |m| m.energy(8..16)),
-    volume("GEV, head and shoulders", [0.0, 0.3], |m| m.energy(12..16)),
-    cue("stature", [0.7, 0.4], |m| vec![m.gait.height_m().unwrap_or(f32::NAN)]),
-    cue("body widths", [0.0, 0.3], |m| {
-        let widths = (0..UPPER_BANDS).map(|band| m.motion.upper(band, Upper::Width).mean());
-        widths.chain((0..8).map(|band| m.outline(band).shared.mean())).collect()
+    volume("GEV, shins", |m| m.energy(0..5)),
+    volume("GEV, upper body", |m| m.energy(8..16)),
+    cue("stature", |m| vec![m.gait.height_m().unwrap_or(f32::NAN)]),
+    cue("shoulder height", |m| vec![m.motion.shoulders.mean()]),
+    cue("build", |m| {
+        let widths = pooled(&[2..4, 4..6, 6..8, 8..10], MEAN, m.upper(Upper::Width));
+        widths.chain(pooled(&[0..2, 2..4, 4..6, 8..10], MEAN, m.upper(Upper::Front))).collect()
     }),
-    cue("leg widths", [0.0, 0.4], |m| {
-        (0..LEG_BANDS).map(|band| m.legs(band, LegMeasure::Width).shared.mean()).collect()
+    cue("leg swing, cadence and speed", |m| {
+        pooled(LEGS, 1..7, |band| m.legs(band, LegMeasure::Depth).shared).chain(m.pace()).collect()
     }),
-    cue("depth gradients", [0.1, 0.2], |m| {
-        (0..UPPER_BANDS).map(|band| m.motion.upper(band, Upper::Bulge).mean()).collect()
+    cue("leg swing asymmetry", |m| pooled(LEGS, 0..3, |band| m.legs(band, LegMeasure::Depth).uneven).collect()),
+    cue("thigh and knee signature", |m| signature(&m.motion)),
+    cue("stance and sideways leg motion", |m| {
+        pooled(LEGS, 0..7, |band| m.legs(band, LegMeasure::Offset).shared).chain(terms(m.motion.sway, FIRST)).collect()
     }),
-    cue("cadence and speed", [0.2, 0.2], |m| m.pace().map(f32::ln).into()),
-    cue("leg swing", [0.2, 0.2], |m| {
-        pooled(LEGS, 0..7, |band| m.legs(band, LegMeasure::Depth).shared).chain(m.pace()).collect()
+    cue("stance asymmetry", |m| {
+        let uneven = |band| m.legs(band, LegMeasure::Offset).uneven;
+        pooled(LEGS, MEAN, uneven).chain(pooled(&LEGS[..3], FIRST, uneven)).collect()
     }),
-    cue("leg swing asymmetry", [0.2, 0.1], |m| {
-        pooled(LEGS, 0..5, |band| m.legs(band, LegMeasure::Depth).uneven).collect()
+    cue("tilt and roll", |m| {
+        let tilt = pooled(HEAD_AND_CHEST, MEAN, |band| m.outline(band).uneven);
+        tilt.chain(pooled(&HEAD_AND_CHEST[1..], FIRST, |band| m.outline(band).shared)).collect()
     }),
-    cue("thigh and knee signature", [0.15, 0.15], |m| signature(&m.motion)),
-    cue("stance width", [0.35, 0.2], |m| pooled(LEGS, 0..1, |band| m.legs(band, LegMeasure::Offset).shared).collect()),
-    cue("sideways leg motion", [0.35, 0.2], |m| {
-        pooled(LEGS, 1..7, |band| m.legs(band, LegMeasure::Offset).shared).chain(terms(m.motion.sway, 1..3)).collect()
+    cue("bob and nod", |m| {
+        let nod = pooled(&[0..4, 4..8, 8..11, 11..14], SECOND, m.upper(Upper::Front));
+        nod.chain(terms(m.motion.surge, SECOND)).chain(terms(m.motion.crown, SECOND)).collect()
     }),
-    cue("sideways posture", [0.25, 0.2], |m| {
-        let upper = pooled(BODY, 0..1, |band| m.outline(band).uneven);
-        upper.chain(pooled(LEGS, 0..1, |band| m.legs(band, LegMeasure::Offset).uneven)).collect()
-    }),
-    cue("arm swing", [0.25, 0.0], |m| pooled(ARMS, 0..5, |band| m.arms(band).shared).collect()),
-    cue("sideways arm motion", [0.15, 0.0], |m| pooled(ARMS, 1..5, |band| m.outline(band).shared).collect()),
-    cue("arm asymmetry", [0.15, 0.2], |m| pooled(ARMS, 1..3, |band| m.outline(band).uneven).collect()),
-    cue("bob and nod", [0.1, 0.2], |m| {
-        let nod = pooled(BODY, 3..5, |band| m.motion.upper(band, Upper::Front));
-        nod.chain(terms(m.motion.surge, 3..5)).chain(terms(m.motion.crown, 3..5)).collect()
-    }),
+    cue("right arm", |m| m.arm(Upper::RightDepth, Upper::RightEdge)),
+    cue("left arm", |m| m.arm(Upper::LeftDepth, Upper::LeftEdge)),
 ];
 
 // Neighbouring bands of a profile move together, so they are pooled.
 const LEGS: &[Range<usize>] = &[0..1, 1..3, 3..5, 5..7, 7..9];
-const ARMS: &[Range<usize>] = &[0..1, 1..2, 2..4, 4..6, 6..8];
-const BODY: &[Range<usize>] = &[0..2, 2..4, 4..6, 6..8, 8..10, 10..12, 12..14];
+const ARMS: &[Range<usize>] = &[0..2, 2..4, 4..7];
+const HEAD_AND_CHEST: &[Range<usize>] = &[6..8, 8..10, 10..12, 12..14];
+
+// The terms of a curve: its mean, and the harmonics that come once a cycle and once a step.
+const MEAN: Range<usize> = 0..1;
+const FIRST: Range<usize> = 1..3;
+const SECOND: Range<usize> = 3..5;
 
 /// Bands of an energy volume from the floor to the crown.
 const SLABS: usize = 16;
 
-/// The values of each of [`CUES`] for one walk, with NaN for what was hidden.
-pub fn measure(gait: &Gait) -> Vec<Vec<f32>> {
-    let motion = Motion::of(gait);
-    let halves = [0.0, PI].map(|start| coarsen(&energy::volume_at(gait, start..start + PI), motion.stature_m));
-    let measures = CueInputs { gait, motion, halves };
-    CUES.iter().map(|cue| (cue.measure)(&measures)).collect()
+/// All that is measured of one walk, with NaN for what was hidden.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Measures {
+    /// The values of each of [`CUES`].
+    pub(super) cues: Vec<Vec<f32>>,
+    /// The plain [signs](super::signs) of what may spoil a cue.
+    pub(super) signs: Vec<f32>,
+    /// The whole body's energy volume, in which a bag, a coat or a hat shows.
+    pub(super) volume: Vec<f32>,
+}
+
+impl Measures {
+    /// Measures a walk.
+    pub fn of(gait: &Gait) -> Self {
+        let motion = Motion::of(gait);
+        // A walk seldom holds both halves of the cycle equally often.
+        let [first, second] =
+            [0.0, PI].map(|start| coarsen(&energy::volume_at(gait, start..start + PI), motion.stature_m));
+        let inputs = CueInputs { gait, motion, volume: (first + second) / 2.0 };
+        Self {
+            cues: CUES.iter().map(|cue| (cue.measure)(&inputs)).collect(),
+            signs: signs::measure(gait, &inputs.motion),
+            volume: inputs.volume.into_iter().collect(),
+        }
+    }
 }
 
 struct CueInputs<'a> {
     gait: &'a Gait<'a>,
     motion: Motion,
-    /// The energy volume of each half of the cycle. A walk seldom holds both equally often.
-    halves: [Array3<f32>; 2],
+    volume: Array3<f32>,
 }
 
 /// The sum and the difference of the right side's curve and the left's, half a cycle later.
@@ -122,21 +140,23 @@ impl CueInputs<'_> {
         Sides::of(self.motion.upper(band, Upper::RightEdge), self.motion.upper(band, Upper::LeftEdge))
     }
 
-    fn arms(&self, band: usize) -> Sides {
-        Sides::of(self.motion.upper(band, Upper::RightDepth), self.motion.upper(band, Upper::LeftDepth))
+    fn upper(&self, measure: Upper) -> impl Fn(usize) -> Curve {
+        move |band| self.motion.upper(band, measure)
+    }
+
+    fn arm(&self, depth: Upper, edge: Upper) -> Vec<f32> {
+        pooled(ARMS, 0..5, self.upper(depth)).chain(pooled(ARMS, FIRST, self.upper(edge))).collect()
     }
 
     fn pace(&self) -> [f32; 2] {
-        [self.gait.rhythm.period_s, self.gait.speed_m_s().unwrap_or(f32::NAN)]
+        [self.gait.rhythm.period_s, self.gait.speed_m_s().unwrap_or(f32::NAN)].map(f32::ln)
     }
 
-    /// These slabs of the whole cycle's energy volume.
+    /// These slabs of the energy volume.
     fn energy(&self, slabs: Range<usize>) -> Vec<f32> {
-        let [first, second] = self.halves.each_ref().map(|half| half.slice(s![slabs.clone(), .., ..]));
         // What was hidden looks empty in a volume, so the profile says whether the part was seen.
-        let shares = slabs.start as f32 / SLABS as f32..slabs.end as f32 / SLABS as f32;
-        let seen = if self.motion.saw(shares) { 0.5 } else { f32::NAN };
-        first.iter().zip(second).map(|(first, second)| (first + second) * seen).collect()
+        let is_seen = self.motion.saw(slabs.start as f32 / SLABS as f32..slabs.end as f32 / SLABS as f32);
+        self.volume.slice(s![slabs, .., ..]).iter().map(|&energy| if is_seen { energy } else { f32::NAN }).collect()
     }
 }
 

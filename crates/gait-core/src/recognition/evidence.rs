@@ -1,68 +1,84 @@
 //! The fused method's score: the log of how much likelier a walk is from a subject than from a stranger.
 //!
-//! It is summed over the cues' [models](super::model) for each occasion, and the occasions' likelihoods are added.
-
-use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
+//! For each [occasion](Occasion) it is a weighted sum over the cues' [models](super::model), with weights and an offset
+//! from logistic regression (Brümmer and others, IEEE TASLP 2007). The occasions' likelihoods are then added.
 
 use multiversion::multiversion;
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DVector, DVectorView};
 use rayon::prelude::*;
 
-use super::cues::CUES;
+use super::adaptation::SiteWalks;
+use super::algebra::{columns, scatter};
 use super::features::Features;
-use super::model::{GalleryStatistics, Model, OCCASIONS};
-use super::prior::Prior;
+use super::maths::softplus;
+use super::model::{Belief, Model, Observation, Probe};
+use super::prior::{Occasion, Prior, TermPrior};
+use super::signs::{SignFactors, regressors};
+use super::sittings::Sittings;
 
 /// This many subjects are scored at once, one in each lane of a vector.
 const LANES: usize = 32;
-type Lanes = [f32; LANES];
+/// The log-odds that a subject's probe is of their main sitting.
+const SAME_SITTING_LOG_ODDS: f32 = -2.3;
+/// The weights make true likelihood ratios of simulated people. For anyone else they claim too much, by about this.
+const DISCOUNT: f32 = 0.75;
+/// The better a subject is known, the more their scores rest on knowing how the site's people differ. So this is taken
+/// off for each factor of e in their sittings, divided by the root of the gallery's size.
+const SITTINGS_DOUBT: f32 = 2.2;
+/// The simulator's usual signs count as those of this many of a site's own people.
+const PRIOR_SIGN_PEOPLE: f32 = 2.0;
 
 /// A gallery's models.
 #[derive(Debug)]
 pub struct Evidence {
-    subjects: usize,
+    /// What each occasion's sum starts from.
+    offsets: [f32; 2],
+    /// What is taken off each subject's score: see [`SITTINGS_DOUBT`].
+    doubts: Vec<f32>,
+    /// The signs of an ordinary walk at this site.
+    usual_signs: Vec<f32>,
     terms: Vec<Term>,
-    /// For each block of subjects, the values of every term's prediction in turn.
-    blocks: Vec<Vec<Lanes>>,
 }
 
 /// One cue's part in one occasion's sum.
 #[derive(Debug)]
 struct Term {
     cue: usize,
-    occasion: usize,
+    occasion: Occasion,
     weight: f32,
+    signs: SignFactors,
     model: Model,
-    /// Where its values start in a block.
-    offset: usize,
+    /// For each block of subjects, each axis in turn.
+    blocks: Vec<Belief<LANES>>,
 }
 
-/// A walk as one term sees it.
-struct Whitened<'a> {
-    term: &'a Term,
-    /// `W x`, in the symbols of [`Model`].
-    own: DVector<f32>,
-    /// `ln(ν + |B x|²)`: the log of the degrees of freedom plus its squared distance from the gallery's centre.
-    log_background_distance: f32,
+/// What one cue says on one occasion.
+pub struct Item {
+    pub cue: usize,
+    pub occasion: Occasion,
+    weight: f32,
+    pub evidence: f32,
+}
+
+/// A sitting's walks, and the regressors of their mean signs.
+struct Sitting<'a> {
+    walks: &'a [&'a Features],
+    regressors: Vec<f32>,
 }
 
 impl Evidence {
-    /// Fits each subject's walks.
-    pub fn fit(gallery: &[Vec<&Features>]) -> Self {
-        let models = |cue: usize| {
-            let (prior, site) = (Prior::shipped().of(cue)?, GalleryStatistics::of(gallery, cue)?);
-            let weights = CUES[cue].weights.into_iter().enumerate().filter(|(_, weight)| *weight > 0.0);
-            Some(weights.map(move |(at, weight)| (cue, at, weight, site.model(prior, &OCCASIONS[at]))))
-        };
-        let models: Vec<_> = (0..CUES.len()).into_par_iter().filter_map(models).flatten_iter().collect();
-        let size = models.iter().map(|(.., (_, predictions))| predictions.nrows()).sum();
-        let mut blocks: Vec<_> = gallery.chunks(LANES).map(|_| Vec::with_capacity(size)).collect();
-        let mut terms = Vec::new();
-        for (cue, occasion, weight, (model, predictions)) in models {
-            terms.push(Term { cue, occasion, weight, model, offset: blocks[0].len() });
-            blocks.iter_mut().enumerate().for_each(|(block, values)| values.extend(lanes(&predictions, block)));
-        }
-        Self { subjects: gallery.len(), terms, blocks }
+    /// Fits each subject's sittings.
+    pub fn fit(prior: &Prior, gallery: &[Sittings]) -> Self {
+        let usual_signs = usual_signs(gallery.iter().filter_map(|sittings| sittings.first()));
+        let gallery: Vec<_> = gallery.iter().map(|sittings| Sitting::all(sittings, &usual_signs)).collect();
+        let terms = Occasion::ALL.into_par_iter().flat_map(|occasion| {
+            let counted = prior.terms(occasion).par_iter().enumerate().filter(|(_, term)| term.weight > 0.0);
+            let gallery = &gallery;
+            counted.map(move |(cue, term)| Term::fit(cue, occasion, term, gallery))
+        });
+        let offsets = prior.occasions.each_ref().map(|occasion| DISCOUNT * occasion.offset);
+        let doubts = gallery.iter().map(|sittings| doubt(sittings.len(), gallery.len())).collect();
+        Self { offsets, doubts, terms: terms.collect(), usual_signs }
     }
 
     /// The evidence that `probe` is each subject's.
@@ -72,11 +88,14 @@ impl Evidence {
 
     /// The same for a few probes, in one pass. A large gallery takes longer to fetch from memory than to score.
     pub fn scores_of(&self, probes: &[&Features]) -> Vec<Vec<f32>> {
-        let probes: Vec<_> = probes.iter().map(|probe| self.whiten(probe)).collect();
-        let mut scores = vec![vec![0.0; self.subjects]; probes.len()];
-        for (block, first) in self.blocks.iter().zip((0..).step_by(LANES)) {
+        let probes: Vec<_> = probes.iter().map(|probe| self.probes(probe)).collect();
+        let mut scores = vec![vec![0.0; self.doubts.len()]; probes.len()];
+        for (block, first) in (0..self.doubts.len()).step_by(LANES).enumerate() {
             for (probe, scores) in probes.iter().zip(&mut scores) {
-                scores[first..].iter_mut().zip(weigh(probe, block)).for_each(|(score, evidence)| *score = evidence);
+                let evidence = weigh(probe, block, self.offsets);
+                for ((score, doubt), evidence) in scores[first..].iter_mut().zip(&self.doubts[first..]).zip(evidence) {
+                    *score = evidence - doubt;
+                }
             }
         }
         scores
@@ -84,34 +103,108 @@ impl Evidence {
 
     /// The evidence that `probe` is one subject's.
     pub fn score(&self, probe: &Features, subject: usize) -> f32 {
-        weigh(&self.whiten(probe), &self.blocks[subject / LANES])[subject % LANES]
+        weigh(&self.probes(probe), subject / LANES, self.offsets)[subject % LANES] - self.doubts[subject]
     }
 
-    /// The evidence that two walks are one person's, with `other` standing in for an enrolment.
-    pub fn between(&self, probe: &Features, other: &Features) -> f32 {
-        let mut block = vec![[f32::NAN; LANES]; self.blocks.first().map_or(0, Vec::len)];
-        // Both walks are noisy, which doubles the variance of their difference.
-        for Whitened { term, own, .. } in self.whiten(other) {
-            block[term.offset..].iter_mut().zip(&own).for_each(|(lanes, value)| lanes[0] = value * FRAC_1_SQRT_2);
+    /// The evidence that `probe` is by whoever made `sittings`, who need not be in the gallery.
+    pub fn compare(&self, probe: &Features, sittings: &Sittings) -> f32 {
+        let mut sums = self.offsets;
+        for Item { occasion, weight, evidence, .. } in self.itemise(probe, sittings) {
+            sums[occasion as usize] += weight * evidence;
         }
-        let mut probe = self.whiten(probe);
-        probe.iter_mut().for_each(|whitened| whitened.own *= FRAC_1_SQRT_2);
-        weigh(&probe, &block)[0]
+        either(sums) - doubt(sittings.len(), self.doubts.len())
     }
 
-    fn whiten(&self, probe: &Features) -> Vec<Whitened<'_>> {
-        let seen = self.terms.iter().filter_map(|term| Some((term, probe.cue(term.cue)?)));
-        seen.map(|(term, values)| {
-            let Model { freedom, centre, own, background, .. } = &term.model;
-            let centred = DVector::from_column_slice(values) - centre;
-            Whitened {
-                term,
-                own: own * &centred,
-                log_background_distance: ln(freedom + (background * centred).norm_squared()),
-            }
-        })
-        .collect()
+    /// The parts of that.
+    pub fn itemise(&self, probe: &Features, sittings: &Sittings) -> Vec<Item> {
+        let sittings = Sitting::all(sittings, &self.usual_signs);
+        let item = |(term, probe): (&Term, Probe)| {
+            let &Term { cue, occasion, weight, .. } = term;
+            let [evidence] =
+                probe.evidence(&term.model.believe(&observe(cue, occasion, &term.signs, &sittings), |_| ()));
+            Item { cue, occasion, weight, evidence }
+        };
+        self.probes(probe).into_iter().map(item).collect()
     }
+
+    /// A walk as each term sees it, unless its cue was hidden.
+    fn probes(&self, probe: &Features) -> Vec<(&Term, Probe)> {
+        let walks = &[probe];
+        let sitting = Sitting { walks, regressors: regressors(&probe.signs, &self.usual_signs) };
+        let seen = self.terms.iter().filter_map(|term| Some((term, sitting.observe(term.cue, &term.signs)?)));
+        seen.map(|(term, observation)| (term, term.model.probe(&observation))).collect()
+    }
+}
+
+impl Term {
+    fn fit(cue: usize, occasion: Occasion, prior: &TermPrior, gallery: &[Vec<Sitting>]) -> Self {
+        let levels = prior.levels();
+        let size = levels.walk.nrows();
+        let residuals: Vec<_> = gallery.iter().flatten().map(|sitting| sitting.residuals(cue)).collect();
+        let site = SiteWalks {
+            subjects: gallery.iter().map(|sittings| observe(cue, occasion, &prior.signs, sittings)).collect(),
+            within_freedom: residuals.iter().map(|walks| walks.len().saturating_sub(1)).sum::<usize>() as f64,
+            within: scatter(&columns(size, residuals.into_iter().flatten())),
+        };
+        let (levels, centre) = site.levels_and_centre(&levels);
+        let model = Model::new(&site.refine(levels, &centre), &centre);
+        let mut blocks =
+            vec![Belief { mean: [0.0; LANES], variance: [0.0; LANES] }; gallery.len().div_ceil(LANES) * size];
+        for (subject, sittings) in site.subjects.iter().enumerate() {
+            for (block, belief) in blocks[subject / LANES * size..].iter_mut().zip(model.believe(sittings, |_| ())) {
+                block.mean[subject % LANES] = belief.mean[0];
+                block.variance[subject % LANES] = belief.variance[0];
+            }
+        }
+        Self { cue, occasion, weight: DISCOUNT * prior.weight, signs: prior.signs.clone(), model, blocks }
+    }
+}
+
+/// One cue of the sittings that bear on an occasion.
+fn observe(cue: usize, occasion: Occasion, signs: &SignFactors, sittings: &[Sitting]) -> Vec<Observation> {
+    let count = if occasion == Occasion::SameSitting { 1 } else { sittings.len() };
+    sittings.iter().take(count).filter_map(|sitting| sitting.observe(cue, signs)).collect()
+}
+
+impl<'a> Sitting<'a> {
+    fn all(sittings: &'a Sittings, usual_signs: &[f32]) -> Vec<Self> {
+        sittings.iter().map(|walks| Self { walks, regressors: regressors(&mean_signs(walks), usual_signs) }).collect()
+    }
+
+    fn values(&self, cue: usize) -> impl Iterator<Item = DVectorView<'a, f32>> + Clone {
+        self.walks.iter().filter_map(move |walk| walk.cue(cue)).map(DVectorView::from)
+    }
+
+    fn mean(&self, cue: usize) -> Option<DVector<f32>> {
+        let mut values = self.values(cue);
+        let (count, first) = (values.clone().count(), values.next()?);
+        Some(values.fold(first.into_owned(), |sum, values| sum + values) / count as f32)
+    }
+
+    fn observe(&self, cue: usize, signs: &SignFactors) -> Option<Observation> {
+        let quality = signs.quality(&self.regressors);
+        Some(Observation { values: self.mean(cue)?, walks: self.values(cue).count(), quality })
+    }
+
+    fn residuals(&self, cue: usize) -> Vec<DVector<f64>> {
+        self.mean(cue).map_or_else(Vec::new, |mean| self.values(cue).map(|values| (values - &mean).cast()).collect())
+    }
+}
+
+/// The signs of an ordinary walk at a site whose subjects have these main sittings.
+pub fn usual_signs<'a>(sittings: impl Iterator<Item = impl AsRef<[&'a Features]>>) -> Vec<f32> {
+    let means: Vec<_> = sittings.map(|walks| mean_signs(walks.as_ref())).collect();
+    let usual = |sign| means.iter().map(|signs| signs[sign]).sum::<f32>() / (means.len() as f32 + PRIOR_SIGN_PEOPLE);
+    (0..means.first().map_or(0, Vec::len)).map(|sign: usize| usual(sign)).collect()
+}
+
+fn doubt(sittings: usize, subjects: usize) -> f32 {
+    SITTINGS_DOUBT * (sittings.max(1) as f32).ln() / (subjects.max(1) as f32).sqrt()
+}
+
+fn mean_signs(walks: &[&Features]) -> Vec<f32> {
+    let mean = |sign: usize| walks.iter().map(|walk| walk.signs[sign]).sum::<f32>() / walks.len() as f32;
+    (0..walks[0].signs.len()).map(mean).collect()
 }
 
 /// The places of the `count` highest scores, highest first.
@@ -126,70 +219,21 @@ pub fn best(scores: &[f32], count: usize) -> Vec<usize> {
     order
 }
 
-/// Each row of one block's columns. Lanes past the last subject are NaN.
-fn lanes(columns: &DMatrix<f32>, block: usize) -> impl Iterator<Item = Lanes> {
-    let value = move |row: usize, lane: usize| columns.get((row, block * LANES + lane)).copied().unwrap_or(f32::NAN);
-    (0..columns.nrows()).map(move |row| std::array::from_fn(|lane| value(row, lane)))
-}
-
 #[multiversion(targets = "simd")]
-fn weigh(probe: &[Whitened], block: &[Lanes]) -> Lanes {
-    let mut totals = [[0.0; LANES]; OCCASIONS.len()];
-    for Whitened { term, own, log_background_distance } in probe {
-        let mut distances = [0.0; LANES];
-        for (value, predicted) in own.as_slice().iter().zip(&block[term.offset..]) {
-            for lane in 0..LANES {
-                distances[lane] += (value - predicted[lane]) * (value - predicted[lane]);
-            }
-        }
-        let (Model { freedom, log_det_ratio, .. }, total) = (&term.model, &mut totals[term.occasion]);
-        // ln det W − ln det B + (ν + d) / 2 · (ln(ν + |B x|²) − ln(ν + |W x − W m|²))
-        let power = (freedom + own.len() as f32) / 2.0;
-        for lane in 0..LANES {
-            let evidence =
-                term.weight * (log_det_ratio + power * (log_background_distance - ln(freedom + distances[lane])));
-            total[lane] += if distances[lane].is_finite() { evidence } else { 0.0 };
-        }
+fn weigh(probes: &[(&Term, Probe)], block: usize, offsets: [f32; 2]) -> [f32; LANES] {
+    let mut sums = offsets.map(|offset| [offset; LANES]);
+    for (term, probe) in probes {
+        let evidence = probe.evidence(&term.blocks[block * probe.values.len()..]);
+        sums[term.occasion as usize]
+            .iter_mut()
+            .zip(evidence)
+            .for_each(|(sum, evidence)| *sum += term.weight * evidence);
     }
-    let [other, same] = totals;
-    std::array::from_fn(|lane| other[lane].max(same[lane]) + ln(1.0 + (-(other[lane] - same[lane]).abs()).exp()))
+    std::array::from_fn(|lane| either([sums[0][lane], sums[1][lane]]))
 }
 
-/// The logarithm of a number that is at least one. Unlike [`f32::ln`], it vectorises.
+/// The evidence for a probe that may be of either occasion.
 #[inline(always)]
-fn ln(number: f32) -> f32 {
-    // The number is a power of two times a factor within √2 of one, whose logarithm is a short series for 2 atanh.
-    let power = number.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) >> 23;
-    let factor = f32::from_bits(number.to_bits().wrapping_sub(power << 23));
-    let ratio = (factor - 1.0) / (factor + 1.0);
-    let square = ratio * ratio;
-    power.cast_signed() as f32 * LN_2 + ratio * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::{RngExt, SeedableRng};
-
-    use super::*;
-    use crate::recognition::prior::tests::arbitrary_features;
-
-    #[test]
-    fn the_logarithm_is_the_usual_one() {
-        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
-        for number in (0..10_000).map(|_| random.random_range(0.0..40f32).exp()).chain([1.0, 2.0, f32::MAX]) {
-            assert!((ln(number) - number.ln()).abs() <= 3e-7 * number.ln().max(1.0), "{number}");
-        }
-    }
-
-    #[test]
-    fn each_subject_scores_best_as_themselves_across_blocks_and_a_hidden_cue_says_nothing() {
-        let mut people: Vec<_> = (0..2 * LANES as u64 + 3).map(arbitrary_features).collect();
-        people[LANES] = CUES.iter().map(|_| None::<Vec<f32>>).collect();
-        let evidence = Evidence::fit(&people.iter().map(|walk| vec![walk; 2]).collect::<Vec<_>>());
-        for (person, scores) in evidence.scores_of(&people.iter().collect::<Vec<_>>()).iter().enumerate() {
-            assert_eq!((scores.len(), scores[LANES]), (people.len(), LN_2));
-            assert_eq!(scores[person], evidence.score(&people[person], person));
-            assert!(person == LANES || best(scores, 1) == [person]);
-        }
-    }
+fn either([another_day, same_sitting]: [f32; 2]) -> f32 {
+    another_day + softplus(SAME_SITTING_LOG_ODDS + same_sitting - another_day) - softplus(SAME_SITTING_LOG_ODDS)
 }

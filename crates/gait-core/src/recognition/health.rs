@@ -29,8 +29,11 @@ pub struct Accuracy {
     pub threshold: f32,
     /// How many comparisons between different subjects the gallery allowed.
     pub comparisons: usize,
-    /// The share of strangers that the comparisons suggest would be named. Null when they are too few.
+    /// The share of strangers that would be named, going by subjects who played strangers to a model and a threshold
+    /// that were fitted without them. Null when they are too few.
     pub stranger_rate: Option<f32>,
+    /// The ends of a 95% confidence interval for that share, which counts each subject as one trial.
+    pub stranger_rate_interval: Option<[f32; 2]>,
     /// The share of subjects whose last enrolment walk is missed when held out.
     pub miss_rate: Option<f32>,
 }

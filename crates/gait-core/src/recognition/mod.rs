@@ -1,19 +1,25 @@
 //! From a walk to a name.
 
+mod adaptation;
 mod algebra;
+mod crossing;
 pub mod cues;
 mod enrolled;
 mod evidence;
 mod features;
 mod health;
+mod maths;
 mod model;
 mod paper;
 mod params;
 pub mod prior;
 mod recogniser;
 mod sample;
+mod signs;
+mod sittings;
 pub mod subspace;
 mod threshold;
+pub mod training;
 mod verdict;
 
 pub use enrolled::Enrolled;

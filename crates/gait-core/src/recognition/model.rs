@@ -1,141 +1,208 @@
-//! One cue's model: what a subject's enrolment predicts of their next walk, and the gallery of a stranger's.
+//! One cue's model: how likely a walk is from a given subject, and from a stranger.
 //!
-//! A walk is a person's mean, plus a change for the occasion, plus noise from walk to walk. Both predictions are
-//! Student's t, whose heavy tails let a spoilt cue say little instead of vetoing the rest.
+//! It is probabilistic linear discriminant analysis (Ioffe, ECCV 2006; Prince and Elder, ICCV 2007) with a third level
+//! for the sitting, and with heavy tails (Kenny, Odyssey 2010). The values `x` of a cue in one walk are
+//!
+//! ```text
+//! x = centre + person + √s · (sitting + walk),    person ~ N(0, P),  sitting ~ N(0, S),  walk ~ N(0, W)
+//! ```
+//!
+//! Walks of one sitting share its term, so that four of them say less than four on different days. A walk's own
+//! [signs](super::signs) give `s`, which is one for a plain walk, and the probability `u` that the cue is usable at all.
+//! All the rest is along the axes on which `S + W` is the identity and `P` is diagonal. `W` is taken to be so too.
+//!
+//! **A subject.** On each axis the belief about `person` starts as `N(0, P)`. A sitting of `n` walks with mean `x̄` adds
+//! `r / (s · (S + W / n))` to its precision, and `x̄` times that to its mean times its precision. `r` is the probability
+//! that the sitting's cue was usable, given both its `u` and the sittings before it.
+//!
+//! **A probe.** With the belief `N(m, v)`, their next sitting's walk has mean `m` and variance `v + s`, and a
+//! stranger's has mean 0 and variance `P + s`. Doubt about the centre widens both. They are taken as Student's t with
+//! `ν` degrees of freedom in `d` dimensions, so with `D²` the squared Mahalanobis distance under each,
+//!
+//! ```text
+//! L = ½ Σ ln((P + s) / (v + s)) + (ν + d) / 2 · (ln(ν + D²_stranger) − ln(ν + D²_subject))
+//! ```
+//!
+//! **A spoilt cue** says nothing, so the evidence is `ln(u · exp L + 1 − u)`. No one cue can veto a walk.
 
 use nalgebra::{DMatrix, DVector};
 
-use super::algebra::{Eigen, scatter, whitener};
-use super::features::Features;
-use super::prior::{CuePrior, StoredMatrix};
+use super::algebra::Eigen;
+use super::maths::{ln, probability, softplus};
 
-/// How many of a site's own people the simulator's count as, for how people differ.
-const PRIOR_PEOPLE: f64 = 40.0;
+/// `ν`. Fewer give heavier tails.
+pub const FREEDOM: f32 = 12.0;
 
-/// One account of how a walk may differ from the enrolment. The score is the sum of the evidence under both.
-pub struct Occasion {
-    /// The share of what each [`Variation`](super::prior::Variation) adds that is allowed for.
-    shares: [f64; 5],
-    /// Allowance for what the simulator lacks, as a share of each value's whole variance within a person.
-    unforeseen: f64,
-    /// How many of a site's own walks the simulator's count as, for the noise between walks.
-    prior_walks: f64,
-    /// The degrees of freedom of the t distributions. Fewer give heavier tails.
-    freedom: f32,
+/// The covariances of a cue's three levels.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Levels {
+    pub person: DMatrix<f64>,
+    pub sitting: DMatrix<f64>,
+    pub walk: DMatrix<f64>,
 }
 
-/// In the order of a cue's weights: other clothes or another sensor; then as enrolled, at any pace.
-pub const OCCASIONS: [Occasion; 2] = [
-    Occasion { shares: [0.15, 0.2, 0.3, 0.1, 0.1], unforeseen: 0.1, prior_walks: 100.0, freedom: 12.0 },
-    Occasion { shares: [1.0, 0.0, 0.1, 0.01, 0.01], unforeseen: 0.003, prior_walks: 60.0, freedom: 5.0 },
-];
+/// Where a population's mean lies.
+#[derive(Debug, Clone)]
+pub struct Centre {
+    pub values: DVector<f64>,
+    /// It is as certain as the mean of this many people.
+    pub people: f64,
+}
 
-/// One cue, on one occasion.
-///
-/// For a walk `x` of `d` values and a subject's prediction `m`, both less `centre`, the evidence is the log of the
-/// ratio of two t densities with `ν` degrees of freedom:
-///
-/// ```text
-/// ln det W − ln det B + (ν + d) / 2 · (ln(ν + |B x|²) − ln(ν + |W (x − m)|²))
-/// ```
+/// One cue of one sitting, or of a single walk.
+#[derive(Debug, Clone)]
+pub struct Observation {
+    /// The mean of its walks.
+    pub values: DVector<f32>,
+    pub walks: usize,
+    pub quality: Quality,
+}
+
+/// What a walk's signs say of one of its cues.
+#[derive(Debug, Clone, Copy)]
+pub struct Quality {
+    /// `s`.
+    pub noise: f32,
+    /// The log-odds of `u`.
+    pub usable_log_odds: f32,
+}
+
+/// One cue's model, on its own axes.
 #[derive(Debug)]
 pub struct Model {
-    /// `ν`.
-    pub freedom: f32,
-    pub centre: DVector<f32>,
-    /// `W = L⁻¹`, where `L Lᵀ` is the scale matrix of a subject's next walk about their prediction.
-    pub own: DMatrix<f32>,
-    /// `B = L⁻¹`, where `L Lᵀ` is the scale matrix of a stranger's walk about `centre`.
-    pub background: DMatrix<f32>,
-    /// `ln det W − ln det B`: the log of the ratio of the two predictions' densities at their peaks.
-    pub log_det_ratio: f32,
+    centre: DVector<f32>,
+    /// An axis in each row.
+    axes: DMatrix<f32>,
+    /// The diagonal of `P`.
+    person: DVector<f32>,
+    /// The diagonal of `W`. That of `S` is one less this.
+    walk: DVector<f32>,
+    centre_variance: DVector<f32>,
 }
 
-/// What a gallery's own walks say about one cue.
-pub struct GalleryStatistics {
-    /// Each subject's mean less `centre`, as a column.
-    means: DMatrix<f64>,
-    centre: DVector<f64>,
-    people: f64,
-    walks_each: f64,
-    /// Sums of squares: of the means, and of the walks about them.
-    between: DMatrix<f64>,
-    within: DMatrix<f64>,
+/// What is believed of `N` subjects on one axis, side by side so that they can be scored at once.
+#[derive(Debug, Clone, Copy)]
+pub struct Belief<const N: usize = 1> {
+    /// `m`.
+    pub mean: [f32; N],
+    /// `v`, with the doubt about the centre.
+    pub variance: [f32; N],
 }
 
-impl GalleryStatistics {
-    /// `None` if no one showed the cue.
-    pub fn of(gallery: &[Vec<&Features>], cue: usize) -> Option<Self> {
-        let size = gallery.iter().flatten().find_map(|walk| walk.cue(cue))?.len();
-        let (mut means, mut residuals) = (DMatrix::from_element(size, gallery.len(), f64::NAN), Vec::new());
-        let mut shown = Vec::new();
-        for (subject, walks) in gallery.iter().enumerate() {
-            let walks = || walks.iter().filter_map(|walk| walk.cue(cue));
-            let count = walks().count();
-            if count > 0 {
-                let mut mean = means.column_mut(subject);
-                mean.fill(0.0);
-                for walk in walks() {
-                    mean.iter_mut().zip(walk).for_each(|(mean, &value)| *mean += f64::from(value) / count as f64);
-                }
-                for walk in walks() {
-                    residuals.extend(walk.iter().zip(mean.iter()).map(|(&value, mean)| f64::from(value) - mean));
-                }
-                shown.push(subject);
+/// One cue of a probe, on the model's axes.
+#[derive(Debug, Clone)]
+pub struct Probe {
+    pub values: DVector<f32>,
+    quality: Quality,
+    /// `P + s`, with the doubt about the centre.
+    background_variance: DVector<f32>,
+    /// `ln(ν + D²_stranger)`.
+    log_background_distance: f32,
+}
+
+/// A later sitting, as it is taken in.
+pub struct Return<'a> {
+    pub sitting: &'a Observation,
+    /// Its mean, on the model's axes.
+    pub values: &'a DVector<f32>,
+    /// What was believed before it.
+    pub beliefs: &'a [Belief],
+    /// `r`.
+    pub usable: f32,
+}
+
+impl Model {
+    pub fn new(levels: &Levels, centre: &Centre) -> Self {
+        let Eigen { values, vectors } = Eigen::relative(&levels.person, &(&levels.sitting + &levels.walk));
+        let person = values.cast::<f32>();
+        Self {
+            centre: centre.values.clone().cast(),
+            axes: vectors.transpose().cast(),
+            walk: (vectors.tr_mul(&levels.walk) * &vectors).diagonal().cast(),
+            centre_variance: person.add_scalar(1.0) / centre.people as f32,
+            person,
+        }
+    }
+
+    /// The axes, one in each row.
+    pub fn axes(&self) -> &DMatrix<f32> {
+        &self.axes
+    }
+
+    pub fn probe(&self, Observation { values, quality, .. }: &Observation) -> Probe {
+        let values = &self.axes * (values - &self.centre);
+        let background_variance = (&self.person + &self.centre_variance).add_scalar(quality.noise);
+        let distance =
+            values.zip_fold(&background_variance, 0.0, |sum, value, variance| sum + value * value / variance);
+        Probe { values, quality: *quality, background_variance, log_background_distance: ln(FREEDOM + distance) }
+    }
+
+    /// Takes in a subject's sittings in turn. `watch` is shown each after the first.
+    pub fn believe(&self, sittings: &[Observation], mut watch: impl FnMut(Return)) -> Vec<Belief> {
+        let mut precision = self.person.map(f32::recip);
+        let mut weighted = DVector::zeros(precision.len());
+        for (number, sitting) in sittings.iter().enumerate() {
+            let (probe, Quality { noise, usable_log_odds }) = (self.probe(sitting), sitting.quality);
+            let mut usable = probability(usable_log_odds);
+            if number > 0 {
+                let beliefs = &self.beliefs(&precision, &weighted);
+                usable = probability(usable_log_odds + probe.log_ratio(beliefs)[0]);
+                watch(Return { sitting, values: &probe.values, beliefs, usable });
+            }
+            let gain = self.walk.map(|walk| usable / (noise * (1.0 - walk + walk / sitting.walks as f32)));
+            weighted += gain.component_mul(&probe.values);
+            precision += gain;
+        }
+        self.beliefs(&precision, &weighted)
+    }
+
+    fn beliefs(&self, precision: &DVector<f32>, weighted: &DVector<f32>) -> Vec<Belief> {
+        let belief = |axis: usize| {
+            let variance = precision[axis].recip();
+            // The share of the mean that rests on the centre, and not on the subject's own walks.
+            let borrowed = variance / self.person[axis];
+            Belief {
+                mean: [weighted[axis] * variance],
+                variance: [variance + borrowed * borrowed * self.centre_variance[axis]],
+            }
+        };
+        (0..precision.len()).map(belief).collect()
+    }
+}
+
+impl Probe {
+    /// `L`.
+    #[inline(always)]
+    pub fn log_ratio<const N: usize>(&self, beliefs: &[Belief<N>]) -> [f32; N] {
+        let (mut distances, mut determinant_ratios) = ([0.0; N], [1.0; N]);
+        let axes = self.values.as_slice().iter().zip(self.background_variance.as_slice());
+        for ((value, background_variance), Belief { mean, variance }) in axes.zip(beliefs) {
+            for lane in 0..N {
+                let precision = (variance[lane] + self.quality.noise).recip();
+                distances[lane] += (value - mean[lane]) * (value - mean[lane]) * precision;
+                determinant_ratios[lane] *= background_variance * precision;
             }
         }
-        // The simulator's own mean is not trusted: beside it, everyone at a site would look rare, and so alike.
-        let centre = means.select_columns(&shown).column_mean();
-        means.column_iter_mut().for_each(|mut mean| mean -= &centre);
-        let residuals = DMatrix::from_vec(size, residuals.len() / size, residuals);
-        Some(Self {
-            between: scatter(&means.select_columns(&shown)),
-            within: scatter(&residuals),
-            people: shown.len() as f64,
-            walks_each: residuals.ncols() as f64 / shown.len() as f64,
-            means,
-            centre,
-        })
+        let power = (FREEDOM + self.values.len() as f32) / 2.0;
+        let mut log_ratios = [0.0; N];
+        for lane in 0..N {
+            let log_distance_ratio = self.log_background_distance - ln(FREEDOM + distances[lane]);
+            log_ratios[lane] = ln(determinant_ratios[lane]) / 2.0 + power * log_distance_ratio;
+        }
+        log_ratios
     }
 
-    /// The model, and each subject's prediction, whitened, as a column. That is NaN if all their walks hid the cue.
-    pub fn model(&self, prior: &CuePrior, occasion: &Occasion) -> (Model, DMatrix<f32>) {
-        let diagonal = |matrix: &DMatrix<f64>| DMatrix::from_diagonal(&matrix.diagonal());
-        let [pace, outfit, day, mount, beside] = prior.added.each_ref().map(StoredMatrix::matrix);
-        let whole = diagonal(&(prior.walk.matrix() + (&outfit + &day + &mount) / 2.0));
-        let [pace_share, shares @ ..] = occasion.shares;
-        // Enrolment and probe each have their own change for the occasion, so each gets half of what it adds.
-        let changes = [outfit, day, mount, beside].into_iter().zip(shares);
-        let change = changes.fold(&whole * occasion.unforeseen, |sum, (added, share)| sum + added * (share / 2.0));
-
-        let freedom = self.people * (self.walks_each - 1.0);
-        let walk = (&self.within + prior.walk.matrix() * occasion.prior_walks) / (freedom + occasion.prior_walks);
-        let walk = diagonal(&walk) * 0.02 + walk;
-        let expected = prior.people.matrix() + &walk / self.walks_each;
-        let spread = (&self.between + expected * PRIOR_PEOPLE) / (self.people - 1.0 + PRIOR_PEOPLE);
-        let (enrolment_noise, probe_noise) = (&change + &walk / self.walks_each, change + walk + pace * pace_share);
-
-        // Along these axes an enrolment's noise has unit variance, and people's true means have variance `signal`.
-        let whiten = whitener(enrolment_noise.clone());
-        let Eigen { values, vectors } = Eigen::of(whiten.tr_mul(&spread) * &whiten);
-        let (axes, signal) = (whiten * vectors, values.map(|value| (value - 1.0).max(1e-3)));
-        let back = enrolment_noise * &axes;
-        let along = |variance: &dyn Fn(f64) -> f64| &back * DMatrix::from_diagonal(&signal.map(variance));
-        let shrink = along(&|signal| signal / (signal + 1.0)) * axes.transpose();
-        // The terms over `people` are the doubt about the centre.
-        let own = along(&|signal| (signal + self.people.recip()) / (signal + 1.0)) * back.transpose();
-        let background = along(&|signal| signal + (signal + 1.0) / self.people) * back.transpose();
-        let [own, background] = [own, background].map(|doubt| whitener(doubt + &probe_noise).transpose());
-
-        let log_determinant = |triangular: &DMatrix<f64>| triangular.diagonal().map(f64::ln).sum();
-        let predictions = (&own * shrink * &self.means).cast();
-        let model = Model {
-            freedom: occasion.freedom,
-            centre: self.centre.clone().cast(),
-            log_det_ratio: (log_determinant(&own) - log_determinant(&background)) as f32,
-            own: own.cast(),
-            background: background.cast(),
-        };
-        (model, predictions)
+    /// `ln(u · exp L + 1 − u)`.
+    #[inline(always)]
+    pub fn evidence<const N: usize>(&self, beliefs: &[Belief<N>]) -> [f32; N] {
+        let (log_odds, mut evidence) = (self.quality.usable_log_odds, self.log_ratio(beliefs));
+        let unseen = softplus(log_odds);
+        evidence.iter_mut().for_each(|log_ratio| *log_ratio = softplus(log_odds + *log_ratio) - unseen);
+        evidence
     }
+}
+
+/// The weight of a residual at this squared distance in the estimate of a t distribution's scale.
+pub fn robust_weight(distance: f64, size: usize) -> f64 {
+    (f64::from(FREEDOM) + size as f64) / (f64::from(FREEDOM) + distance)
 }

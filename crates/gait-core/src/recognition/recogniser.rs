@@ -1,17 +1,21 @@
 //! A fitted gallery, and the decisions that it makes.
 
+use std::sync::LazyLock;
+
 use rayon::prelude::*;
 
 use super::evidence::{Evidence, best};
-use super::features::Features;
 use super::paper::Paper;
-use super::threshold::CrossScores;
+use super::prior::Prior;
+use super::sittings;
+use super::threshold::Calibration;
 use super::{Accuracy, Candidate, Decision, Enrolled, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
+use crate::walker::WalkKind;
 
 /// The best subject must be this much likelier than the next, in the logarithm.
 const CLEAR_LEAD: f32 = 2.0;
 /// Each look at an unfinished walk is another chance for a stranger, so it needs this much more evidence.
-const CONCLUSIVE: f32 = 7.0;
+const CONCLUSIVE: f32 = 4.0;
 /// A walk that misses the threshold by less than this is in doubt.
 const NEAR_MISS: f32 = 3.0;
 /// After repeated rejections, the error rates are this many times lower.
@@ -37,7 +41,36 @@ struct FittedSubject {
     id: String,
     walks: usize,
     /// One of their walks, to find look-alikes with.
-    example: Features,
+    example: Sample,
+}
+
+/// The gallery's walks of one kind. A walk is never compared with those of the other.
+#[derive(Debug)]
+struct Matcher {
+    evidence: Evidence,
+    calibration: Calibration,
+}
+
+/// For a kind of walk that no one has enrolled with. It compares walks by the prior alone.
+static UNFITTED: LazyLock<Matcher> =
+    LazyLock::new(|| Matcher { evidence: Evidence::fit(Prior::shipped(), &[]), calibration: Calibration::default() });
+
+impl Matcher {
+    /// `None` if no one has a walk of this kind.
+    fn fit(gallery: &[Enrolled], kind: WalkKind, params: Params) -> Option<Self> {
+        let gallery: Vec<_> = gallery.par_iter().map(|subject| sittings_of(&subject.samples, kind)).collect();
+        gallery.iter().any(|sittings| !sittings.is_empty()).then(|| {
+            let (evidence, calibration) = rayon::join(
+                || Evidence::fit(Prior::shipped(), &gallery),
+                || Calibration::of(&gallery, kind, params.max_stranger_rate),
+            );
+            Self { evidence, calibration }
+        })
+    }
+}
+
+fn sittings_of<'a>(walks: impl IntoIterator<Item = &'a Sample>, kind: WalkKind) -> sittings::Sittings<'a> {
+    sittings::group(walks.into_iter().filter(|walk| walk.kind() == kind).map(|walk| &walk.features))
 }
 
 /// A gallery, fitted and ready to match. It never changes: a changed gallery is fitted and calibrated anew.
@@ -45,8 +78,10 @@ struct FittedSubject {
 pub struct Recogniser {
     params: Params,
     subjects: Vec<FittedSubject>,
-    evidence: Evidence,
-    calibration: CrossScores,
+    /// For each [`WalkKind`].
+    matchers: [Option<Matcher>; 2],
+    /// The kind that most subjects enrolled with, which the gallery's accuracy is given for.
+    kind: WalkKind,
     /// Ranks the subjects, for the paper's methods. They cannot reject a stranger, so the evidence still does that.
     paper: Option<Paper>,
 }
@@ -62,17 +97,16 @@ impl Recogniser {
     pub fn fit(params: Params, mut gallery: Vec<Enrolled>) -> Self {
         gallery.retain(|subject| !subject.samples.is_empty());
         gallery.sort_by(|a, b| a.id.cmp(&b.id));
-        let walks: Vec<Vec<_>> =
-            gallery.iter().map(|subject| subject.samples.iter().map(|walk| &walk.features).collect()).collect();
-        let in_place = gallery.iter().flat_map(|subject| &subject.samples).any(|walk| walk.speed_m_s.is_none());
-        let (evidence, calibration) = (Evidence::fit(&walks), CrossScores::of(&walks, in_place));
+        let matchers = [WalkKind::Approach, WalkKind::InPlace].map(|kind| Matcher::fit(&gallery, kind, params));
+        let in_place = gallery.iter().filter(|subject| subject.samples[0].kind() == WalkKind::InPlace).count();
+        let kind = if 2 * in_place > gallery.len() { WalkKind::InPlace } else { WalkKind::Approach };
         let paper = if params.method == Method::Fused { None } else { Paper::fit(&gallery) };
         let subject = |mut subject: Enrolled| FittedSubject {
             walks: subject.samples.len(),
-            example: subject.samples.swap_remove(0).features,
+            example: subject.samples.swap_remove(0),
             id: subject.id,
         };
-        Self { params, subjects: gallery.into_iter().map(subject).collect(), evidence, calibration, paper }
+        Self { params, subjects: gallery.into_iter().map(subject).collect(), matchers, kind, paper }
     }
 
     /// The parameters that it was fitted with.
@@ -92,11 +126,11 @@ impl Recogniser {
 
     /// Answers `question` about `probe`, which must have been made for this recogniser's method.
     pub fn decide(&self, probe: &Sample, question: Question) -> Decision {
-        let evidence = self.evidence.scores(&probe.features);
+        let evidence = self.scores(probe);
         let ranking = self.paper.as_ref().map(|paper| paper.scores(probe));
         let scores = ranking.as_ref().unwrap_or(&evidence);
         let order = best(scores, question.candidates.max(1));
-        let threshold = self.threshold(question);
+        let threshold = self.threshold(probe.kind(), question);
         let outcome = match (order.first(), question.claim) {
             (None, _) => Err(Reason::EmptyGallery),
             (Some(&best), None) => self.judge(best, &evidence, threshold, CLEAR_LEAD),
@@ -113,34 +147,35 @@ impl Recogniser {
 
     /// Whether two walks are probably by one person.
     pub fn is_same_walker(&self, one: &Sample, other: &Sample) -> bool {
-        self.evidence.between(&one.features, &other.features) > SAME_WALKER
+        self.compare(one, &[other]) > SAME_WALKER
     }
 
     /// The log of how much likelier `probe` is from whoever made `walks` than from a stranger. Neither need be enrolled.
     pub fn compare(&self, probe: &Sample, walks: &[&Sample]) -> f32 {
-        let each = walks.iter().map(|walk| self.evidence.between(&probe.features, &walk.features));
-        each.reduce(f32::max).unwrap_or_default()
+        self.matcher(probe.kind()).evidence.compare(&probe.features, &sittings_of(walks.iter().copied(), probe.kind()))
     }
 
     /// The same for each subject, in order of id.
     pub fn evidence(&self, probe: &Sample) -> impl Iterator<Item = (&str, f32)> {
-        self.subjects().zip(self.evidence.scores(&probe.features))
+        self.subjects().zip(self.scores(probe))
     }
 
     /// The evidence that no more than this share of comparisons between two different people pass.
     pub fn evidence_needed(&self, rate: f64) -> f32 {
-        self.calibration.threshold(rate)
+        self.matcher(self.kind).calibration.threshold(rate)
     }
 
     /// What the gallery's own walks say about its error rates.
     pub fn accuracy(&self) -> Accuracy {
-        let threshold = self.threshold(Question::default());
-        let own = || self.calibration.own.iter().flatten();
+        let (threshold, calibration) =
+            (self.threshold(self.kind, Question::default()), &self.matcher(self.kind).calibration);
+        let own = || calibration.own.iter().flatten();
         let (missed, held_out) = (own().filter(|&&score| score <= threshold).count(), own().count());
         Accuracy {
             threshold,
-            comparisons: self.calibration.comparisons,
-            stranger_rate: self.calibration.rate(threshold).map(|rate| (rate * self.subjects.len() as f32).min(1.0)),
+            comparisons: calibration.comparisons(),
+            stranger_rate: calibration.stranger_rate.map(|(rate, _)| rate),
+            stranger_rate_interval: calibration.stranger_rate.map(|(_, interval)| interval),
             miss_rate: (held_out > 0).then(|| missed as f32 / held_out as f32),
         }
     }
@@ -157,10 +192,11 @@ impl Recogniser {
     }
 
     fn examine(&self, subjects: &[usize]) -> Vec<SubjectHealth> {
-        let threshold = self.threshold(Question::default());
-        let examples: Vec<_> = subjects.iter().map(|&subject| &self.subjects[subject].example).collect();
+        let (threshold, matcher) = (self.threshold(self.kind, Question::default()), self.matcher(self.kind));
+        let examples: Vec<_> = subjects.iter().map(|&subject| &self.subjects[subject].example.features).collect();
         let examine = |(&subject, evidence): (&usize, Vec<f32>)| {
-            let (FittedSubject { id, walks, .. }, own_score) = (&self.subjects[subject], self.calibration.own[subject]);
+            let (FittedSubject { id, walks, .. }, own_score) =
+                (&self.subjects[subject], matcher.calibration.own[subject]);
             let rival = rival(&evidence, subject).filter(|rival| rival.1 > threshold);
             SubjectHealth {
                 id: id.clone(),
@@ -170,20 +206,31 @@ impl Recogniser {
                 look_alike: rival.map(|rival| self.subjects[rival.0].id.clone()),
             }
         };
-        subjects.iter().zip(self.evidence.scores_of(&examples)).map(examine).collect()
+        subjects.iter().zip(matcher.evidence.scores_of(&examples)).map(examine).collect()
     }
 
     fn place_of(&self, id: &str) -> Option<usize> {
         self.subjects.binary_search_by(|subject| subject.id.as_str().cmp(id)).ok()
     }
 
-    fn threshold(&self, question: Question) -> f32 {
+    fn matcher(&self, kind: WalkKind) -> &Matcher {
+        self.matchers[kind as usize].as_ref().unwrap_or_else(|| &UNFITTED)
+    }
+
+    /// The evidence for each subject. It is zero if no one has a walk of the probe's kind.
+    fn scores(&self, probe: &Sample) -> Vec<f32> {
+        let mut scores = self.matcher(probe.kind()).evidence.scores(&probe.features);
+        scores.resize(self.subjects.len(), 0.0);
+        scores
+    }
+
+    fn threshold(&self, kind: WalkKind, question: Question) -> f32 {
         // A stranger has a chance against every subject, and a false claim against one.
         let rate = match question.claim {
             None => self.params.max_stranger_rate / self.subjects.len().max(1) as f64,
             Some(_) => self.params.max_false_accept_rate,
         };
-        self.calibration.threshold(if question.wary { rate / WARINESS } else { rate })
+        self.matcher(kind).calibration.threshold(if question.wary { rate / WARINESS } else { rate })
     }
 
     /// Names `subject` if their evidence passes `threshold` and leads everyone else's by `lead`.

@@ -3,12 +3,12 @@
 use ndarray::{Array, RemoveAxis};
 use serde::{Deserialize, Serialize};
 
-use super::cues::{self, CUES};
+use super::cues::Measures;
 use super::features::Features;
-use super::prior::Prior;
+use super::prior::{Prior, is_seen};
 use super::{Method, Reason};
 use crate::gait::{Gait, energy};
-use crate::walker::Walk;
+use crate::walker::{Walk, WalkKind};
 
 /// The features of one walk.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,9 +30,9 @@ impl Sample {
     /// What `method` needs of `walk`.
     pub fn of(walk: &Walk, method: Method) -> Result<Self, Reason> {
         let gait = Gait::of(walk)?;
-        let features = Prior::shipped().features(&cues::measure(&gait));
+        let measures = Measures::of(&gait);
         // A few cues agree by chance far too often.
-        if 2 * features.cues().flatten().count() < CUES.len() {
+        if 2 * measures.cues.iter().filter(|values| is_seen(values)).count() < measures.cues.len() {
             return Err(Reason::Occluded);
         }
         let energies = match method {
@@ -45,7 +45,7 @@ impl Sample {
             cycle_s: gait.rhythm.period_s,
             speed_m_s: gait.speed_m_s(),
             height_m: gait.height_m(),
-            features,
+            features: Prior::shipped().features(&measures),
             energies,
         })
     }
@@ -55,10 +55,16 @@ impl Sample {
         format!("{method:?}/{}", env!("GAITD_MEASURING"))
     }
 
-    /// Drops one of [`CUES`], as if it had been hidden, to see what it is worth.
+    /// Drops one of [`CUES`](super::cues::CUES), as if it had been hidden, to see what it is worth.
     pub fn without_cue(mut self, cue: usize) -> Self {
-        self.features = self.features.cues().enumerate().map(|(at, values)| values.filter(|_| at != cue)).collect();
+        let cues = self.features.cues().enumerate().map(|(at, values)| values.filter(|_| at != cue));
+        self.features = Features::new(cues, self.features.signs.clone());
         self
+    }
+
+    /// How the person walked.
+    pub fn kind(&self) -> WalkKind {
+        if self.speed_m_s.is_some() { WalkKind::Approach } else { WalkKind::InPlace }
     }
 }
 

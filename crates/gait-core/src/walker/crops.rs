@@ -17,8 +17,12 @@ use crate::scene::View;
 const MOST_FRAMES: usize = 300;
 /// Frames closer together than this add nothing, and are skipped.
 const SOONEST_S: f64 = 0.012;
-/// The heading is averaged over this long either way, which cancels the sway of two cycles or so.
+/// The heading is averaged over up to this long either way, which cancels the sway of two cycles or so.
 const HEADING_S: f64 = 1.5;
+/// In a turn it is averaged over this long either way, which is about a step.
+const TURNING_S: f64 = 0.45;
+/// The average reaches no farther than to where the walker's course differs by this much, which sway alone never does.
+const STRAIGHT_RAD: f32 = 0.16;
 /// Less travel towards the sensor than this, as a sum of position times time, gives no heading.
 const LEAST_TRAVEL_METRE_SECONDS: f32 = 1e-3;
 
@@ -90,8 +94,9 @@ impl Crops {
 
     /// The walk so far.
     pub fn build_surfaces(&mut self, builder: &mut SurfaceBuilder) -> &Walk {
+        let courses_rad = self.courses_rad();
         while let Some(crop) = self.crops.pop_front() {
-            let heading_rad = self.heading_rad(crop.time_s);
+            let heading_rad = self.heading_rad(self.walk.surfaces.len(), &courses_rad);
             self.walk.surfaces.push(builder.front.build(&crop, heading_rad));
             builder.recycle(crop);
         }
@@ -105,18 +110,37 @@ impl Crops {
         Walk { surfaces: std::mem::take(&mut self.walk.surfaces), ..self.walk }
     }
 
-    fn heading_rad(&self, time_s: f64) -> f32 {
-        let near = || self.path.iter().filter(|step| (step.time_s - time_s).abs() < HEADING_S);
-        let count = near().count().max(1) as f32;
-        if self.walk.kind == WalkKind::InPlace {
-            return near().map(|step| step.facing_rad).sum::<f32>() / count;
+    /// The walking direction at one of the path's points, given the `courses_rad` over a step about each.
+    fn heading_rad(&self, index: usize, courses_rad: &[f32]) -> f32 {
+        let apart_s = |other: usize| (self.path[other].time_s - self.path[index].time_s).abs();
+        let is_straight = |other: usize| (courses_rad[other] - courses_rad[index]).abs() < STRAIGHT_RAD;
+        let is_in_place = self.walk.kind == WalkKind::InPlace;
+        let belongs = |&other: &usize| {
+            apart_s(other) < TURNING_S || (apart_s(other) < HEADING_S && (is_in_place || is_straight(other)))
+        };
+        let first = index - (0..index).rev().take_while(belongs).count();
+        let end = index + (index..self.path.len()).take_while(belongs).count();
+        let near = self.path.range(first..end);
+        if is_in_place {
+            near.map(|step| step.facing_rad).sum::<f32>() / (end - first) as f32
+        } else {
+            course_rad(near)
         }
-        // The slope of position against time.
-        let offset_s = |step: &PathPoint| (step.time_s - time_s) as f32;
-        let middle_s = near().map(offset_s).sum::<f32>() / count;
-        let travel: Vector2<f32> = near().map(|step| step.position_m * (offset_s(step) - middle_s)).sum();
-        if travel.y < -LEAST_TRAVEL_METRE_SECONDS { travel.x.atan2(-travel.y) } else { 0.0 }
     }
+
+    fn courses_rad(&self) -> Vec<f32> {
+        let at = |time_s: f64| self.path.partition_point(|step| step.time_s < time_s);
+        let course =
+            |step: &PathPoint| course_rad(self.path.range(at(step.time_s - TURNING_S)..at(step.time_s + TURNING_S)));
+        self.path.iter().map(course).collect()
+    }
+}
+
+/// The direction of the slope of position against time.
+fn course_rad<'a>(steps: impl ExactSizeIterator<Item = &'a PathPoint> + Clone) -> f32 {
+    let middle_s = steps.clone().map(|step| step.time_s).sum::<f64>() / steps.len() as f64;
+    let travel: Vector2<f32> = steps.map(|step| step.position_m * (step.time_s - middle_s) as f32).sum();
+    if travel.y < -LEAST_TRAVEL_METRE_SECONDS { travel.x.atan2(-travel.y) } else { 0.0 }
 }
 
 impl SurfaceBuilder {

@@ -1,0 +1,90 @@
+//! The way that a walker went, laid out straight, and how well the sensor saw each part of it.
+
+use nalgebra::Vector2;
+
+use crate::walker::{Surface, Walk};
+
+/// The range at which a reading's noise equals what one step differs from the next by.
+const HALF_WEIGHT_RANGE_M: f32 = 4.3;
+/// Turning this fast changes a gait by as much, and so does being seen this far from straight ahead.
+const HALF_WEIGHT_TURN_RAD_S: f32 = 0.4;
+const HALF_WEIGHT_OBLIQUITY_RAD: f32 = 0.6;
+/// A turn is measured over this long either way. The legs prepare for it a step ahead.
+const TURN_S: f64 = 0.4;
+/// Added to the spread of times, so that a single point has no velocity.
+const LEAST_SPREAD_S2: f32 = 1e-6;
+
+/// One surface's place on the path.
+#[derive(Debug, Clone, Copy)]
+pub struct Point {
+    pub time_s: f64,
+    /// How far the chest has gone to the walker's left and ahead, whichever way they were facing.
+    pub travel_m: Vector2<f32>,
+    /// How far the sensor is to the walker's left of straight ahead.
+    pub obliquity_rad: f32,
+    /// How fast the heading changes.
+    pub turn_rad_s: f32,
+    /// The inverse of the surface's variance: one for a walker who is near and comes straight on.
+    pub weight: f32,
+}
+
+/// A point for each surface of a walk.
+#[derive(Debug, Clone)]
+pub struct Path(pub Vec<Point>);
+
+impl Path {
+    pub fn of(walk: &Walk) -> Self {
+        let surfaces = &walk.surfaces;
+        let mut travel_m = Vector2::zeros();
+        let point = |(index, surface): (usize, &Surface)| {
+            let before = &surfaces[index.saturating_sub(1)];
+            travel_m +=
+                own_axes(surface.position_m - before.position_m, surface.heading_rad.midpoint(before.heading_rad));
+            let at = |offset_s: f64| surfaces.partition_point(|other| other.time_s < surface.time_s + offset_s);
+            let (first, last) = (&surfaces[at(-TURN_S)], &surfaces[at(TURN_S) - 1]);
+            let turn_rad_s = (last.heading_rad - first.heading_rad) / (last.time_s - first.time_s).max(TURN_S) as f32;
+            let sensor_m = own_axes(-surface.position_m, surface.heading_rad);
+            let obliquity_rad = sensor_m.x.atan2(sensor_m.y);
+            // A reading's noise grows with the square of its range.
+            let variance = 1.0
+                + (surface.range_m / HALF_WEIGHT_RANGE_M).powi(4)
+                + (turn_rad_s / HALF_WEIGHT_TURN_RAD_S).powi(2)
+                + (obliquity_rad / HALF_WEIGHT_OBLIQUITY_RAD).powi(4);
+            Point { time_s: surface.time_s, travel_m, obliquity_rad, turn_rad_s, weight: variance.recip() }
+        };
+        Self(surfaces.iter().enumerate().map(point).collect())
+    }
+
+    /// The points within `seconds` of one of them.
+    pub fn around(&self, index: usize, seconds: f64) -> &[Point] {
+        let at = |offset_s: f64| self.0.partition_point(|other| other.time_s < self.0[index].time_s + offset_s);
+        &self.0[at(-seconds)..at(seconds)]
+    }
+
+    /// How far the chest is to the left of, and ahead of, a steady line through the points `seconds` either way.
+    pub fn departure_m(&self, index: usize, seconds: f64) -> Vector2<f32> {
+        let (point, near) = (self.0[index], self.around(index, seconds));
+        let middle_m = near.iter().map(|other| other.travel_m).sum::<Vector2<f32>>() / near.len() as f32;
+        point.travel_m - middle_m - velocity(near) * (point.time_s - middle_s(near)) as f32
+    }
+}
+
+/// The slope of travel against time.
+pub fn velocity(points: &[Point]) -> Vector2<f32> {
+    let middle_s = middle_s(points);
+    let (travel, spread) = points.iter().fold((Vector2::zeros(), LEAST_SPREAD_S2), |(travel, spread), point| {
+        let offset_s = (point.time_s - middle_s) as f32;
+        (travel + point.travel_m * offset_s, spread + offset_s * offset_s)
+    });
+    travel / spread
+}
+
+fn middle_s(points: &[Point]) -> f64 {
+    points.iter().map(|point| point.time_s).sum::<f64>() / points.len() as f64
+}
+
+/// From the world's x and z to the left of, and ahead of, someone on this heading.
+fn own_axes(offset_m: Vector2<f32>, heading_rad: f32) -> Vector2<f32> {
+    let (sin, cos) = heading_rad.sin_cos();
+    Vector2::new(offset_m.dot(&Vector2::new(cos, sin)), offset_m.dot(&Vector2::new(sin, -cos)))
+}
