@@ -29,7 +29,7 @@
  * @property {string} enrolled
  * @property {string | null} expires
  * @property {string | null} consent
- * @property {{uid: string, enrolled: string, recording: string | null}[]} walks
+ * @property {{uid: string, enrolled: string, recording: string | null, learnt: boolean}[]} walks
  * @property {{grade: "good" | "fair" | "weak", advice: string[]}} quality
  */
 

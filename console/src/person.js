@@ -79,8 +79,10 @@ function overview(visit, subject) {
     Consent: consent ?? "No reference",
     Expires: expires ? moment(expires) : "Never",
   });
-  const figure = (/** @type {Subject["walks"][number]} */ walk) =>
-    h("figure", {}, gev(visit, id, walk.uid), h("figcaption", {}, walk.recording ?? moment(walk.enrolled)));
+  const figure = (/** @type {Subject["walks"][number]} */ walk) => {
+    const caption = walk.learnt ? `Learnt ${moment(walk.enrolled)}` : (walk.recording ?? moment(walk.enrolled));
+    return h("figure", {}, gev(visit, id, walk.uid), h("figcaption", {}, caption));
+  };
   const about = h("small", {}, "Each walk's Gait Energy Volume from the front and the side. Blur is movement.");
   const advice = quality.advice.map((words) => notice("warn", sentence(words)));
   return [

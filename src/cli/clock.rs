@@ -35,9 +35,10 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn stored_time(config: &Config, confirm: bool) -> Result<DoorTime> {
-    ensure!(Store::exists(&config.for_store())?, "{} has no store yet; check --config", config.state_dir.display());
+    let config = config.for_store();
+    ensure!(Store::exists(&config)?, "{} has no store yet; check --config", config.state_dir.display());
     let _lock = StateLock::take(&config.state_dir)?;
-    let mut store = Store::open(&config.for_store())?;
+    let mut store = Store::open(&config)?;
     if confirm {
         store.confirm_date()?;
     }

@@ -35,6 +35,11 @@ pub fn warn_if_unshared(config: &Config) {
             "the store cannot be written; this holds at this door, even after a restart, but nowhere else yet"
         );
     }
+    warn_if_cut_off(config);
+}
+
+/// Says so if this door is one of a site's, and cannot pass a change on.
+pub fn warn_if_cut_off(config: &Config) {
     let is_cut_off = match status::ask::<Status>(config, &Request::Status) {
         Ok(status) => status.site.is_some_and(|site| !site.connected),
         Err(_) => config.site.is_some(),

@@ -7,7 +7,7 @@ use gait_core::Label;
 use gait_core::TextError;
 use gait_store::TimeError;
 use gait_store::parse_time;
-use gait_store::{Edit, Erasure, Origin, Standing, SubjectProfile};
+use gait_store::{Edit, Erasure, Origin, ProfileWalk, Standing, SubjectProfile, Uid, WalkChoice};
 use gaitd::config::Config;
 use gaitd::daemon::gallery::{Order, Query};
 use jiff::Timestamp;
@@ -16,6 +16,9 @@ use super::door::Door;
 use super::gallery;
 use super::table::{Table, local_time, or_dash};
 use super::{output, usage};
+
+/// This much of a walk's uid tells it from the rest of one person's.
+const WALK_NAME_LENGTH: usize = 8;
 
 /// List, show, change or erase enrolled people
 #[derive(clap::Args)]
@@ -45,6 +48,14 @@ enum SubjectAction {
         #[command(flatten)]
         details: Details,
     },
+    /// Delete some of someone's walks that were taken live or learnt, for good
+    ///
+    /// With a walk that was taken live go those that were learnt since, as it may have let them in.
+    Drop {
+        id: Label,
+        #[command(flatten)]
+        walks: WalksToDrop,
+    },
     /// Delete someone's walks and take their name out of the log, for good
     Erase {
         id: Label,
@@ -52,6 +63,30 @@ enum SubjectAction {
         #[arg(long, short)]
         yes: bool,
     },
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct WalksToDrop {
+    /// One walk, as `gaitd subject show` names it
+    #[arg(long, value_name = "NAME")]
+    walk: Option<String>,
+    /// The walks that were added together, by the name of their sitting or of any of them
+    #[arg(long, value_name = "NAME")]
+    sitting: Option<String>,
+    /// All the walks that were learnt
+    #[arg(long)]
+    learnt: bool,
+}
+
+impl WalksToDrop {
+    fn choice(&self) -> WalkChoice {
+        match (&self.walk, &self.sitting) {
+            (Some(walk), _) => WalkChoice::Walk(walk.clone()),
+            (_, Some(sitting)) => WalkChoice::Sitting(sitting.clone()),
+            (None, None) => WalkChoice::Learnt,
+        }
+    }
 }
 
 /// A value, or the empty text that clears it.
@@ -95,10 +130,14 @@ pub fn run(args: &Args) -> Result<()> {
         }
         SubjectAction::Enable { id } => gallery::order(&config, Order::Enable(id.clone()))?,
         SubjectAction::Set { id, details } => gallery::order(&config, Order::Edit(id.clone(), details.edit()))?,
+        SubjectAction::Drop { id, walks } => {
+            let order = Order::DropWalks(id.clone(), walks.choice());
+            gallery::order(&config, order).inspect(|_| gallery::warn_if_cut_off(&config))?
+        }
     };
     match args.action {
         _ if args.json => output::json(&profile),
-        SubjectAction::Show { .. } | SubjectAction::Set { .. } => show(&profile),
+        SubjectAction::Show { .. } | SubjectAction::Set { .. } | SubjectAction::Drop { .. } => show(&profile),
         _ => output::line(format!("{} is {}", profile.id, profile.standing)),
     }
 }
@@ -142,9 +181,11 @@ fn show(profile: &SubjectProfile) -> Result<()> {
     details.row(["id", id]).row(["name", &or_dash(name.as_ref())]).row(["standing", &standing.to_string()]);
     details.row(["origin", &origin.to_string()]).row(["enrolled", &local_time(*enrolled)]);
     details.row(["expires", &or_dash(expires.map(local_time))]).row(["consent", &or_dash(consent.as_ref())]);
-    let mut table = Table::new(["walk", "enrolled", "from"]);
-    for (number, walk) in (1..).zip(walks) {
-        table.row([&number.to_string(), &local_time(walk.enrolled), walk.recording.as_deref().unwrap_or("live")]);
+    let mut table = Table::new(["walk", "sitting", "enrolled", "from"]);
+    let short = |uid: &Uid| uid.to_string().chars().take(WALK_NAME_LENGTH).collect::<String>();
+    for ProfileWalk { uid, sitting, enrolled, recording, learnt } in walks {
+        let from = recording.as_deref().unwrap_or(if *learnt { "learnt" } else { "live" });
+        table.row([&short(uid), &short(sitting), &local_time(*enrolled), from]);
     }
     output::line(format!("{details}\n\n{table}"))
 }

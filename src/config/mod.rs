@@ -2,6 +2,7 @@
 
 mod badge;
 mod http;
+mod learning;
 pub mod outputs;
 mod portal;
 mod site;
@@ -18,6 +19,7 @@ use gait_source::kinect::KinectSettings;
 use gait_source::toml_file::{TomlError, TomlFile};
 use gait_store::{Entry, StoreConfig};
 pub use http::Http;
+pub use learning::Learning;
 pub use portal::Portal;
 use serde::Deserialize;
 pub use site::{DatabaseAddress, DatabaseUrl, SiteSection};
@@ -62,6 +64,8 @@ pub struct Config {
     pub portal: Portal,
     /// The method, and how strict it is.
     pub recognition: Params,
+    /// Whether the door learns with use.
+    pub learning: Learning,
     /// Where the store's key is.
     pub store: StoreSection,
     /// What the passage log keeps.
@@ -96,6 +100,7 @@ impl Default for Config {
             kinect: KinectSettings::default(),
             portal: Portal::default(),
             recognition: Params::default(),
+            learning: Learning::default(),
             store: StoreSection::default(),
             log: Log::default(),
             site: None,
@@ -134,7 +139,7 @@ impl Config {
         self.door.as_ref().map_or_else(computer, ToString::to_string)
     }
 
-    /// What the store needs to know.
+    /// What the store needs to know. This copies every entry, so make it once for each piece of work.
     pub fn for_store(&self) -> StoreConfig {
         StoreConfig {
             path: self.path.clone(),

@@ -6,10 +6,11 @@ use gait_sim::{Company, Person, Scene, Walker};
 
 use crate::support::Sandbox;
 use crate::support::door::empty_room;
-use crate::support::gallery::{PEOPLE, entry, small};
+use crate::support::gallery::{PEOPLE, entry, multiply, small};
 
 const ADA: &str = PEOPLE[0];
 const BOB: &str = PEOPLE[1];
+const CYD: &str = PEOPLE[2];
 
 /// Each subject as "outcome walks processed".
 #[track_caller]
@@ -95,12 +96,52 @@ fn a_config_changes_and_retires_only_its_own() {
 }
 
 #[test]
-fn check_points_out_one_person_under_two_ids() {
+fn someone_elses_walk_is_left_out_and_named_and_the_rest_are_enrolled() {
+    let site = Sandbox::with_people(&[ADA, BOB]);
+    site.film("ada-example/-stranger.mcap", CYD, 0);
+    site.film("ada-example/colleague.mcap", BOB, 0);
+    assert!(site.probe(CYD)["subject"].is_null());
+    site.admin("enroll").succeeds().says(&[
+        "-stranger.mcap is left out",
+        "colleague.mcap is left out",
+        "(\"bob-example\")",
+    ]);
+    assert_eq!(enrol(&site), ["unchanged 3 0", "unchanged 3 0"]);
+
+    // Stored walks outweigh any number of new ones, and what is remembered names no one.
+    (1..5).for_each(|number| site.film(&format!("bob-example/cyd-{number}.mcap"), CYD, number));
+    let run = site.admin("enroll").succeeds().says(&["cyd-4.mcap is left out", "it matches another subject;"]);
+    assert_eq!(site.gallery(), ["ada-example active 3", "bob-example active 3"], "{}", run.stderr);
+}
+
+#[test]
+fn one_person_is_not_enrolled_under_two_ids() {
     let site = Sandbox::with_people(&[ADA, BOB]);
     (3..5).for_each(|number| site.film(&format!("twin/{number}.mcap"), ADA, number));
     site.list("", &[ADA, BOB, "twin"]);
+    site.admin("enroll").exits(1).says(&["\"twin\": walks just like \"ada-example\"", "just like \"twin\""]);
+    assert_eq!(site.gallery(), ["bob-example active 3"]);
+
+    site.list("", &[ADA, BOB]);
     enrol(&site);
-    let check = site.admin("check").succeeds().prints(&["\"twin\" walks like \"ada-example\""]);
+    site.list("", &[ADA, BOB, "twin"]);
+    site.admin("enroll").exits(1);
+    assert_eq!(site.gallery(), ["ada-example active 3", "bob-example active 3"]);
+
+    // A change of id is no double, but bringing the old one back is.
+    site.list("", &[BOB, "twin"]);
+    enrol(&site);
+    site.list("", &[ADA, BOB, "twin"]);
+    site.admin("enroll").exits(1).says(&["just like \"twin\""]);
+    assert_eq!(site.gallery(), ["ada-example retired 3", "bob-example active 3", "twin active 2"]);
+}
+
+#[test]
+fn check_points_out_a_double_who_came_in_unscreened() {
+    let site = Sandbox::with_people(&[ADA, BOB]);
+    enrol(&site);
+    multiply(&mut site.store(), ADA, 2);
+    let check = site.admin("check").succeeds().prints(&["\"copy-1\" walks like \"ada-example\""]);
     assert!(!check.stdout.contains("\"bob-example\" walks like"), "{}", check.stdout);
 }
 

@@ -1,10 +1,11 @@
 //! `gaitd enroll --live`, and the rules by which it takes walks.
 
-use gait_sim::{Company, Person, Scene, Walker};
+use gait_sim::{Company, Person, Scene, Top, Walker};
 
 use crate::support::Sandbox;
+use crate::support::api::ANY_PORT;
 use crate::support::daemon::{Running, eventually};
-use crate::support::door::{PATIENT_KINECT, kinect, walk};
+use crate::support::door::{ADA_ENTRY, PATIENT_KINECT, kinect, walk};
 use crate::support::gallery::{PEOPLE, small};
 
 const ADA: &str = PEOPLE[0];
@@ -29,8 +30,8 @@ fn only_a_lone_walker_whose_walks_agree_is_enrolled() {
     site.record("live/2a.mcap", &small(Scene::new(1, pair)));
     let run = site.admin(&format!("enroll --live {AWKWARD} --walks 3 --name {AWKWARD} --consent 12")).succeeds();
     run.prints(&[
-        "walk 1  not used: it disagrees with the next walk",
-        "walk 3  accepted",
+        "walk 1  not used: it disagrees with another walk",
+        "walk 2  accepted",
         "walk 4  not used: someone else was walking close by",
         "walk 7  not used: it disagrees",
         "Saved 3 walks",
@@ -48,19 +49,71 @@ fn only_a_lone_walker_whose_walks_agree_is_enrolled() {
 }
 
 #[test]
-fn it_stops_on_someone_enrolled_and_adds_only_their_own_walks() {
+fn it_adds_only_their_own_walks_and_those_can_be_dropped() {
     let site = Sandbox::with_people(&[ADA]);
     site.admin("enroll").succeeds();
     script(&site, &[(BOB, 0), (ADA, 3)], &[ADA]);
-    site.admin("enroll --live twin --walks 2").exits(1).says(&["matches \"ada-example\""]);
     site.admin("enroll --live twin --walks 1").exits(1).says(&["2 to 20 walks"]);
     site.admin("enroll --live ada-example --walks 2").exits(1).says(&["ended before"]);
     assert_eq!(site.gallery(), ["ada-example active 3"]);
     site.admin("enroll --live ada-example --walks 1").succeeds().prints(&["walk 1  not used: it disagrees"]);
     site.admin("enroll").succeeds();
     assert_eq!(site.gallery(), ["ada-example active 4"]);
+
+    let walks = site.admin("subject show ada-example --json").json()["walks"].clone();
+    let drop = |walk: usize| {
+        site.admin(&format!("subject drop ada-example --walk {:.8}", walks[walk]["uid"].as_str().unwrap()))
+    };
+    drop(0).exits(1).says(&["gaitd.toml lists", "take it off the list"]);
+    site.write("words", "seven wet stairs");
+    site.admin("backup all --passphrase-file words").succeeds();
+    drop(3).succeeds();
+    site.admin("restore all --passphrase-file words").succeeds();
+    assert_eq!(site.gallery(), ["ada-example active 3"]);
+    site.admin("audit --subject ada-example").prints(&["walks dropped"]);
+
     site.admin("subject erase ada-example --yes").succeeds();
     site.admin("enroll --live ada-example").exits(1).says(&["--readmit"]);
+}
+
+#[test]
+fn a_colleague_costs_their_own_walks_and_cannot_be_enrolled_again() {
+    let site = Sandbox::with_people(&[ADA]);
+    site.admin("enroll").succeeds();
+    script(&site, &[(ADA, 0), (ADA, 1), (ADA, 3), (ADA, 4)], &[ADA]);
+    site.admin("enroll --live twin --walks 2").exits(1).says(&["matches \"ada-example\""]);
+    script(&site, &[(ADA, 3), (BOB, 0), (ADA, 4), (BOB, 1)], &[ADA]);
+    site.admin("enroll --live bob --walks 2").succeeds().prints(&["walk 3  not used: it matches \"ada-example\""]);
+    assert_eq!(site.gallery(), ["ada-example active 3", "bob active 2"]);
+}
+
+#[test]
+fn someone_turned_away_in_a_coat_has_walks_added_and_is_admitted_in_another() {
+    let Some(rig) = kinect() else { return };
+    let site = Sandbox::new();
+    site.record_ada();
+    site.write("gaitd.toml", format!("{PATIENT_KINECT}{ANY_PORT}{ADA_ENTRY}"));
+    let mut daemon = site.daemon(Some(&rig));
+    let api = site.api(&daemon, "operator");
+    let mut come_in_a_coat = |day, number| {
+        rig.play(Scene::new(1, [Walker::new(&Person::new(1), day, number).top(Top::Coat)]).frames());
+        daemon.await_event("passage")
+    };
+    assert_eq!(come_in_a_coat(1, 0)["verdict"], "unknown");
+
+    api.send("POST enrolment", r#"{"id": "ada", "walks": 2}"#).is(201);
+    (1..3).for_each(|number| drop(come_in_a_coat(1, number)));
+    eventually("both walks", || (api.get("enrolment")["stage"] == "ready").then_some(()));
+    let walks = api.call("POST enrolment/save").is(200).json()["walks"].clone();
+    let passage = come_in_a_coat(2, 0);
+    assert!(passage["subject"] == "ada" && passage["admit"] == true, "{passage}");
+
+    api.call("DELETE subjects/ada/walks/nothing").refuses(404, "no walk");
+    api.call(&format!("DELETE subjects/ada/walks/{}", walks[0]["uid"].as_str().unwrap())).refuses(409, "gaitd.toml");
+    api.call(&format!("DELETE subjects/ada/sittings/{}", walks[4]["sitting"].as_str().unwrap())).is(200);
+    assert_eq!(site.gallery(), ["ada active 3"]);
+    assert_eq!(come_in_a_coat(1, 0)["verdict"], "unknown");
+    api.check_conformance(&site);
 }
 
 #[test]

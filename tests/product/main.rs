@@ -24,6 +24,7 @@ mod hostile_input;
 mod interop;
 mod kept_samples;
 mod kinect;
+mod learning;
 mod live_enrolment;
 mod measurements;
 mod outputs;

@@ -9,6 +9,7 @@ use rustix::process::Signal;
 
 use crate::support::daemon::{Running, eventually, signal};
 use crate::support::door::{ADA, ADA_ENTRY, PATIENT_KINECT, STRANGER, empty_room, kinect, walk};
+use crate::support::gallery::PEOPLE;
 use crate::support::{Run, Sandbox};
 
 fn replaying(recordings: &str, more: &str) -> String {
@@ -71,6 +72,21 @@ fn only_whole_lone_walks_are_kept_and_they_enrol() {
     assert_eq!(names(&site, "ada").len(), 4);
     site.write("gaitd.toml", ADA_ENTRY);
     assert_eq!(site.gaitd(["enroll", "--config", "gaitd.toml", "--json"]).succeeds().json()["walks"], 4);
+}
+
+#[test]
+fn a_colleague_and_a_stranger_who_pass_are_not_kept() {
+    let [ada, bob, cyd] = PEOPLE;
+    let site = Sandbox::with_people(&[bob]);
+    for (place, id) in [cyd, bob, ada, ada].into_iter().enumerate() {
+        site.film(&format!("door/{place}.mcap"), id, place + 1);
+    }
+    site.list(&replaying("door/*", ""), &[bob]);
+    site.admin("record --passages new").succeeds().says(&["took back", "--subject bob-example"]).prints(&["Kept 2"]);
+    assert_eq!(names(&site, "new"), ["walk-001.mcap", "walk-002.mcap"]);
+    site.admin("record --passages bob-example").succeeds().prints(&["Kept 1"]);
+    site.write("gaitd.toml", "[[subject]]\nid = 'new'\nrecordings = ['new/*']");
+    assert_eq!(site.probe(ada)["subject"], "new");
 }
 
 #[test]

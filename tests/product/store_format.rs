@@ -5,7 +5,7 @@ use std::fs;
 use gait_core::walker::{Cell, Walk};
 
 use crate::support::Sandbox;
-use crate::support::gallery::{PEOPLE, entry};
+use crate::support::gallery::PEOPLE;
 use crate::support::visits::ONCE;
 
 fn site_with(version: u32, files: &[(&str, &str)]) -> Sandbox {
@@ -162,27 +162,47 @@ fn a_version_3_backup_restores() {
     assert_whole_as_of_version_3(&site);
 }
 
+fn assert_whole_as_of_version_4(site: &Sandbox) {
+    assert_eq!(site.gallery(), ["ada-example active 3"]);
+    let ada = site.store().subject("ada-example").unwrap();
+    assert_eq!((ada.learnt_walks().count(), ada.refusals[0].is_doubted), (1, true));
+    site.admin("check").succeeds();
+}
+
+#[test]
+fn a_version_4_store_opens_and_its_backup_brings_back_no_dropped_walk() {
+    let site =
+        site_with(4, &[("store.db", "state/store.db"), ("store.key", "state/store.key"), ("store.backup", "backup")]);
+    assert_whole_as_of_version_4(&site);
+    site.write("words", "seven wet stairs");
+    site.admin("restore backup --passphrase-file words").succeeds();
+    assert_whole_as_of_version_4(&site);
+
+    fs::remove_dir_all(site.path("state")).unwrap();
+    site.admin("restore backup --passphrase-file words").succeeds();
+    assert_eq!(site.gallery(), ["ada-example active 4"]);
+}
+
 /// Does nothing unless `GAITD_TEST_NEW_FIXTURE` names a folder to write to.
 #[test]
 #[ignore = "makes the fixture of a format that is about to be released"]
 fn make_a_fixture_of_the_present_format() {
     let Some(folder) = std::env::var_os("GAITD_TEST_NEW_FIXTURE").map(std::path::PathBuf::from) else { return };
-    let site = Sandbox::with_people(&PEOPLE);
-    PEOPLE.iter().for_each(|id| fs::remove_file(site.path(format!("{id}/2.mcap"))).unwrap());
-    site.film_visits(&PEOPLE);
-    let ada = entry(PEOPLE[0]) + "name = 'Ada Exämple'\nexpires = 2999-01-01T00:00:00Z\n";
-    site.list(&format!("door = 'front'\n{ONCE}{ada}"), &PEOPLE[1..]);
+    let [ada, bob, _] = PEOPLE;
+    let site = Sandbox::with_people(&[ada]);
+    site.film("ada-example/2.mcap", bob, 0);
+    site.film_visits(&[ada]);
+    site.list(&format!("{ONCE}[learning]\nenabled = true\n"), &[ada]);
     site.write("words", "seven wet stairs");
     site.admin("run").succeeds();
-    site.admin("subject erase cyd-example --yes").succeeds();
-    let behind = fs::read(site.path("state/store.db")).unwrap();
-    site.admin("subject disable bob-example").succeeds();
+    site.admin("enroll --live ada-example --walks 1").succeeds();
     site.admin("backup state/store.backup --passphrase-file words").succeeds();
-    assert_whole_as_of_version_3(&site);
+    let added = site.store().subject(ada).unwrap().walks.pop().unwrap();
+    site.admin(&format!("subject drop ada-example --walk {}", added.uid)).succeeds();
+    assert_whole_as_of_version_4(&site);
 
-    site.write("state/store.db", behind);
     fs::create_dir_all(&folder).unwrap();
-    for file in ["store.db", "store.key", "store.revocations", "store.backup"] {
+    for file in ["store.db", "store.key", "store.backup"] {
         fs::copy(site.path("state").join(file), folder.join(file)).unwrap();
     }
 }

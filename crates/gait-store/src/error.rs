@@ -65,6 +65,14 @@ pub enum Error {
     /// No such subject.
     #[error("no subject has the id {0:?}; `gaitd subject list` shows them all")]
     NoSuchSubject(String),
+    /// No such walk.
+    #[error("{id:?} has no walk {walk:?}; `gaitd subject show` lists their walks")]
+    NoSuchWalk {
+        /// The subject.
+        id: String,
+        /// The name that was given for it.
+        walk: String,
+    },
     /// The change is not allowed as things stand. The text says why and what to do.
     #[error("{0}")]
     Refused(String),

@@ -3,23 +3,23 @@
 use std::borrow::Borrow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
+use std::sync::Arc;
 
 use gait_core::recognition::{Enrolled, Method, Params, Recogniser, Sample};
-use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::enrol::{OnProgress, Plan, Report, Stock};
-use super::{Error, PackedWalk, Result, Roster, Store, Subject, Uid};
+use super::{Error, PackedWalk, Result, Store, Subject, Uid};
 use crate::StoreConfig;
 
 /// Walks read from the store at a time: enough to keep the cores busy, and few enough to hold.
 const BATCH: usize = 64;
 
-/// The samples of stored walks, held so that a change to the gallery costs only its new walks.
-#[derive(Default)]
+/// The samples of stored walks, held so that a change to the gallery costs only its new walks. A clone shares them.
+#[derive(Clone, Default)]
 pub struct Samples {
     method: Method,
-    by_walk: HashMap<Uid, Sample>,
+    by_walk: HashMap<Uid, Arc<Sample>>,
 }
 
 impl Samples {
@@ -41,7 +41,8 @@ impl Samples {
 
         let mut lacking: Vec<_> = walks.filter(|(_, walk)| !self.by_walk.contains_key(walk)).collect();
         for batch in lacking.chunks(BATCH) {
-            self.by_walk.extend((*store()).borrow().samples(batch.iter().map(|&(_, walk)| walk), method)?);
+            let kept = (*store()).borrow().samples(batch.iter().map(|&(_, walk)| walk), method)?;
+            kept.into_iter().for_each(|(walk, sample)| self.insert(walk, sample));
         }
         lacking.retain(|(_, walk)| !self.by_walk.contains_key(walk));
         for batch in lacking.chunks(BATCH) {
@@ -50,14 +51,27 @@ impl Samples {
                 packed.into_par_iter().filter_map(|(walk, packed)| measure(walk, packed, method).transpose());
             let measured = measured.collect::<Result<Vec<_>>>()?;
             (*store()).borrow().keep_samples(&measured, method);
-            self.by_walk.extend(measured);
+            measured.into_iter().for_each(|(walk, sample)| self.insert(walk, sample));
         }
         Ok(self.by_walk.len() - known)
     }
 
     /// The samples of one subject's walks.
     pub fn of(&self, subject: &Subject) -> Vec<Sample> {
-        subject.walks.iter().filter_map(|walk| self.by_walk.get(&walk.uid).cloned()).collect()
+        subject.walks.iter().filter_map(|walk| self.get(&walk.uid).cloned()).collect()
+    }
+
+    /// Whether it has the sample of every walk of the subjects that [`Self::update`] was last given.
+    pub fn is_complete(&self, subjects: &[Subject]) -> bool {
+        self.by_walk.len() == recognised(subjects).map(|subject| subject.walks.len()).sum::<usize>()
+    }
+
+    pub(crate) fn get(&self, walk: &Uid) -> Option<&Sample> {
+        self.by_walk.get(walk).map(Arc::as_ref)
+    }
+
+    pub(crate) fn insert(&mut self, walk: Uid, sample: Sample) {
+        self.by_walk.insert(walk, Arc::new(sample));
     }
 
     /// Fits the subjects that [`Self::update`] was last given.
@@ -95,40 +109,11 @@ fn measure(walk: &Uid, packed: Result<PackedWalk>, method: Method) -> Result<Opt
     Ok(None)
 }
 
-/// Whom a door would recognise and admit.
-#[derive(Default)]
-pub struct Preview {
-    /// Who is recognised.
-    pub recogniser: Recogniser,
-    /// Who may enter.
-    pub roster: Roster,
-    /// The time by which that door would judge an expiry.
-    pub now: Timestamp,
-}
-
-/// The stored gallery plus the config's subjects. It writes and creates nothing.
-pub fn preview(config: &StoreConfig, progress: OnProgress) -> Result<(Preview, Report)> {
-    let mut samples = Samples::default();
-    let mut now = Timestamp::now();
-    let stock = match Store::read_only(config)? {
-        Some(store) => {
-            now = store.time()?.for_admission();
-            let stock = Stock::take(&store, config)?;
-            samples.update(|| &store, &stock.in_play(config), config.recognition.method)?;
-            stock
-        }
-        None => Stock::default(),
-    };
-    let (subjects, fresh, report) = Plan::overlay(config, stock, progress);
-    samples.by_walk.extend(fresh);
-    let recogniser = samples.fit(&subjects, config.recognition);
-    Ok((Preview { recogniser, roster: Roster::new(&subjects), now }, report))
-}
-
 impl Store {
     /// Makes the store agree with the config's subjects, as one change.
     pub fn apply(&mut self, config: &StoreConfig, progress: OnProgress) -> Result<Report> {
-        Plan::new(config, Stock::take(self, config)?, progress).commit(self, config)
+        let plan = Plan::new(config, Stock::take(self, config)?, Samples::default(), || &*self, progress)?;
+        plan.commit(self, config)
     }
 
     /// Measures the walks that have not been, so that the next start or replay is quick.

@@ -8,15 +8,16 @@ mod enrol;
 mod error;
 mod fit;
 mod key;
+mod learn;
 mod live;
 mod lockouts;
 mod packed;
 mod passage;
 mod passphrase;
+mod preview;
 mod profile;
 mod record;
 mod roster;
-mod site;
 mod store;
 mod subject;
 mod time;
@@ -24,21 +25,22 @@ mod time;
 pub use config::{Entry, StoreConfig, retention};
 pub use enrol::{Cause, Impact, Note, OnProgress, Outcome, Plan, Report, Severity, Stock, SubjectReport, anticipate};
 pub use error::Error;
-pub use fit::{Preview, Samples, preview, recognised};
+pub use fit::{Samples, recognised};
 pub use gait_core::admission::Standing;
 pub use key::{Key, KeySource};
+pub use learn::LearntWalk;
 pub use live::{Attempt, LiveEnrolment, LiveProgress, LiveRequest, LiveStage};
 pub use lockouts::Lockouts;
 pub use packed::PackedWalk;
 pub use passage::{Addendum, LoggedPassage, PassageCsv};
 pub use passphrase::{Envelope, Passphrase};
+pub use preview::{Preview, preview};
 pub use profile::{Edit, ProfileWalk, SubjectProfile};
 pub use record::{Enrolment, Record, Tombstone};
 pub use roster::Roster;
-pub use site::{Age, Membership, Parcel, Place, Position, SiteKey};
 pub use store::{
-    Actor, AuditEntry, Change, Erasure, OutboxCounts, Outgoing, PassageQuery, Received, Restoration, Store, StoreFault,
-    Turn, Unsent, Walks,
+    Actor, Age, AuditEntry, Change, Erasure, Membership, OutboxCounts, Outgoing, Parcel, PassageQuery, Place, Position,
+    Received, Restoration, SiteKey, Store, StoreFault, Turn, Unsent, WalkChoice, Walks,
 };
 pub use subject::{Origin, RecordingStamp, Refusal, Restriction, StoredWalk, Subject, Uid};
 pub use time::{TimeError, parse_time};

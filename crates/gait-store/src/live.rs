@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use gait_core::Label;
 use gait_core::pipeline::{Event, Identification, Unfit};
-use gait_core::recognition::{Enrolled, Method, Params, Question, Reason, Recogniser, Sample};
+use gait_core::recognition::screening::{Doubt, Offer, screen_sitting};
+use gait_core::recognition::{Enrolled, Method, Params, Recogniser, Sample};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Actor, Edit, Error, Origin, PackedWalk, Result, Samples, Store, StoredWalk, Subject, Uid};
@@ -13,11 +15,8 @@ use super::{Actor, Edit, Error, Origin, PackedWalk, Result, Samples, Store, Stor
 const MAX_WALKS: usize = 20;
 /// Past this many walks that are of no use, something is wrong that more walking will not mend.
 const MAX_ATTEMPTS: usize = 60;
-/// How often another person's walk may pass for one more of the same session. It is lenient, since there is
-/// little to compare with yet and an operator is watching.
-const SAME_SESSION_RATE: f64 = 0.05;
-/// The same, against the walks of someone enrolled earlier.
-const SAME_SUBJECT_RATE: f64 = 0.01;
+/// After this many walks that match one subject, and none that is accepted, it is that subject who is being enrolled.
+const MAX_MATCHES: usize = 4;
 
 /// Whom to enrol, or to add walks to.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -67,7 +66,7 @@ pub enum LiveStage {
 pub struct Attempt {
     /// The passage's number.
     pub passage: u64,
-    /// Why it is not used. `None` is accepted, though a later walk or alert can still undo that.
+    /// Why it is not used. `None` is accepted, though a later walk or alert can still change that.
     pub refusal: Option<String>,
 }
 
@@ -94,11 +93,22 @@ pub struct LiveProgress {
 pub struct LiveEnrolment {
     request: LiveRequest,
     method: Method,
-    /// The enrolment being added to, and its walks.
-    earlier: Option<(Uid, Vec<Sample>)>,
-    accepted: Vec<(u64, PackedWalk, Sample)>,
+    /// The enrolment being added to, if any, and its walks.
+    earlier: Option<Uid>,
+    trusted: Vec<Sample>,
+    /// The fewest walks that can be saved.
+    least: usize,
+    /// Every lone walk so far, since each new one may change which of them are the person's.
+    offered: Vec<Offered>,
     attempts: Vec<Attempt>,
     ended: Option<LiveStage>,
+}
+
+struct Offered {
+    /// Its place among the attempts.
+    attempt: usize,
+    packed: PackedWalk,
+    sample: Sample,
 }
 
 impl LiveEnrolment {
@@ -108,6 +118,8 @@ impl LiveEnrolment {
     /// Begins, unless the request could never be saved.
     pub fn start(store: &Store, params: Params, request: LiveRequest) -> Result<Self> {
         let mut earlier = None;
+        let mut trusted = Vec::new();
+        let mut least = Enrolled::MIN_WALKS;
         if let Some(mut subject) = store.find(&request.id)? {
             if subject.retired.is_some() {
                 return Err(Error::Refused(format!("\"{}\" is retired; erase them, or use another id", subject.id)));
@@ -115,24 +127,24 @@ impl LiveEnrolment {
             request.details.clone().apply(&mut subject)?;
             let mut samples = Samples::default();
             samples.update(|| store, std::slice::from_ref(&subject), params.method)?;
-            earlier = Some((subject.uid.clone(), samples.of(&subject)));
+            trusted = samples.of(&subject);
+            least = least.saturating_sub(subject.enrolled_walks().count()).max(1);
+            earlier = Some(subject.uid);
         } else if store.is_erased(&request.id)? && !request.readmit {
             return Err(Error::erased(&request.id));
         }
-        let enrolment =
-            Self { request, method: params.method, earlier, accepted: Vec::new(), attempts: Vec::new(), ended: None };
-        let least = enrolment.least();
-        if !(least..=MAX_WALKS).contains(&enrolment.request.walks) {
+        if !(least..=MAX_WALKS).contains(&request.walks) {
             return Err(Error::Refused(format!("ask for {least} to {MAX_WALKS} walks")));
         }
-        Ok(enrolment)
+        let method = params.method;
+        Ok(Self { request, method, earlier, trusted, least, offered: Vec::new(), attempts: Vec::new(), ended: None })
     }
 
     /// Takes in what the pipeline has found. `gallery` is everyone enrolled now.
     pub fn take(&mut self, event: &Event, gallery: &Recogniser) {
         match event {
             Event::Judged(walked) => self.offer(walked, gallery),
-            Event::Accompanied(number) => self.withdraw(*number, &Unfit::NotAlone.to_string()),
+            Event::Accompanied(number) => self.withdraw(*number, gallery),
             Event::Interrupted | Event::Ended => {}
         }
     }
@@ -144,8 +156,13 @@ impl LiveEnrolment {
         if self.stage() != LiveStage::Walking {
             return;
         }
-        let refusal = self.judge(passage, gallery).err();
-        self.attempts.push(Attempt { passage: passage.number, refusal });
+        let sample = passage.enrollable();
+        self.attempts.push(Attempt { passage: passage.number, refusal: sample.err().map(|unfit| unfit.to_string()) });
+        if let Ok(sample) = sample {
+            let attempt = self.attempts.len() - 1;
+            self.offered.push(Offered { attempt, packed: PackedWalk::new(&passage.walk), sample: sample.clone() });
+            self.screen(gallery);
+        }
         if self.attempts.len() >= MAX_ATTEMPTS && self.stage() == LiveStage::Walking {
             self.stop("too many walks were of no use; run `gaitd doctor` to check the mounting");
         }
@@ -153,7 +170,7 @@ impl LiveEnrolment {
 
     /// Ends it, and forgets the walks.
     pub fn stop(&mut self, reason: impl Into<String>) {
-        self.accepted.clear();
+        self.offered.clear();
         self.ended.get_or_insert(LiveStage::Stopped { reason: reason.into() });
     }
 
@@ -163,14 +180,14 @@ impl LiveEnrolment {
         match &self.ended {
             Some(LiveStage::Stopped { reason }) => return Err(Error::Refused(format!("nothing was saved: {reason}"))),
             Some(_) => return Err(Error::Refused("this enrolment has been saved already".into())),
-            None if self.accepted.len() < self.least() => {
-                return Err(Error::Refused(format!("it takes at least {} accepted walks; walk again", self.least())));
+            None if self.accepted().count() < self.least => {
+                return Err(Error::Refused(format!("it takes at least {} accepted walks; walk again", self.least)));
             }
             None => {}
         }
         let subject = store.change(actor, |change| {
             let stored = change.find(id)?;
-            if stored.as_ref().map(|subject| &subject.uid) != self.earlier.as_ref().map(|(uid, _)| uid) {
+            if stored.as_ref().map(|subject| &subject.uid) != self.earlier.as_ref() {
                 return Err(Error::Refused(format!("\"{id}\" was enrolled or erased meanwhile; start again")));
             }
             if *readmit {
@@ -180,14 +197,15 @@ impl LiveEnrolment {
             let mut subject = stored.unwrap_or_else(|| Subject::new(id.clone(), Origin::Live));
             details.clone().apply(&mut subject)?;
             let mut fresh = HashMap::new();
-            for (_, packed, _) in &self.accepted {
-                let walk = StoredWalk::new(None);
+            let enrolled = Timestamp::now();
+            for Offered { packed, .. } in self.accepted() {
+                let walk = StoredWalk { enrolled, ..StoredWalk::new(None) };
                 fresh.insert(walk.uid.clone(), packed.clone());
                 subject.walks.push(walk);
             }
             change.put(&subject, &fresh, action).map(|()| subject)
         })?;
-        self.accepted.clear();
+        self.offered.clear();
         self.ended = Some(LiveStage::Saved);
         Ok(subject)
     }
@@ -198,7 +216,7 @@ impl LiveEnrolment {
             id: self.request.id.clone(),
             stage: self.stage(),
             accepted: self.attempts.iter().filter(|attempt| attempt.refusal.is_none()).count(),
-            least: self.least(),
+            least: self.least,
             wanted: self.request.walks,
             attempts: self.attempts.clone(),
         }
@@ -206,7 +224,7 @@ impl LiveEnrolment {
 
     /// How far it has got.
     pub fn stage(&self) -> LiveStage {
-        let ready = self.accepted.len() >= self.request.walks;
+        let ready = self.accepted().count() >= self.request.walks;
         self.ended.clone().unwrap_or(if ready { LiveStage::Ready } else { LiveStage::Walking })
     }
 
@@ -215,55 +233,32 @@ impl LiveEnrolment {
         self.ended.is_some()
     }
 
-    fn least(&self) -> usize {
-        if self.earlier.is_some() { 1 } else { Enrolled::MIN_WALKS }
+    fn accepted(&self) -> impl Iterator<Item = &Offered> {
+        self.offered.iter().filter(|walk| self.attempts[walk.attempt].refusal.is_none())
     }
 
-    fn judge(&mut self, passage: &Identification, gallery: &Recogniser) -> Result<(), String> {
-        let sample = passage.enrollable().map_err(|unfit| unfit.to_string())?;
-        if let Some(other) = self.double_of(sample, gallery) {
-            let reason = format!("this walk matches \"{other}\", who is enrolled already");
-            self.stop(&reason);
-            return Err(reason);
+    /// Judges all the lone walks afresh.
+    fn screen(&mut self, gallery: &Recogniser) {
+        let offered = self.offered.iter().map(|walk| &walk.sample).collect();
+        let offer = Offer { id: &self.request.id, trusted: self.trusted.iter().collect(), offered };
+        let doubts = screen_sitting(gallery, &offer);
+        for (walk, doubt) in self.offered.iter().zip(&doubts) {
+            self.attempts[walk.attempt].refusal = doubt.as_ref().map(Doubt::to_string);
         }
-        let agrees = |walks: Vec<Sample>, max_false_accept_rate| {
-            let walker = Enrolled { id: String::new(), samples: walks };
-            let params = Params { max_false_accept_rate, ..gallery.params() };
-            Recogniser::fit(params, vec![walker]).verify("", sample).is_ok()
-        };
-        if self.earlier.as_ref().is_some_and(|(_, walks)| !agrees(walks.clone(), SAME_SUBJECT_RATE)) {
-            return Err(format!("it disagrees with the walks that \"{}\" enrolled with", self.request.id));
+        if let Some(latest @ Some(Doubt::Colleague(other))) = doubts.last()
+            && self.accepted().next().is_none()
+            && doubts.iter().filter(|&doubt| doubt == latest).count() >= MAX_MATCHES
+        {
+            self.stop(format!("the walker matches \"{other}\", who is enrolled already; add walks to that id instead"));
         }
-        let so_far: Vec<_> = self.accepted.iter().map(|(.., sample)| sample.clone()).collect();
-        if !so_far.is_empty() && !agrees(so_far, SAME_SESSION_RATE) {
-            // Of two walks that disagree, either may be a passer-by's.
-            if let ([(first, ..)], None) = (&self.accepted[..], &self.earlier) {
-                self.withdraw(*first, "it disagrees with the next walk");
-            }
-            return Err("it disagrees with the walks before it; the same person must walk, in their usual way".into());
-        }
-        self.accepted.push((passage.number, PackedWalk::new(&passage.walk), sample.clone()));
-        Ok(())
     }
 
-    /// Someone else in the gallery for whom the walker would be taken.
-    fn double_of(&self, sample: &Sample, gallery: &Recogniser) -> Option<String> {
-        let decision = gallery.decide(sample, Question { candidates: 2, ..Question::default() });
-        let matches = match decision.outcome {
-            Ok(found) => vec![found.id],
-            Err(Reason::CloseCandidates) => {
-                decision.candidates.into_iter().map(|candidate| candidate.subject).collect()
-            }
-            Err(_) => Vec::new(),
-        };
-        matches.into_iter().find(|id| **id != *self.request.id)
-    }
-
-    fn withdraw(&mut self, passage: u64, why: &str) {
-        if let Some(place) = self.accepted.iter().rposition(|(number, ..)| *number == passage) {
-            self.accepted.remove(place);
-            let attempt = self.attempts.iter_mut().rfind(|attempt| attempt.passage == passage);
-            attempt.into_iter().for_each(|attempt| attempt.refusal = Some(why.to_owned()));
+    /// Takes back a walk that turns out to have had company.
+    fn withdraw(&mut self, passage: u64, gallery: &Recogniser) {
+        if let Some(place) = self.offered.iter().rposition(|walk| self.attempts[walk.attempt].passage == passage) {
+            let walk = self.offered.remove(place);
+            self.attempts[walk.attempt].refusal = Some(Unfit::NotAlone.to_string());
+            self.screen(gallery);
         }
     }
 }

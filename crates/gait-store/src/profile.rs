@@ -37,8 +37,12 @@ pub struct ProfileWalk {
     pub uid: Uid,
     /// When it was enrolled.
     pub enrolled: Timestamp,
-    /// The recording that it came from, or `None` if it was taken live.
+    /// The recording that it came from, or `None` if it was taken live or learnt.
     pub recording: Option<String>,
+    /// The same for walks that were added together: the uid of the first of them.
+    pub sitting: Uid,
+    /// Whether a door kept it from a passage, and no operator enrolled it.
+    pub learnt: bool,
 }
 
 impl SubjectProfile {
@@ -46,13 +50,18 @@ impl SubjectProfile {
     pub fn new(subject: Subject, now: Timestamp) -> Self {
         let standing = subject.standing(now);
         let expires = subject.expiry();
-        let Subject { id, name, origin, enrolled, consent, walks, .. } = subject;
-        let walks = walks.into_iter().map(|walk| ProfileWalk {
-            uid: walk.uid,
-            enrolled: walk.enrolled,
-            recording: walk.footage.map(|footage| footage.path.display().to_string()),
-        });
-        Self { id, name, standing, origin, enrolled, expires, consent, walks: walks.collect() }
+        let mut walks = Vec::new();
+        for sitting in subject.sittings() {
+            walks.extend(sitting.iter().map(|walk| ProfileWalk {
+                uid: walk.uid.clone(),
+                enrolled: walk.enrolled,
+                recording: walk.footage.as_ref().map(|footage| footage.path.display().to_string()),
+                sitting: sitting[0].uid.clone(),
+                learnt: walk.is_learnt,
+            }));
+        }
+        let Subject { id, name, origin, enrolled, consent, .. } = subject;
+        Self { id, name, standing, origin, enrolled, expires, consent, walks }
     }
 }
 

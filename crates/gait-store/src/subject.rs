@@ -5,8 +5,11 @@ use std::path::PathBuf;
 
 use gait_core::Label;
 use gait_core::admission::Standing;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
+
+/// The walks of one sitting are stored in one go, and so are dated within this of each other.
+const SAME_SITTING: SignedDuration = SignedDuration::from_millis(50);
 
 /// A random name for a stored thing, the same in every copy of it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -75,24 +78,30 @@ pub struct StoredWalk {
     pub uid: Uid,
     /// When it was enrolled.
     pub enrolled: Timestamp,
-    /// The recording that it came from. `None` for a walk taken live.
+    /// The recording that it came from. `None` for a walk taken live, or learnt.
     pub footage: Option<RecordingStamp>,
+    /// Whether a door kept it from a passage, and no operator enrolled it.
+    #[serde(default, rename = "learnt", skip_serializing_if = "std::ops::Not::not")]
+    pub is_learnt: bool,
 }
 
 impl StoredWalk {
     /// A walk enrolled now.
     pub fn new(footage: Option<RecordingStamp>) -> Self {
-        Self { uid: Uid::generate(), enrolled: Timestamp::now(), footage }
+        Self { uid: Uid::generate(), enrolled: Timestamp::now(), footage, is_learnt: false }
     }
 }
 
-/// A recording that gave no walk, remembered so that it is not processed again.
+/// A recording that gave no walk, or one that was left out, remembered so that it is not processed again.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Refusal {
     /// The recording.
     pub footage: RecordingStamp,
-    /// Why it gave none.
+    /// Why. It names no one, since they may be erased.
     pub reason: String,
+    /// Whether it has a walk, which seems to be another person's.
+    #[serde(default, rename = "doubted", skip_serializing_if = "std::ops::Not::not")]
+    pub is_doubted: bool,
 }
 
 /// What a config at this door says against someone whom it did not enrol.
@@ -129,7 +138,7 @@ pub struct Subject {
     pub expires: Option<Timestamp>,
     /// When they were taken out of their config.
     pub retired: Option<Timestamp>,
-    /// Their walks.
+    /// Their walks, oldest first.
     pub walks: Vec<StoredWalk>,
     /// Their recordings that gave no walk.
     pub refusals: Vec<Refusal>,
@@ -156,6 +165,24 @@ impl Subject {
             refusals: Vec::new(),
             restrictions: Vec::new(),
         }
+    }
+
+    /// The walks that an operator enrolled, by config or live.
+    pub fn enrolled_walks(&self) -> impl Iterator<Item = &StoredWalk> {
+        self.walks.iter().filter(|walk| !walk.is_learnt)
+    }
+
+    /// The walks that doors have learnt.
+    pub fn learnt_walks(&self) -> impl Iterator<Item = &StoredWalk> {
+        self.walks.iter().filter(|walk| walk.is_learnt)
+    }
+
+    /// Their walks, in runs that were added together. Each learnt walk is a run of its own.
+    pub fn sittings(&self) -> impl Iterator<Item = &[StoredWalk]> {
+        self.walks.chunk_by(|one, next| {
+            let is_same_way = !one.is_learnt && !next.is_learnt && one.footage.is_some() == next.footage.is_some();
+            is_same_way && next.enrolled.duration_since(one.enrolled).abs() < SAME_SITTING
+        })
     }
 
     /// From this moment they are not admitted at this door.

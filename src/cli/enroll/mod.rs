@@ -67,10 +67,11 @@ fn apply(config: &Config, is_confirmed: bool) -> Result<Report> {
     let progress = progress();
     match Access::reach(config, GalleryRequest::Apply { path: config.path.clone(), is_confirmed })? {
         Access::Direct(mut store) => {
+            let config = config.for_store();
             if !is_confirmed {
-                store.refuse_if_destructive(&config.for_store())?;
+                store.refuse_if_destructive(&config)?;
             }
-            let report = store.apply(&config.for_store(), &progress)?;
+            let report = store.apply(&config, &progress)?;
             store.measure(config.recognition.method)?;
             Ok(report)
         }

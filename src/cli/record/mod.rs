@@ -1,6 +1,8 @@
 //! `gaitd record`
 
+mod folder;
 mod passages;
+mod screen;
 mod take;
 
 use std::path::PathBuf;
@@ -9,7 +11,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use gait_core::Frame;
+use folder::Folder;
+use gait_core::{Frame, Label};
 use gait_source::kinect::Fault;
 use gaitd::daemon::{Tap, Tapped};
 use passages::Passages;
@@ -32,9 +35,12 @@ pub struct Args {
     output: PathBuf,
     #[command(flatten)]
     door: Door,
-    /// Keep only the walks that could enrol someone, one file each
+    /// Keep only the walks that could enrol one person, one file each
     #[arg(long)]
     passages: bool,
+    /// Who that is, if they are enrolled already [default: the subject whose entry lists the folder, or its name]
+    #[arg(long, value_name = "ID", requires = "passages")]
+    subject: Option<Label>,
     /// Stop after this many passages have been kept
     #[arg(long, value_name = "N", requires = "passages", value_parser = clap::value_parser!(u32).range(1..))]
     count: Option<u32>,
@@ -75,11 +81,13 @@ pub fn run(args: &Args) -> Result<()> {
     // Raw depth is for its owner and their group, which the service is in.
     rustix::process::umask(rustix::fs::Mode::RWXO);
     let stop = stop_requested()?;
-    let mut tap = Tap::open(&config)?;
-    let mut recorder: Box<dyn Recorder> = match args.passages {
-        true => Box::new(Passages::new(path, &config, args.count)?),
-        false => Box::new(Whole { path: path.clone(), take: None }),
+    let mut recorder: Box<dyn Recorder> = if args.passages {
+        let folder = Folder::open(path, &config.for_store(), args.subject.as_ref())?;
+        Box::new(Passages::new(folder, &config, args.count))
+    } else {
+        Box::new(Whole { path: path.clone(), take: None })
     };
+    let mut tap = Tap::open(&config)?;
     let outcome = record(args, &mut tap, recorder.as_mut(), &stop);
     // Whatever went wrong, what was recorded is kept.
     let summary = recorder.finish();

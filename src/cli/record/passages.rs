@@ -1,22 +1,21 @@
 //! Keeps the walks, one file each, and nothing else.
 //!
-//! A draft is written while anyone is in view. It gets its name if a good passage comes of it, and is deleted if not.
+//! A draft is written while anyone is in view. It is offered to the folder if a good passage comes of it, and is
+//! deleted if not.
 
 use std::collections::VecDeque;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use gait_core::Frame;
 use gait_core::pipeline::{Event, Pipeline, Settings};
-use gait_core::recognition::{Params, Recogniser};
+use gait_core::recognition::{Recogniser, Sample};
 use gaitd::config::Config;
-use tempfile::TempDir;
 
 use super::Recorder;
+use super::folder::Folder;
 use super::take::Take;
-use crate::cli::output;
 
 /// What is kept before someone appears, so that a replay sees the room first.
 const LEAD_IN_S: f64 = 0.5;
@@ -27,48 +26,36 @@ const EMPTY_S: f64 = 1.0;
 const LONGEST_S: f64 = 60.0;
 
 pub struct Passages {
-    folder: PathBuf,
-    /// Hidden, so that a glob over the folder never finds a draft.
-    drafts: TempDir,
+    folder: Folder,
     pipeline: Pipeline,
     lead_in: VecDeque<Arc<Frame>>,
     draft: Option<OpenTake>,
     last_s: f64,
     wanted: Option<u32>,
-    kept: u32,
-    kept_bytes: u64,
 }
 
 struct OpenTake {
     take: Take,
     occupied_s: f64,
-    /// When the walker had their verdict, and what is wrong with the walk if anything.
-    verdict: Option<(f64, Option<String>)>,
+    /// When the walker had their verdict, and the walk's sample or what is wrong with it.
+    verdict: Option<(f64, Result<Sample, String>)>,
 }
 
 impl Passages {
-    pub fn new(folder: &Path, config: &Config, wanted: Option<u32>) -> Result<Self> {
-        let drafts = fs::create_dir_all(folder).and_then(|()| TempDir::with_prefix_in(".draft-", folder));
-        let nobody = Arc::new(Recogniser::fit(Params::default(), Vec::new()));
-        Ok(Self {
-            folder: folder.into(),
-            drafts: drafts.with_context(|| format!("cannot write in the folder {}", folder.display()))?,
+    pub fn new(folder: Folder, config: &Config, wanted: Option<u32>) -> Self {
+        let nobody = Arc::new(Recogniser::fit(config.recognition, Vec::new()));
+        Self {
+            folder,
             pipeline: Pipeline::new(Settings { whole_walks: true, ..config.portal.settings() }, nobody),
             lead_in: VecDeque::new(),
             draft: None,
             last_s: f64::NEG_INFINITY,
             wanted,
-            kept: 0,
-            kept_bytes: 0,
-        })
-    }
-
-    fn draft_path(&self) -> PathBuf {
-        self.drafts.path().join("walk")
+        }
     }
 
     fn start_draft(&mut self) -> Result<()> {
-        let mut take = Take::start(&self.draft_path(), &self.lead_in[0])?;
+        let mut take = Take::start(&self.folder.draft_path(), &self.lead_in[0])?;
         self.lead_in.drain(..).try_for_each(|frame| take.write(&frame))?;
         self.draft = Some(OpenTake { take, occupied_s: self.last_s, verdict: None });
         Ok(())
@@ -78,33 +65,27 @@ impl Passages {
         let Some(draft) = &mut self.draft else { return };
         let company = || "someone else was in the lane".to_owned();
         for event in events {
-            let flaw = match event {
-                Event::Judged(walked) if draft.verdict.is_some() || walked.accompanied => Some(company()),
-                Event::Judged(walked) => {
-                    walked.decision.reason().filter(|_| walked.sample.is_none()).map(|why| why.to_string())
-                }
-                Event::Accompanied(_) if draft.verdict.is_some() => Some(company()),
+            let walk = match event {
+                Event::Judged(walked) if draft.verdict.is_some() || walked.accompanied => Err(company()),
+                Event::Judged(walked) => walked.enrollable().cloned().map_err(|unfit| unfit.to_string()),
+                Event::Accompanied(_) if draft.verdict.is_some() => Err(company()),
                 Event::Accompanied(_) | Event::Interrupted | Event::Ended => continue,
             };
-            draft.verdict = Some((self.last_s, flaw));
+            draft.verdict = Some((self.last_s, walk));
         }
     }
 
     fn close_draft(&mut self) -> Result<()> {
         let Some(mut draft) = self.draft.take() else { return Ok(()) };
-        if let Some((_, None)) = draft.verdict {
-            draft.take.finish()?;
-            let free = |path: &PathBuf| path.symlink_metadata().is_err();
-            let path = (1..).map(|number| self.folder.join(format!("walk-{number:03}.mcap"))).find(free);
-            let path = path.expect("the numbers do not run out");
-            fs::rename(self.draft_path(), &path).with_context(|| format!("cannot write {}", path.display()))?;
-            (self.kept, self.kept_bytes) = (self.kept + 1, self.kept_bytes + draft.take.bytes());
-            return output::line(path.display());
+        match draft.verdict {
+            Some((_, Ok(sample))) => {
+                draft.take.finish()?;
+                return self.folder.offer(sample, draft.take.bytes());
+            }
+            Some((_, Err(flaw))) => tracing::warn!("left out a walk: {flaw}"),
+            None => {}
         }
-        if let Some((_, Some(flaw))) = draft.verdict {
-            tracing::warn!("left out a walk: {flaw}");
-        }
-        Ok(fs::remove_file(self.draft_path())?)
+        Ok(fs::remove_file(self.folder.draft_path())?)
     }
 
     /// The frames have run out, as a recording's do.
@@ -152,17 +133,21 @@ impl Recorder for Passages {
     }
 
     fn bytes(&self) -> u64 {
-        self.kept_bytes
+        self.folder.kept_bytes
     }
 
     fn is_complete(&self) -> bool {
-        self.wanted.is_some_and(|wanted| self.kept >= wanted)
+        self.wanted.is_some_and(|wanted| self.folder.kept >= wanted)
     }
 
     fn finish(&mut self) -> Result<String> {
         self.end_stream()?;
-        ensure!(self.kept > 0, "no whole walk was seen, so nothing was kept; `gaitd doctor` checks the mounting");
-        let pattern = toml::Value::from(std::path::absolute(&self.folder)?.join("*").display().to_string());
-        Ok(format!("Kept {}. List them under a [[subject]] as:\nrecordings = [{pattern}]", self.kept))
+        let kept = self.folder.kept;
+        ensure!(
+            kept > 0,
+            "no whole walk of this person was seen, so nothing was kept; `gaitd doctor` checks the mounting"
+        );
+        let pattern = toml::Value::from(std::path::absolute(self.folder.path())?.join("*").display().to_string());
+        Ok(format!("Kept {kept}. List them under a [[subject]] as:\nrecordings = [{pattern}]"))
     }
 }

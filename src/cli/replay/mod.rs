@@ -11,15 +11,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, anyhow, ensure};
-use gait_core::admission::{Concern, Conditions, Event, Passage, Policy};
+use gait_core::admission::{Concern, Conditions, Event, LonePassage, LonePassages, Passage, Policy};
 use gait_core::pipeline::{Pipeline, Settings, Stopwatch, Summary};
-use gait_core::recognition::Recogniser;
 use gait_source::Recording;
 use gait_source::playback::play;
-use gait_store::{Preview, Report, Roster, Severity};
+use gait_store::{Preview, Report, Severity};
 use gaitd::config::Config;
 use indicatif::ProgressBar;
-use jiff::Timestamp;
 use serde::Serialize;
 
 use self::badges::Badges;
@@ -49,6 +47,9 @@ pub struct Args {
     /// Let walkers present the badges in this file: a JSON object from recordings, as given here, to ids
     #[arg(long, value_name = "FILE", requires = "config", conflicts_with = "claim")]
     claims: Option<PathBuf>,
+    /// Learn from the recordings in turn, in memory only, taking each person's to be a day apart
+    #[arg(long, requires = "config")]
+    learn: bool,
     /// Report the processor time per frame of decoding and of each stage
     #[arg(long)]
     timings: bool,
@@ -62,7 +63,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let config = args.config.as_deref().map(Config::load).transpose().map_err(usage)?;
-    let (Preview { recogniser, roster, now }, enrolment) = match &config {
+    let (gallery, enrolment) = match &config {
         Some(config) => gait_store::preview(&config.for_store(), &enroll::progress())?,
         None => (Preview::default(), Report::default()),
     };
@@ -71,15 +72,16 @@ pub fn run(args: &Args) -> Result<()> {
     if enrolment.worst() == Some(Severity::Misconfiguration) {
         return enroll::verdict(&config, &enrolment);
     }
-    let badges = Badges::of(args, &recogniser).map_err(usage)?;
+    let badges = Badges::of(args, &gallery.recogniser).map_err(usage)?;
     let stopwatch = args.timings.then_some(gait_source::cpu_time::of_thread as Stopwatch);
     let settings = Settings { candidates: args.candidates, stopwatch, ..config.portal.settings() };
     let total = args.recordings.len();
     let bar = terminal::progress("Replaying", Some(total), if total == 1 { "frames" } else { "recordings" });
     let mut results = Results { listing: (!args.json).then(PassageTable::default), costs: Costs::default(), failed: 0 };
     let folder_names = evidence::folder_names(&args.recordings);
-    let (policy, recogniser) = (config.policy(), Arc::new(recogniser));
-    Replay { args, settings, policy, badges, folder_names, recogniser, roster, now, bar }.all(&mut results)?;
+    let replay = Replay { args, settings, policy: config.policy(), badges, folder_names, gallery, bar };
+    // Off rayon's threads, a lone recording uses them all to decode ahead.
+    if args.learn || total == 1 { replay.in_turn(&mut results) } else { replay.side_by_side(&mut results) }?;
 
     results.listing.map_or(Ok(()), output::line)?;
     if args.timings {
@@ -101,22 +103,27 @@ struct Replay<'a> {
     policy: Policy,
     badges: Badges,
     folder_names: Vec<String>,
-    recogniser: Arc<Recogniser>,
-    roster: Roster,
-    /// The time by which expiries are judged.
-    now: Timestamp,
+    gallery: Preview,
     bar: ProgressBar,
 }
 
 impl Replay<'_> {
-    /// Replays side by side, but reports in the order given.
-    fn all(self, results: &mut Results) -> Result<()> {
+    /// Replays one after another, each against what has been learnt from those before.
+    fn in_turn(mut self, results: &mut Results) -> Result<()> {
         let paths = &self.args.recordings;
-        if let [path] = &paths[..] {
-            // Off rayon's threads, a recording uses them all to decode ahead.
-            let ended = self.one(0, |event| results.take(path, News::Event(event)));
-            return results.take(path, News::Ended(ended));
+        for (index, path) in paths.iter().enumerate() {
+            let mut lone = Vec::new();
+            let ended = self.one(index, &mut lone, |event| results.take(path, News::Event(event)));
+            results.take(path, News::Ended(ended))?;
+            self.gallery.learn(lone);
+            self.bar.inc(u64::from(paths.len() > 1));
         }
+        Ok(())
+    }
+
+    /// Replays several at once, but reports in the order given.
+    fn side_by_side(self, results: &mut Results) -> Result<()> {
+        let paths = &self.args.recordings;
         let (this, stopped) = (&self, &AtomicBool::new(false));
         rayon::in_place_scope_fifo(|scope| {
             let mut receivers = Vec::new();
@@ -126,7 +133,7 @@ impl Replay<'_> {
                 scope.spawn_fifo(move |_| {
                     let send = |news| sender.send(news).map_err(|_| anyhow!(output::Closed));
                     if !stopped.load(Ordering::Relaxed) {
-                        drop(send(News::Ended(this.one(index, |event| send(News::Event(event))))));
+                        drop(send(News::Ended(this.one(index, &mut Vec::new(), |event| send(News::Event(event))))));
                         this.bar.inc(1);
                     }
                 });
@@ -137,7 +144,13 @@ impl Replay<'_> {
         })
     }
 
-    fn one(&self, index: usize, mut report: impl FnMut(Event) -> Result<()>) -> Result<(Summary, Costs)> {
+    /// With `--learn`, it adds to `lone` the passages that may be learnt from.
+    fn one(
+        &self,
+        index: usize,
+        lone: &mut Vec<LonePassage>,
+        mut report: impl FnMut(Event) -> Result<()>,
+    ) -> Result<(Summary, Costs)> {
         let (path, name) = (&self.args.recordings[index], &self.folder_names[index]);
         let mut recording = Recording::open(path)?;
         let mut pictures =
@@ -147,15 +160,20 @@ impl Replay<'_> {
         if let Some(bar) = frame_bar {
             terminal::set_total(bar, recording.expected_frames());
         }
-        let mut pipeline = Pipeline::new(self.settings.clone(), Arc::clone(&self.recogniser));
+        let mut pipeline = Pipeline::new(self.settings.clone(), Arc::clone(&self.gallery.recogniser));
         let mut door = self.badges.door_for(path, self.policy);
-        let standing = &|id: &str| self.roster.standing(id, self.now);
+        let mut lone_passages = self.args.learn.then(LonePassages::default);
+        let standing = &|id: &str| self.gallery.roster.standing(id, self.gallery.now);
         let conditions = Conditions { standing, ..Conditions::IDEAL };
         play(&mut recording, &mut pipeline, |pipeline, frame, events| {
             pictures.as_mut().map_or(Ok(()), |pictures| pictures.watch(pipeline, frame, &events))?;
             trace.as_mut().map_or(Ok(()), |trace| trace.watch(pipeline, frame, &events))?;
             frame_bar.inspect(|bar| bar.inc(1));
-            door.update(pipeline, &events, &conditions).into_iter().try_for_each(&mut report)
+            let decided = door.update(pipeline, &events, &conditions);
+            if let Some(passages) = &mut lone_passages {
+                lone.extend(passages.update(pipeline, &events, &decided));
+            }
+            decided.into_iter().try_for_each(&mut report)
         })?;
         Ok((pipeline.summary(), Costs::of(&recording, pipeline.timings())))
     }

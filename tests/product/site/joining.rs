@@ -39,9 +39,9 @@ fn each_mistake_in_joining_has_its_own_message() {
     back.await_fault("another door of the site is called");
     back.await_site("staleness", |site| site["state"] == "stale");
 
-    postgres.sql("UPDATE gaitd_site SET format = 2; NOTIFY gaitd");
+    postgres.sql("UPDATE gaitd_site SET format = 99; NOTIFY gaitd");
     front.await_fault("upgrade gaitd");
-    twin.join(&front, "").exits(1).says(&["format 2"]);
+    twin.join(&front, "").exits(1).says(&["format 99"]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::pipeline::{self, Pipeline, Progress, Visitor};
 const SAME_SWIPE_S: f64 = 2.0;
 const SAME_FAILED_SWIPE_S: f64 = 1.0;
 /// After an admit, company is an alert for this long, which is about as long as a door stays open,
-const OPEN_S: f64 = 6.0;
+pub(super) const OPEN_S: f64 = 6.0;
 /// or until the walker has been out of view for this long.
 const GONE_IN_S: f64 = 2.0;
 /// Someone who is not cleared and stays at the door for this long is an alert.

@@ -6,6 +6,7 @@
 mod claims;
 mod conditions;
 mod controller;
+mod lone_passages;
 mod passage;
 mod rehearsal;
 mod retries;
@@ -15,6 +16,7 @@ mod walker;
 pub use claims::{Answer, BadgeRules, Denial, check_claim};
 pub use conditions::Conditions;
 pub use controller::{Alert, Controller, Event, NumberedPassage, Policy};
+pub use lone_passages::{LonePassage, LonePassages};
 pub use passage::{Concern, Measures, Passage};
 pub use rehearsal::Rehearsal;
 pub use rules::{

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use gait_core::recognition::Enrolled;
+use gait_core::recognition::screening::{Doubt, Finding};
+use gait_core::recognition::{Enrolled, Sample};
 use gait_source::Pattern;
 use gait_source::playback::Unusable;
 use jiff::Timestamp;
@@ -18,8 +19,51 @@ pub(super) struct Draft<W> {
     pub before: Option<Subject>,
     /// `None` leaves the store as it is.
     pub after: Option<Subject>,
-    pub fresh: HashMap<Uid, W>,
+    pub fresh: HashMap<Uid, (W, Sample)>,
     pub report: SubjectReport,
+}
+
+/// What one recording gave: each lone walk as it is to be kept, with its sample.
+type Yield<W> = Result<Vec<(W, Sample)>, Unusable>;
+
+/// An entry whose unseen recordings have been processed.
+pub(super) struct Intake<'a, W> {
+    pub listing: FoundRecordings<'a>,
+    pub stored: Option<Subject>,
+    pub processed: Vec<(RecordingStamp, Yield<W>)>,
+    /// What screening has made of the [offered](Self::offered) walks.
+    pub finding: Finding,
+}
+
+impl<W> Intake<'_, W> {
+    pub fn id(&self) -> &str {
+        &self.listing.entry.id
+    }
+
+    /// Whether it brings someone back from retirement.
+    pub fn is_revived(&self) -> bool {
+        self.stored.as_ref().is_some_and(|stored| stored.retired.is_some())
+    }
+
+    /// The new walks, in order.
+    pub fn offered(&self) -> impl Iterator<Item = &Sample> {
+        self.processed.iter().flat_map(|(_, walks)| walks.iter().flatten()).map(|(_, sample)| sample)
+    }
+
+    /// The operator's walks that the new ones will stand beside. There are none if the new ones replace them all.
+    pub fn trusted(&self) -> Vec<&StoredWalk> {
+        let Some(stored) = &self.stored else { return Vec::new() };
+        let is_replaced = |old: &RecordingStamp| {
+            self.processed.iter().any(|(footage, walks)| footage.path == old.path && walks.is_ok())
+        };
+        let may_drop = !self.listing.entry.recordings.is_empty() && self.listing.astray(stored).next().is_none();
+        let stays = |walk: &&StoredWalk| {
+            !walk.footage.as_ref().is_some_and(is_replaced) && (!may_drop || self.listing.wants(walk))
+        };
+        let staying: Vec<_> = stored.enrolled_walks().filter(stays).collect();
+        let is_enough = staying.len() + self.offered().count() >= Enrolled::MIN_WALKS;
+        if is_enough { staying } else { stored.enrolled_walks().collect() }
+    }
 }
 
 /// What an entry's patterns find on disk.
@@ -67,7 +111,12 @@ impl<'a> FoundRecordings<'a> {
         walk.footage.as_ref().is_some_and(|footage| pattern.covers(&self.path(footage)))
     }
 
-    /// Walks taken live are not the entry's to drop.
+    /// The patterns that match nothing, and never gave `subject` a walk either.
+    fn astray(&self, subject: &Subject) -> impl Iterator<Item = &'a Pattern> {
+        self.missing.iter().copied().filter(|pattern| !subject.walks.iter().any(|walk| self.covers(pattern, walk)))
+    }
+
+    /// Walks that were taken live or learnt are not the entry's to drop.
     fn wants(&self, walk: &StoredWalk) -> bool {
         walk.footage.is_none() || self.entry.recordings.iter().any(|pattern| self.covers(pattern, walk))
     }
@@ -88,12 +137,8 @@ impl<W> Draft<W> {
     }
 
     /// Joins what is stored with what the unseen recordings gave.
-    pub fn new(
-        listing: &FoundRecordings,
-        origin: Origin,
-        before: Option<Subject>,
-        processed: Vec<(RecordingStamp, Result<Vec<W>, Unusable>)>,
-    ) -> Self {
+    pub fn new(intake: Intake<W>, origin: Origin) -> Self {
+        let Intake { ref listing, stored: before, mut processed, finding } = intake;
         let entry = listing.entry;
         let mut after = before.clone().unwrap_or_else(|| Subject::new(entry.id.clone(), Origin::Live));
         after.origin = origin;
@@ -102,11 +147,36 @@ impl<W> Draft<W> {
 
         let report = SubjectReport::new(&entry.id, Outcome::Refused, before.as_ref());
         let mut draft = Self::untouched(SubjectReport { processed: processed.len(), ..report }, before);
-        for (footage, walks) in processed {
+        draft.note_likeness(&finding);
+        if finding.double.is_some() {
+            // Someone who is in use keeps their earlier walks, and their entry can still bar them.
+            if draft.before.as_ref().is_none_or(|before| before.retired.is_some()) {
+                return draft;
+            }
+            processed.clear();
+        }
+        let mut doubts = finding.doubts.into_iter();
+        let mut colleagues = HashMap::new();
+        for (footage, mut walks) in processed {
+            if let Some(doubt) = walks.as_mut().ok().and_then(|walks| leave_out_doubted(walks, &mut doubts)) {
+                after.refusals.push(Refusal::doubted(footage.clone(), &doubt));
+                if let Doubt::Colleague(id) = doubt {
+                    colleagues.insert(footage.path.clone(), format!(" (\"{id}\")"));
+                }
+            }
             draft.take(&mut after, footage, walks);
         }
-        for Refusal { footage, reason } in &after.refusals {
-            draft.report.note(Cause::NoWalk, format!("{} gives no walk: {reason}", listing.path(footage).display()));
+        for Refusal { footage, reason, is_doubted } in &after.refusals {
+            let path = listing.path(footage).display().to_string();
+            if *is_doubted {
+                let whom = colleagues.get(&footage.path).map_or("", String::as_str);
+                let remedy = "delete it or, if it is theirs, add such walks with `gaitd enroll --live`";
+                draft
+                    .report
+                    .note(Cause::OtherWalker, format!("a walk in {path} is left out: {reason}{whom}; {remedy}"));
+            } else {
+                draft.report.note(Cause::NoWalk, format!("{path} gives no walk: {reason}"));
+            }
         }
         if draft.before.is_some() {
             draft.drop_unlisted(&mut after, listing);
@@ -122,13 +192,30 @@ impl<W> Draft<W> {
         Self { after: Some(after), ..draft }
     }
 
+    fn note_likeness(&mut self, finding: &Finding) {
+        if let Some(other) = &finding.double {
+            let text = format!(
+                "walks just like \"{other}\", so these recordings are not enrolled; give each person one id, and list \
+                 only their own recordings"
+            );
+            self.report.note(Cause::Double, text);
+        }
+        if let Some(other) = &finding.look_alike {
+            let text = format!(
+                "walks like \"{other}\", so the door may confuse them; if they are one person, remove one of the two ids"
+            );
+            self.report.note(Cause::LookAlike, text);
+        }
+    }
+
     /// A recording's new walks replace its old ones. If it now gives none, the old ones stay.
-    fn take(&mut self, after: &mut Subject, footage: RecordingStamp, walks: Result<Vec<W>, Unusable>) {
+    fn take(&mut self, after: &mut Subject, footage: RecordingStamp, walks: Yield<W>) {
         let same_recording = |walk: &StoredWalk| walk.footage.as_ref().is_some_and(|old| old.path == footage.path);
         let (stored, new) =
             (after.walks.iter().filter(|walk| same_recording(walk)).count(), walks.as_ref().map_or(0, Vec::len));
         match walks {
-            Ok(walks) if after.walks.len() - stored + new >= Enrolled::MIN_WALKS || new >= stored => {
+            Ok(walks) if walks.is_empty() => {}
+            Ok(walks) if after.enrolled_walks().count() - stored + new >= Enrolled::MIN_WALKS || new >= stored => {
                 after.walks.retain(|walk| !same_recording(walk));
                 for walk in walks {
                     let stored = StoredWalk::new(Some(footage.clone()));
@@ -136,8 +223,8 @@ impl<W> Draft<W> {
                     after.walks.push(stored);
                 }
             }
-            Ok(_) => after.refusals.push(Refusal { footage, reason: "it has changed, and holds too few".into() }),
-            Err(Unusable::NoWalk(reason)) => after.refusals.push(Refusal { footage, reason }),
+            Ok(_) => after.refusals.push(Refusal::no_walk(footage, "it has changed, and holds too few".into())),
+            Err(Unusable::NoWalk(reason)) => after.refusals.push(Refusal::no_walk(footage, reason)),
             // Not remembered: a permission or a disk can be mended without the recording changing.
             Err(Unusable::Unreadable(error)) if stored > 0 => {
                 self.report.note(Cause::FootageAstray, format!("keeps the stored walk of {error}"));
@@ -162,14 +249,14 @@ impl<W> Draft<W> {
     /// Drops the walks of recordings that the entry no longer lists, unless footage that it does list is astray.
     fn drop_unlisted(&mut self, after: &mut Subject, listing: &FoundRecordings) {
         let mut astray = false;
-        for pattern in listing.missing.iter().filter(|&p| !after.walks.iter().any(|walk| listing.covers(p, walk))) {
+        for pattern in listing.astray(after) {
             self.report.note(Cause::FootageAstray, format!("{pattern} matches no recording, so all stored walks stay"));
             astray = true;
         }
         if astray || listing.entry.recordings.is_empty() {
             return;
         }
-        match after.walks.iter().filter(|walk| listing.wants(walk)).count() {
+        match after.enrolled_walks().filter(|walk| listing.wants(walk)).count() {
             Enrolled::MIN_WALKS.. => after.walks.retain(|walk| listing.wants(walk)),
             wanted => self.too_few(wanted, "keeps their earlier walks"),
         }
@@ -180,6 +267,32 @@ impl<W> Draft<W> {
         let text =
             format!("{consequence}: it takes {least} usable walks and the recordings give {walks}; record {best}");
         self.report.note(Cause::TooFewWalks, text);
+    }
+}
+
+/// Takes a doubt or none for each walk, and removes the walks that have one. Gives the first doubt.
+fn leave_out_doubted<T>(walks: &mut Vec<T>, doubts: &mut impl Iterator<Item = Option<Doubt>>) -> Option<Doubt> {
+    let mut first = None;
+    walks.retain(|_| {
+        let doubt = doubts.next().expect("every offered walk is screened");
+        let is_sound = doubt.is_none();
+        first = first.take().or(doubt);
+        is_sound
+    });
+    first
+}
+
+impl Refusal {
+    fn no_walk(footage: RecordingStamp, reason: String) -> Self {
+        Self { footage, reason, is_doubted: false }
+    }
+
+    fn doubted(footage: RecordingStamp, doubt: &Doubt) -> Self {
+        let reason = match doubt {
+            Doubt::Colleague(_) => "it matches another subject".to_owned(),
+            Doubt::Stranger | Doubt::Undecided => doubt.to_string(),
+        };
+        Self { footage, reason, is_doubted: true }
     }
 }
 

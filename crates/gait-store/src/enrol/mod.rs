@@ -4,21 +4,25 @@ mod draft;
 mod fingerprint;
 mod impact;
 mod report;
+mod screen;
 
-use std::collections::HashMap;
+use std::borrow::Borrow;
+use std::collections::{HashMap, HashSet};
+use std::ops::Deref;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gait_core::Label;
 use gait_core::recognition::Sample;
+use gait_core::recognition::screening::Finding;
 use gait_core::walker::Walk;
 use gait_source::playback::walks_in;
 pub use impact::Impact;
 use rayon::prelude::*;
 pub use report::{Cause, Note, Outcome, Report, Severity, SubjectReport};
 
-use self::draft::{Draft, FoundRecordings};
-use super::{Actor, Error, Origin, PackedWalk, Restriction, Result, Store, Subject, Uid};
+use self::draft::{Draft, FoundRecordings, Intake};
+use super::{Actor, Error, Origin, PackedWalk, Restriction, Result, Samples, Store, StoredWalk, Subject};
 use crate::{Entry, StoreConfig};
 
 /// Told how many recordings have been processed, and of how many. It may be called from any thread.
@@ -70,20 +74,36 @@ impl Stock {
     }
 }
 
-/// The changes that a config calls for, with their recordings processed. `W` is what is kept of each new walk.
-pub struct Plan<W = (PackedWalk, Sample)> {
+/// The changes that a config calls for, with their recordings processed. `W` is what is kept of each new walk,
+/// besides its sample.
+pub struct Plan<W = PackedWalk> {
     drafts: Vec<Draft<W>>,
 }
 
 impl Plan {
-    /// Processes the config's new and changed recordings, in parallel.
-    pub fn new(config: &StoreConfig, stock: Stock, progress: OnProgress) -> Self {
-        let keep = |walk: &Walk, sample| (PackedWalk::new(walk), sample);
-        let (mut plan, rest) = Self::of_entries(config, stock, progress, |subject| subject.origin.is_of(config), keep);
-        let mut dropped: Vec<_> = rest.into_iter().filter(|subject| subject.origin.is_of(config)).collect();
+    /// Processes the config's new and changed recordings, in parallel, and screens their walks.
+    ///
+    /// Screening needs the samples of the stored walks. Those that `samples` lacks are read as by [`Samples::update`].
+    pub fn new<S: Deref<Target: Borrow<Store>>>(
+        config: &StoreConfig,
+        mut stock: Stock,
+        mut samples: Samples,
+        store: impl Fn() -> S,
+        progress: OnProgress,
+    ) -> Result<Self> {
+        let listed: HashSet<_> = config.subjects.iter().map(|entry| &entry.id).collect();
+        let is_dropped = |id: &Label, subject: &mut Subject| !listed.contains(id) && subject.origin.is_of(config);
+        let mut dropped: Vec<_> = stock.subjects.extract_if(is_dropped).map(|(_, subject)| subject).collect();
         dropped.sort_by(|a, b| a.id.cmp(&b.id));
+
+        let keep = |walk: &Walk, sample| (PackedWalk::new(walk), sample);
+        let load = || {
+            samples.update(store, &stock.in_play(config), config.recognition.method)?;
+            Ok(samples)
+        };
+        let mut plan = Self::of_entries(config, &stock, progress, |subject| subject.origin.is_of(config), keep, load)?;
         plan.drafts.extend(dropped.into_iter().map(Draft::retired));
-        plan
+        Ok(plan)
     }
 
     /// Makes the changes, as one. Whatever was done to a subject since the stock was taken stands.
@@ -94,9 +114,11 @@ impl Plan {
                 let Some(mut after) = after.filter(|after| Some(after) != before.as_ref()) else { return Ok(report) };
                 let now = change.find(&after.id)?;
                 after.suspended = now.as_ref().is_some_and(|now| now.suspended);
-                if now != before.map(|before| Subject { suspended: after.suspended, ..before })
-                    || change.is_erased(&after.id)?
-                {
+                let mut expected = before.map(|before| Subject { suspended: after.suspended, ..before });
+                if let (Some(expected), Some(now)) = (&mut expected, &now) {
+                    follow_learning(expected, &mut after, now);
+                }
+                if now != expected || change.is_erased(&after.id)? {
                     report = SubjectReport::new(&after.id, Outcome::Refused, now.as_ref());
                     report.note(Cause::ChangedMeanwhile, Cause::ChangedMeanwhile);
                 } else {
@@ -127,63 +149,109 @@ impl Plan {
     }
 }
 
-impl Plan<Sample> {
-    /// The gallery as it would be with the config's entries laid over it, whoever owns them, and no one retired.
+/// Brings a draft up to date with the walks that a door has learnt or replaced since the stock was taken, so that
+/// learning never makes a config fail. `expected` is the subject as they were then.
+fn follow_learning(expected: &mut Subject, after: &mut Subject, now: &Subject) {
+    if !expected.enrolled_walks().eq(now.enrolled_walks()) {
+        return;
+    }
+    // A walk that was learnt meanwhile has been checked only against the walks that the operator had then.
+    let keeps_enrolled = expected.enrolled_walks().all(|walk| after.walks.contains(walk));
+    let stays = |walk: &&StoredWalk| keeps_enrolled || after.walks.contains(walk);
+    after.walks = after.enrolled_walks().chain(now.learnt_walks().filter(stays)).cloned().collect();
+    expected.walks.clone_from(&now.walks);
+}
+
+impl Plan<()> {
+    /// The gallery as it would be with the config's entries laid over it, whoever owns them, and no one retired, in
+    /// order of id. `samples` has those of the stored walks, and gains those of the new ones.
     pub(super) fn overlay(
         config: &StoreConfig,
         stock: Stock,
+        samples: &mut Samples,
         progress: OnProgress,
-    ) -> (Vec<Subject>, HashMap<Uid, Sample>, Report) {
+    ) -> Result<(Vec<Subject>, Report)> {
         let mut stock = Stock { awaits_site: false, ..stock };
         for subject in stock.subjects.values_mut() {
             subject.restrictions.retain(|restriction| !restriction.is_of(config));
         }
-        let (plan, mut subjects) = Self::of_entries(config, stock, progress, |_| true, |_, sample| sample);
-        let (mut samples, mut report) = (HashMap::new(), Report::default());
+        let load = || Ok(samples.clone());
+        let plan = Self::of_entries(config, &stock, progress, |_| true, |_, sample| ((), sample), load)?;
+        let mut report = Report::default();
         for draft in plan.drafts {
-            subjects.extend(draft.after);
-            samples.extend(draft.fresh);
+            stock.subjects.extend(draft.after.map(|subject| (subject.id.clone(), subject)));
+            draft.fresh.into_iter().for_each(|(walk, ((), sample))| samples.insert(walk, sample));
             report.subjects.push(draft.report);
         }
+        let mut subjects: Vec<_> = stock.subjects.into_values().collect();
         subjects.sort_by(|a, b| a.id.cmp(&b.id));
-        (subjects, samples, report)
+        Ok((subjects, report))
     }
 }
 
 impl<W: Send> Plan<W> {
-    /// A draft for each entry, and the stored subjects that have none.
+    /// A draft for each entry. `load` gives the samples of the stored walks, and is called only if they are needed.
     fn of_entries(
         config: &StoreConfig,
-        mut stock: Stock,
+        stock: &Stock,
         progress: OnProgress,
         may_change: impl Fn(&Subject) -> bool + Sync,
-        keep: fn(&Walk, Sample) -> W,
-    ) -> (Self, Vec<Subject>) {
-        let entries: Vec<_> = config.subjects.iter().map(|entry| (entry, stock.subjects.remove(&entry.id))).collect();
-        let list = |(entry, stored): (_, Option<Subject>)| match obstacle(entry, stored.as_ref(), &stock, &may_change) {
-            Some(report) => Err(report),
-            None => {
-                let listing = FoundRecordings::new(config, entry);
-                Ok((listing.unseen(stored.as_ref()), listing, stored))
-            }
-        };
-        let listed: Vec<_> = entries.into_par_iter().map(list).collect();
-
-        let (done, total) = (AtomicUsize::new(0), listed.iter().flatten().map(|(unseen, ..)| unseen.len()).sum());
-        progress(0, total);
-        let drafts = listed.into_par_iter().map(|listed| match listed {
+        keep: fn(&Walk, Sample) -> (W, Sample),
+        load: impl FnOnce() -> Result<Samples>,
+    ) -> Result<Self> {
+        let mut entries = take_in(config, stock, progress, may_change, keep);
+        let mut intakes: Vec<_> = entries.iter_mut().flatten().collect();
+        let mut screened = None;
+        if screen::is_needed(&intakes) {
+            let samples = load()?;
+            let taken: HashSet<_> = intakes.iter().map(|intake| intake.id()).collect();
+            let is_other = |subject: &&Subject| subject.retired.is_none() && !taken.contains(&*subject.id);
+            let others: Vec<_> = stock.subjects.values().filter(is_other).collect();
+            screened = Some((screen::screen(&mut intakes, &others, &samples, config.recognition), samples));
+        }
+        let drafts = entries.into_par_iter().map(|entry| match entry {
             Err(report) => Draft::untouched(report, None),
-            Ok((unseen, listing, stored)) => {
-                let processed = unseen.into_par_iter().map(|footage| {
-                    let walks = walks_in(&listing.path(&footage), &config.pipeline, config.recognition, keep);
-                    progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
-                    (footage, walks)
-                });
-                Draft::new(&listing, Origin::of(config), stored, processed.collect())
+            Ok(intake) => {
+                let mut draft = Draft::new(intake, Origin::of(config));
+                if let Some((gallery, samples)) = &screened {
+                    screen::drop_orphaned_learnt(&mut draft, gallery, samples);
+                }
+                draft
             }
         });
-        (Self { drafts: drafts.collect() }, stock.subjects.into_values().collect())
+        Ok(Self { drafts: drafts.collect() })
     }
+}
+
+/// Processes the unseen recordings of each entry, or else reports why the entry has no effect.
+fn take_in<'a, W: Send>(
+    config: &'a StoreConfig,
+    stock: &Stock,
+    progress: OnProgress,
+    may_change: impl Fn(&Subject) -> bool + Sync,
+    keep: fn(&Walk, Sample) -> (W, Sample),
+) -> Vec<Result<Intake<'a, W>, SubjectReport>> {
+    let list = |entry: &'a Entry| {
+        let stored = stock.subjects.get(&entry.id);
+        obstacle(entry, stored, stock, &may_change).map_or(Ok(()), Err)?;
+        let listing = FoundRecordings::new(config, entry);
+        Ok((listing.unseen(stored), listing, stored))
+    };
+    let listed: Vec<Result<_, SubjectReport>> = config.subjects.par_iter().map(list).collect();
+
+    let (done, total) = (AtomicUsize::new(0), listed.iter().flatten().map(|(unseen, ..)| unseen.len()).sum());
+    progress(0, total);
+    let intakes = listed.into_par_iter().map(|listed| {
+        let (unseen, listing, stored) = listed?;
+        let processed = unseen.into_par_iter().map(|footage| {
+            let walks = walks_in(&listing.path(&footage), &config.pipeline, config.recognition, keep);
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+            (footage, walks)
+        });
+        let processed = processed.collect();
+        Ok(Intake { listing, stored: stored.cloned(), processed, finding: Finding::default() })
+    });
+    intakes.collect()
 }
 
 /// Why an entry has no effect, if it has none.

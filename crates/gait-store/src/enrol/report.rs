@@ -60,6 +60,12 @@ pub enum Severity {
 pub enum Cause {
     #[error("has a recording that gives no walk")]
     NoWalk,
+    #[error("has a recording with a walk that seems to be someone else's, which is left out")]
+    OtherWalker,
+    #[error("walks like another subject, so the door may confuse the two")]
+    LookAlike,
+    #[error("walks just like someone under another id, and is not enrolled from these recordings")]
+    Double,
     #[error("has footage that is missing or unreadable, and keeps their stored walks")]
     FootageAstray,
     #[error("is no longer in the config, and is due for erasure")]
@@ -89,12 +95,16 @@ impl Cause {
     pub fn severity(self) -> Severity {
         match self {
             Self::NoWalk
+            | Self::OtherWalker
+            | Self::LookAlike
             | Self::FootageAstray
             | Self::Retired
             | Self::Erased
             | Self::AwaitingSite
             | Self::Restricted => Severity::Warning,
-            Self::Unreadable | Self::TooFewWalks | Self::ChangedMeanwhile | Self::Damaged => Severity::Failure,
+            Self::Unreadable | Self::TooFewWalks | Self::ChangedMeanwhile | Self::Damaged | Self::Double => {
+                Severity::Failure
+            }
             Self::NoFootage | Self::Foreign => Severity::Misconfiguration,
         }
     }

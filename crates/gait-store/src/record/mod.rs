@@ -5,6 +5,7 @@
 
 mod bar;
 mod cells;
+mod learnt;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::bar::{Bar, Revocation};
 use self::cells::{Latch, Register};
+use self::learnt::LearntWalks;
 use super::{Origin, Refusal, StoredWalk, Subject, Uid};
 
 /// All that is known of one enrolment.
@@ -42,6 +44,11 @@ impl Record {
             Self::Enrolment(enrolment) => enrolment.walks().map(|walk| walk.uid.clone()).collect(),
             Self::Tombstone(_) => Vec::new(),
         }
+    }
+
+    /// Whether it has learnt or dropped walks, which a store of format 3 knows nothing of.
+    pub fn needs_format_4(&self) -> bool {
+        matches!(self, Self::Enrolment(enrolment) if !enrolment.learnt.is_unused() || enrolment.has_dropped())
     }
 
     /// Joins two copies of one record.
@@ -103,8 +110,13 @@ pub struct Enrolment {
     /// What their recordings gave, which only their config changes.
     #[serde(rename = "filmed")]
     recorded: Register<(Vec<StoredWalk>, Vec<Refusal>)>,
-    /// Any door may add to these, and none drops one.
+    /// Any door may add to these. One leaves only by being `dropped`.
     live_walks: BTreeSet<StoredWalk>,
+    #[serde(default, skip_serializing_if = "LearntWalks::is_unused")]
+    learnt: LearntWalks,
+    /// The walks that an operator has dropped, which no other copy brings back.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    dropped: BTreeSet<Uid>,
     disabled: Latch,
     suspended: Latch,
     retired: Latch,
@@ -132,6 +144,8 @@ impl Enrolment {
             expires: Register::new(None),
             recorded: Register::new(Default::default()),
             live_walks: BTreeSet::new(),
+            learnt: LearntWalks::default(),
+            dropped: BTreeSet::new(),
             disabled: Latch::default(),
             suspended: Latch::default(),
             retired: Latch::default(),
@@ -148,10 +162,12 @@ impl Enrolment {
         self.name.set(subject.name.clone());
         self.consent.set(subject.consent.clone());
         self.expires.set(subject.expires.map(Reverse));
-        let (mut recorded, live): (Vec<_>, _) = subject.walks.iter().cloned().partition(|walk| walk.footage.is_some());
+        let enrolled = subject.enrolled_walks().cloned();
+        let (mut recorded, live): (Vec<_>, _) = enrolled.partition(|walk| walk.footage.is_some());
         recorded.sort();
         self.recorded.set((recorded, subject.refusals.clone()));
         self.live_walks = live.into_iter().collect();
+        self.learnt.set(&subject.learnt_walks().collect::<Vec<_>>());
         self.disabled.set((!subject.enabled).then(Timestamp::now));
         self.suspended.set(subject.suspended.then(Timestamp::now));
         self.retired.set(subject.retired);
@@ -194,7 +210,29 @@ impl Enrolment {
     }
 
     pub(super) fn walks(&self) -> impl Iterator<Item = &StoredWalk> {
-        self.recorded.get().0.iter().chain(&self.live_walks)
+        let droppable = self.live_walks.iter().chain(self.learnt.walks());
+        self.recorded.get().0.iter().chain(droppable.filter(|walk| !self.dropped.contains(&walk.uid)))
+    }
+
+    /// Takes out walks that were taken live or learnt, from this copy and from every other that it is merged with.
+    pub(super) fn drop_walks(&mut self, walks: impl IntoIterator<Item = Uid>) {
+        self.dropped.extend(walks);
+        self.live_walks.retain(|walk| !self.dropped.contains(&walk.uid));
+    }
+
+    pub(super) fn has_dropped(&self) -> bool {
+        !self.dropped.is_empty()
+    }
+
+    /// Whether it has dropped a walk that another copy has not.
+    pub(super) fn has_dropped_more_than(&self, other: &Self) -> bool {
+        !self.dropped.is_subset(&other.dropped)
+    }
+
+    /// Whether a later copy differs only in which learnt walks it has, and not in how many.
+    pub(super) fn is_only_relearnt_in(&self, later: &Self) -> bool {
+        let with_ours = Self { learnt: self.learnt.clone(), ..later.clone() };
+        self.learnt != later.learnt && with_ours == *self && self.walks().count() == later.walks().count()
     }
 
     /// Disables them until an operator who has seen this `cause` enables them.
@@ -224,16 +262,21 @@ impl Enrolment {
     pub(super) fn absorb(&mut self, earlier: &Self) {
         self.after.extend(earlier.after.iter().cloned());
         self.live_walks.extend(earlier.live_walks.iter().cloned());
+        self.learnt = self.learnt.clone().merge(earlier.learnt.clone());
+        self.drop_walks(earlier.dropped.iter().cloned());
         self.suspended = self.suspended.clone().merge(earlier.suspended.clone());
     }
 
     /// All of a later copy that can be taken on before its new walks have come.
     pub(super) fn with_walks_of(self, earlier: &Self) -> Self {
-        Self { recorded: earlier.recorded.clone(), live_walks: earlier.live_walks.clone(), ..self }
+        let Self { recorded, live_walks, learnt, .. } = earlier.clone();
+        let mut partial = Self { recorded, live_walks, learnt, dropped: BTreeSet::new(), ..self };
+        partial.drop_walks(self.dropped);
+        partial
     }
 
     fn merge(self, other: Self) -> Self {
-        Self {
+        let mut merged = Self {
             uid: self.uid,
             id: self.id,
             enrolled: self.enrolled,
@@ -244,10 +287,14 @@ impl Enrolment {
             expires: self.expires.merge(other.expires),
             recorded: self.recorded.merge(other.recorded),
             live_walks: &self.live_walks | &other.live_walks,
+            learnt: self.learnt.merge(other.learnt),
+            dropped: self.dropped,
             disabled: self.disabled.merge(other.disabled),
             suspended: self.suspended.merge(other.suspended),
             retired: self.retired.merge(other.retired),
-        }
+        };
+        merged.drop_walks(other.dropped);
+        merged
     }
 }
 

@@ -1,3 +1,4 @@
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -17,6 +18,15 @@ fn edited(enrolment: &Enrolment, edit: impl FnOnce(&mut Subject)) -> Enrolment {
     enrolment
 }
 
+const MOST_LEARNT: usize = 2;
+
+/// Learns a walk, in place of the oldest if there is no room.
+fn learn(subject: &mut Subject) {
+    let oldest = subject.learnt_walks().next().cloned().filter(|_| subject.learnt_walks().count() == MOST_LEARNT);
+    subject.walks.retain(|walk| Some(walk) != oldest.as_ref());
+    subject.walks.push(StoredWalk { is_learnt: true, ..StoredWalk::new(None) });
+}
+
 /// One change by a door whose clock says anything at all.
 fn changed(record: &Record, rng: &mut ChaCha8Rng) -> Record {
     let time = Timestamp::from_second(rng.random_range(0..4)).unwrap();
@@ -29,7 +39,7 @@ fn changed(record: &Record, rng: &mut ChaCha8Rng) -> Record {
         }
     };
     let footage = RecordingStamp { path: word.into(), fingerprint: String::new() };
-    let mut enrolment = edited(enrolment, |subject| match rng.random_range(0..9) {
+    let mut enrolment = edited(enrolment, |subject| match rng.random_range(0..12) {
         0 => subject.name = flag.then(|| word.parse().unwrap()),
         1 => subject.consent = flag.then(|| word.parse().unwrap()),
         2 => subject.expires = flag.then_some(time),
@@ -38,12 +48,15 @@ fn changed(record: &Record, rng: &mut ChaCha8Rng) -> Record {
         5 => subject.retired = flag.then_some(time),
         6 => subject.origin = Origin::Config { path: word.into() },
         7 => subject.walks.push(StoredWalk { enrolled: time, ..StoredWalk::new(flag.then_some(footage)) }),
-        _ => subject.walks.retain(|walk| walk.footage.is_none()),
+        8 => subject.walks.retain(|walk| walk.footage.is_none()),
+        _ => learn(subject),
     });
+    let droppable: Vec<_> = enrolment.walks().filter(|walk| walk.footage.is_none()).cloned().collect();
     match rng.random_range(0..20) {
         0 => enrolment.suspend(Uid(word.into())),
         1 => enrolment.after.extend([Uid(word.into())]),
         2 => enrolment.set_door(flag.then(|| word.parse().unwrap())),
+        3..6 => enrolment.drop_walks(droppable.choose(rng).map(|walk| walk.uid.clone())),
         _ => {}
     }
     enrolment.into()
@@ -62,6 +75,9 @@ fn merging_is_commutative_associative_and_idempotent() {
                 if rng.random_ratio(1, 4) { merge(&before, &doors[other]) } else { changed(&before, &mut rng) };
             if matches!(doors[door], Record::Enrolment(_)) {
                 assert_eq!(merge(&before, &doors[door]), doors[door], "an old copy undid a change, seed {seed}");
+            }
+            if let Record::Enrolment(enrolment) = &doors[door] {
+                assert!(enrolment.subject(None).learnt_walks().count() <= MOST_LEARNT, "seed {seed}");
             }
             let [a, b, c] = &doors;
             assert_eq!(merge(a, b), merge(b, a), "seed {seed}");
@@ -86,6 +102,23 @@ fn only_an_enable_that_has_seen_a_disable_undoes_it() {
         assert!(merged.is_barred());
         assert!(!set(&merged, false).merge(disabled).is_barred());
     }
+}
+
+#[test]
+fn no_copy_brings_back_a_dropped_or_replaced_walk_and_learning_lifts_no_bar() {
+    let full = edited(&edited(&ada(), learn), learn);
+    let uids: Vec<_> = full.subject(None).walks.into_iter().map(|walk| walk.uid).collect();
+    let busy = edited(&full, learn);
+    let mut careful = edited(&full, |subject| subject.suspended = true);
+    careful.drop_walks([uids[0].clone(), uids[3].clone()]);
+
+    let merged = careful.merge(busy.clone()).merge(full.clone());
+    let left: Vec<_> = merged.walks().map(|walk| uids.iter().position(|uid| *uid == walk.uid)).collect();
+    assert_eq!(left, [Some(1), None]);
+    assert!(merged.is_barred());
+    // A door that has yet to fetch the new walk stops using the dropped ones at once.
+    assert_eq!(merged.with_walks_of(&full).walks().count(), 2);
+    assert!(full.is_only_relearnt_in(&busy) && !full.is_only_relearnt_in(&full));
 }
 
 #[test]

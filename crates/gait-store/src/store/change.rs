@@ -76,11 +76,15 @@ impl Change<'_> {
     /// Stores a subject, with those of their walks that are in `fresh`, and deletes walks that they no longer list.
     /// `action` is for the audit trail, and must not name anyone.
     pub fn put(&self, subject: &Subject, fresh: &Walks, action: &str) -> Result<()> {
+        self.put_unaudited(subject, fresh)?;
+        self.audit(action, Some(&subject.id))
+    }
+
+    pub(crate) fn put_unaudited(&self, subject: &Subject, fresh: &Walks) -> Result<()> {
         let mut enrolment = self.enrolment(&subject.uid)?.unwrap_or_else(|| Enrolment::new(subject));
         enrolment.revise(subject);
         enrolment.after.extend(self.erasures_of(&subject.id)?);
-        self.file(enrolment, fresh)?;
-        self.audit(action, Some(&subject.id))
+        self.file(enrolment, fresh)
     }
 
     /// Every subject is written here, whether the change is this door's or came from elsewhere.
@@ -113,8 +117,10 @@ impl Change<'_> {
             self.db.execute("REPLACE INTO walks VALUES (?, ?, ?)", params![walk.0, uid.0, sealed])?;
         }
         let stored = self.count_walks(uid)?;
+        // Two doors may each drop a walk that the other counted on. Both stay dropped, and `check` tells of it.
+        let is_too_few = stored < Enrolled::MIN_WALKS && !enrolment.has_dropped();
         // A walk that has been lost must not stand in the way of a bar.
-        if !had_walks && (stored != walks.len() || stored < Enrolled::MIN_WALKS) {
+        if !had_walks && (stored != walks.len() || is_too_few) {
             return Err(Error::Refused(format!("\"{id}\" would be left with {stored} of {} walks", walks.len())));
         }
         self.keep_history(&enrolment)?;

@@ -39,7 +39,10 @@ impl Store {
         let faults = [
             (!walks.iter().all(|walk| opens(&walk.uid)), "has a walk that is missing or damaged"),
             (self.count_walks(uid)? > walks.len(), "has a walk that their record does not list"),
-            (walks.len() < Enrolled::MIN_WALKS, "has too few walks"),
+            (
+                subject.enrolled_walks().count() < Enrolled::MIN_WALKS,
+                "has too few walks; add some with `enroll --live`",
+            ),
             (self.find(id)?.is_none_or(|found| found.uid != *uid), "is filed under another id"),
             (self.is_erased(id)? || self.is_buried(uid)?, "was erased, yet is stored"),
         ];

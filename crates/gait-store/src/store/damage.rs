@@ -163,7 +163,7 @@ impl Change<'_> {
         for before in self.subjects()? {
             let mut after = before.clone();
             after.walks.retain(|walk| self.walk(&before, &walk.uid).is_ok());
-            if (Enrolled::MIN_WALKS..before.walks.len()).contains(&after.walks.len()) {
+            if after.walks.len() < before.walks.len() && after.enrolled_walks().count() >= Enrolled::MIN_WALKS {
                 dropped += before.walks.len() - after.walks.len();
                 self.put(&after, &Walks::new(), "damaged walks dropped")?;
             }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 
 use super::columns::Serial;
-use super::urgency::Urgency;
+use super::site::Urgency;
 use super::{Actor, Change, Store, bytes, text};
 use crate::{Addendum, LoggedPassage, Result};
 

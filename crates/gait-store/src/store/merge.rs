@@ -192,10 +192,18 @@ impl Change<'_> {
     }
 
     pub(super) fn file_news(&self, enrolment: Enrolment, walks: &Walks) -> Result<()> {
-        let was_barred = self.enrolment(&enrolment.uid)?.map(|ours| ours.is_barred());
-        let action = match (was_barred, enrolment.is_barred()) {
+        let ours = self.enrolment(&enrolment.uid)?;
+        if ours.as_ref().is_some_and(|ours| ours.is_only_relearnt_in(&enrolment)) {
+            return self.file(enrolment, walks);
+        }
+        let has_dropped = ours.as_ref().is_some_and(|ours| enrolment.has_dropped_more_than(ours));
+        if has_dropped {
+            self.delete_earlier_copies()?;
+        }
+        let action = match (ours.map(|ours| ours.is_barred()), enrolment.is_barred()) {
             (Some(false), true) => "disabled",
             (Some(true), false) => "enabled",
+            _ if has_dropped => "walks dropped",
             _ if self.actor != Actor::Site => "restored",
             (Some(_), _) => "updated",
             (None, _) => "enrolled",

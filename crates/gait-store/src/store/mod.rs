@@ -2,7 +2,7 @@
 //!
 //! # Invariants
 //! 1. No id, name, path or body measure is on disk in the clear. Sealed values open only in their own row.
-//! 2. A subject's record lists exactly the walks stored for them, and at least two.
+//! 2. A subject's record lists exactly the walks stored for them, and at least two unless doors have dropped walks at once.
 //! 3. A subject's tag is the keyed hash of their id, and neither that nor their uid is under a standing tombstone.
 //! 4. A change is one transaction, with its audit entries.
 //! 5. One key opens every sealed value.
@@ -19,12 +19,11 @@ mod columns;
 mod create;
 mod damage;
 mod door_state;
-mod exchange;
+mod drop_walks;
 mod files;
 mod journal;
 mod lockouts;
 mod log;
-mod membership;
 mod merge;
 mod open;
 mod outbox;
@@ -35,9 +34,9 @@ mod revoke;
 mod rotate;
 mod samples;
 mod schema;
+mod site;
 mod upgrade;
 mod upkeep;
-mod urgency;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -47,7 +46,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use actor::Actor;
 pub use audit::AuditEntry;
 pub use change::{Change, Erasure};
-pub use exchange::{Received, Turn, Unsent};
+pub use drop_walks::WalkChoice;
 use gait_core::Label;
 pub use outbox::{OutboxCounts, Outgoing};
 pub use pages::PassageQuery;
@@ -55,6 +54,7 @@ pub use restore::Restoration;
 use rusqlite::{Connection, OptionalExtension};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+pub use site::{Age, Membership, Parcel, Place, Position, Received, SiteKey, Turn, Unsent};
 pub use upkeep::StoreFault;
 
 use self::columns::{bytes, text};
@@ -255,7 +255,5 @@ impl Store {
     }
 }
 
-#[cfg(test)]
-mod exchange_tests;
 #[cfg(test)]
 pub(crate) mod tests;

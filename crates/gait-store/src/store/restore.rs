@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Serial;
 use super::merge::{Merged, unless_damaged};
-use super::urgency::Urgency;
+use super::site::Urgency;
 use super::{Change, Store, Walks, lock, schema, subject_context};
 use crate::{Enrolment, Error, LoggedPassage, Membership, PackedWalk, Record, Result, Subject, Uid};
 

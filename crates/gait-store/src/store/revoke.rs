@@ -5,7 +5,7 @@
 //! by taking it in.
 
 use super::merge::Merged;
-use super::urgency::Urgency;
+use super::site::Urgency;
 use super::{Actor, Change, Erasure, Store, Walks};
 use crate::record::{Bar, Revocation};
 use crate::{Edit, Enrolment, Error, Parcel, Record, Result, Subject, Tombstone, Uid};

@@ -9,7 +9,8 @@ use crate::{Error, Result};
 /// "gait", which marks the file as ours.
 const APPLICATION_ID: i32 = 0x6761_6974;
 /// Entry n takes a store from format n to n + 1. A released entry never changes.
-pub const MIGRATIONS: &[&str] = &[include_str!("v1.sql"), include_str!("v2.sql"), include_str!("v3.sql")];
+pub const MIGRATIONS: &[&str] =
+    &[include_str!("v1.sql"), include_str!("v2.sql"), include_str!("v3.sql"), include_str!("v4.sql")];
 
 /// Each table with a `sealed` column, and the SQL for the context that binds the column to its row. Rotation and
 /// `check` cover whatever is listed here.

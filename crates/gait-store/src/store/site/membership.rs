@@ -4,11 +4,47 @@ use std::collections::HashMap;
 
 use gait_core::Label;
 use rusqlite::{OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
-use super::{Actor, Change, Store, bytes};
-use crate::{Error, Membership, Result, Uid};
+use crate::store::{Actor, Change, Store, bytes};
+use crate::{Age, Error, Result, SiteKey, Uid};
 
 const CONTEXT: &str = "membership";
+
+/// What a store knows of the site that it belongs to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Membership {
+    /// The name that the door joined under.
+    pub door: Label,
+    /// Tells this joining from any other under that name.
+    pub member: Uid,
+    /// A backup leaves this out, so a store made from one must join again.
+    pub key: Option<SiteKey>,
+    /// How far it has got.
+    pub position: Position,
+    /// `None` until it has first caught up.
+    pub age: Option<Age>,
+}
+
+impl Membership {
+    /// That of a door which is joining now.
+    pub fn new(door: Label, key: Option<SiteKey>) -> Self {
+        Self { door, member: Uid::generate(), key, position: Position::default(), age: None }
+    }
+}
+
+/// How far a door has got with the site's database, which numbers its rows in the order that they were committed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    /// Every record up to this number is in the store, with its walks.
+    pub records: i64,
+    /// So is every passage up to this one.
+    pub passages: i64,
+    /// The number of the door's last report. A database that lacks it has gone back in time.
+    pub report: u64,
+    /// The site's count of calls to compare every record, as of the last that this door heeded.
+    pub recounts: i64,
+}
 
 impl Store {
     /// The site that this store belongs to, if any.
@@ -28,7 +64,7 @@ impl Store {
     }
 
     /// The door's name in its site.
-    pub(super) fn door(&self) -> Result<Option<Label>> {
+    pub(in crate::store) fn door(&self) -> Result<Option<Label>> {
         Ok(self.membership()?.map(|membership| membership.door))
     }
 
@@ -106,7 +142,7 @@ impl Change<'_> {
         self.set_membership(&membership)
     }
 
-    pub(super) fn set_membership(&self, membership: &Membership) -> Result<()> {
+    pub(in crate::store) fn set_membership(&self, membership: &Membership) -> Result<()> {
         self.db.execute(
             "REPLACE INTO membership (rowid, sealed) VALUES (1, ?)",
             [self.key.seal_json(CONTEXT, membership)],

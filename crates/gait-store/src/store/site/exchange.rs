@@ -3,13 +3,23 @@
 use std::collections::HashMap;
 
 use rusqlite::{OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
-use super::columns::Serial;
-use super::log::remembered;
-use super::merge::{Merged, unless_damaged};
 use super::urgency::Urgency;
-use super::{Actor, Change, Secrets, Store, Walks};
-use crate::{Error, LoggedPassage, PackedWalk, Parcel, Record, Result, Uid};
+use crate::store::columns::Serial;
+use crate::store::log::remembered;
+use crate::store::merge::{Merged, unless_damaged};
+use crate::store::{Actor, Change, Secrets, Store, Walks};
+use crate::{Error, Key, LoggedPassage, PackedWalk, Record, Result, Uid};
+
+/// A record on its way to other doors.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Parcel {
+    /// The record.
+    pub record: Record,
+    /// With a tombstone, the keys that may have hashed its id.
+    pub(crate) id_keys: Vec<Key>,
+}
 
 /// A place in the queue. Whatever changes again takes a new one, so sending its old state does not clear it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,7 +41,7 @@ pub struct Unsent {
 pub struct Received {
     /// The uids of those that need walks which were not given.
     pub wanting_walks: Vec<Uid>,
-    /// Whether an enrolment has ended, so that the store should be [scrubbed](Store::scrub).
+    /// Whether an enrolment has ended or a walk was dropped, so that the store should be [scrubbed](Store::scrub).
     pub has_erased: bool,
 }
 
@@ -99,7 +109,9 @@ impl Store {
         self.change(Actor::Site, |change| {
             change.door()?.ok_or_else(Error::no_site)?;
             let (mut wanting_walks, mut may_overtake, buried) = (Vec::new(), false, change.count_tombstones()?);
+            let mut has_dropped = false;
             for (Parcel { record: theirs, .. }, walks) in parcels {
+                has_dropped |= change.lacks_drops_of(&theirs)?;
                 let (uid, merged) = (theirs.uid(), change.merge(theirs.clone(), &walks)?);
                 let erases_an_id = matches!(&theirs, Record::Tombstone(tombstone) if !tombstone.tag.is_empty());
                 may_overtake |= erases_an_id && merged == Merged::Gone(None);
@@ -112,7 +124,7 @@ impl Store {
             if may_overtake {
                 change.overtaken()?.iter().try_for_each(|subject| change.discard(&subject.uid).map(drop))?;
             }
-            Ok(Received { wanting_walks, has_erased: change.count_tombstones()? > buried })
+            Ok(Received { wanting_walks, has_erased: has_dropped || change.count_tombstones()? > buried })
         })
     }
 
@@ -128,6 +140,15 @@ impl Store {
             }
             Ok(())
         })
+    }
+
+    fn lacks_drops_of(&self, theirs: &Record) -> Result<bool> {
+        match theirs {
+            Record::Enrolment(theirs) if theirs.has_dropped() => {
+                Ok(self.enrolment(&theirs.uid)?.is_some_and(|ours| theirs.has_dropped_more_than(&ours)))
+            }
+            _ => Ok(false),
+        }
     }
 
     fn count_tombstones(&self) -> Result<usize> {
@@ -148,7 +169,7 @@ impl Store {
         Ok(select.query_row([serial], |row| row.get(0)).optional()?.map(Uid))
     }
 
-    pub(super) fn serial_of(&self, uid: &Uid) -> Result<Option<Serial>> {
+    pub(in crate::store) fn serial_of(&self, uid: &Uid) -> Result<Option<Serial>> {
         let mut select = self.db.prepare_cached("SELECT serial FROM subjects WHERE uid = ?")?;
         Ok(select.query_row([&uid.0], |row| row.get(0)).optional()?)
     }
@@ -175,13 +196,13 @@ impl Change<'_> {
     }
 
     /// Does nothing at a door that is in no site.
-    pub(super) fn queue(&self, urgency: Urgency, name: &str) -> Result<()> {
+    pub(in crate::store) fn queue(&self, urgency: Urgency, name: &str) -> Result<()> {
         let queue = "REPLACE INTO unsent (urgency, name) SELECT ?, ? FROM membership";
         self.db.prepare_cached(queue)?.execute(params![urgency as u8, name])?;
         Ok(())
     }
 
-    pub(super) fn queue_record(&self, record: &Record) -> Result<()> {
+    pub(in crate::store) fn queue_record(&self, record: &Record) -> Result<()> {
         let urgency = match record {
             Record::Tombstone(_) => Urgency::Erasure,
             Record::Enrolment(enrolment) if enrolment.is_barred() => Urgency::Bar,
@@ -190,7 +211,7 @@ impl Change<'_> {
         self.queue(urgency, &record.uid().0)
     }
 
-    pub(super) fn unqueue(&self, uid: &Uid) -> Result<()> {
+    pub(in crate::store) fn unqueue(&self, uid: &Uid) -> Result<()> {
         self.db.prepare_cached("DELETE FROM unsent WHERE name = ?")?.execute([&uid.0])?;
         Ok(())
     }

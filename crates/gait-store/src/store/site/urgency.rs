@@ -2,7 +2,7 @@
 
 /// What is sent first. A passage comes after the subject whom it names.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Urgency {
+pub(in crate::store) enum Urgency {
     Erasure,
     Bar,
     Enrolment,

@@ -6,11 +6,12 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tempfile::TempDir;
 
-use super::log::tests::passage;
-use super::pages::tests::plan;
-use super::tests::{enrol, site};
-use super::*;
-use crate::{Edit, LoggedPassage, Membership, Parcel, Record, SiteKey};
+use crate::packed::tests::arbitrary_walk;
+use crate::store::log::tests::passage;
+use crate::store::pages::tests::plan;
+use crate::store::tests::{enrol, site};
+use crate::store::{Actor, PassageQuery, Store, WalkChoice, Walks};
+use crate::{Edit, Error, LoggedPassage, Membership, PackedWalk, Parcel, Record, SiteKey, StoredWalk, Subject, Uid};
 
 const IDS: [&str; 2] = ["ada", "bob"];
 
@@ -58,19 +59,55 @@ impl Door {
         !records.is_empty()
     }
 
-    /// Tries one of the things that an operator does, and gives the uid of anyone whom that erased.
+    /// Tries one of the things that an operator or learning does, and gives the uid of a subject or walk that it ended.
     fn act(&mut self, rng: &mut ChaCha8Rng) -> Option<Uid> {
         let (store, by, id) = (&mut self.store, Actor::Command, IDS[rng.random_range(0..IDS.len())]);
-        match (store.find(id).unwrap(), rng.random_range(0..5)) {
+        match (store.find(id).unwrap(), rng.random_range(0..10)) {
             (None, _) => drop(store.change(by, |change| change.readmit(id)).and_then(|()| enrol(store, id)).unwrap()),
             (Some(subject), 0) => return store.erase(by, id).map(|_| Some(subject.uid)).unwrap(),
             (Some(_), 1) => {
                 let name = Some(rng.random::<u8>().to_string().parse().ok());
                 store.edit(by, id, Edit { name, ..Edit::default() }).unwrap();
             }
+            (Some(subject), choice @ 5..8) => drop(add_walk(store, subject, choice > 5)),
+            (Some(subject), 8..) => {
+                let walk = subject.walks.get(rng.random_range(0..5))?.uid.clone();
+                return match store.drop_walks(by, id, &WalkChoice::Walk(walk.to_string())) {
+                    Err(Error::Refused(_)) => None,
+                    dropped => dropped.map(|_| Some(walk)).unwrap(),
+                };
+            }
             (Some(_), choice) => drop(store.set_enabled(by, id, choice > 2).unwrap()),
         }
         None
+    }
+}
+
+/// A learnt walk takes the place of any other.
+fn add_walk(store: &mut Store, mut subject: Subject, is_learnt: bool) -> Uid {
+    let walk = StoredWalk { is_learnt, ..StoredWalk::new(None) };
+    subject.walks.retain(|walk| !(is_learnt && walk.is_learnt));
+    subject.walks.push(walk.clone());
+    let fresh = Walks::from([(walk.uid.clone(), PackedWalk::new(&arbitrary_walk(3)))]);
+    store.change(Actor::Daemon, |change| change.put(&subject, &fresh, "walks added")).unwrap();
+    walk.uid
+}
+
+#[test]
+fn doors_that_drop_walks_at_once_keep_both_drops_and_say_if_too_few_are_left() {
+    let (mut doors, mut table) = (["a", "b"].map(Door::new), Table::default());
+    let ada = enrol(&mut doors[0].store, "ada").unwrap();
+    let third = add_walk(&mut doors[0].store, ada.clone(), false);
+    let mut settle = |doors: &mut [Door; 2]| [0, 1, 0].map(|door| doors[door].exchange(&mut table, 9));
+    settle(&mut doors);
+    for (door, walk) in doors.iter_mut().zip(&ada.walks) {
+        door.store.drop_walks(Actor::Command, "ada", &WalkChoice::Walk(walk.uid.to_string())).unwrap();
+    }
+    settle(&mut doors);
+    for Door { store, .. } in &doors {
+        let walks: Vec<_> = store.subject("ada").unwrap().walks.into_iter().map(|walk| walk.uid).collect();
+        assert_eq!(walks, std::slice::from_ref(&third));
+        assert!(store.check().unwrap()[0].contains("too few walks"));
     }
 }
 
@@ -99,10 +136,15 @@ fn doors_converge_and_the_erased_stay_so_whatever_happens_in_whatever_order() {
         let subjects = doors[0].store.subjects().unwrap();
         assert_eq!(standing.count(), subjects.len(), "seed {seed}");
         assert!(subjects.iter().all(|subject| !erased.contains(&subject.uid)), "seed {seed}");
+        assert!(
+            subjects.iter().flat_map(|subject| &subject.walks).all(|walk| !erased.contains(&walk.uid)),
+            "seed {seed}"
+        );
+        assert!(subjects.iter().all(|subject| subject.learnt_walks().count() <= 1), "seed {seed}");
         for Door { store, .. } in &doors {
             assert_eq!(store.subjects().unwrap(), subjects, "seed {seed}");
             assert_eq!(IDS.map(|id| store.is_erased(id).unwrap()), IDS.map(|id| doors[0].store.is_erased(id).unwrap()));
-            assert_eq!(store.check().unwrap(), [""; 0], "seed {seed}");
+            assert!(store.check().unwrap().iter().all(|problem| problem.contains("too few walks")), "seed {seed}");
         }
     }
 }

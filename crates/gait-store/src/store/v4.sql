@@ -1,0 +1,2 @@
+-- No table changes. A record may now list learnt walks and dropped ones. An earlier release would take the learnt for
+-- an operator's and let a backup bring back the dropped, so it must not open the store.
