@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::outputs::Permit;
+use super::permit::Permit;
 
 /// One event, as every output carries it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(test, derive(utoipa::ToSchema))]
-pub struct Event {
+#[cfg_attr(test, derive(utoipa::ToSchema), schema(as = Event))]
+pub struct DoorEvent {
     /// Unique across restarts and doors.
     #[cfg_attr(test, doc = "Ids rise with time.")]
     pub id: Uuid,
@@ -30,7 +30,14 @@ pub struct Event {
     pub kind: EventKind,
 }
 
-/// What an [`Event`] is about.
+impl DoorEvent {
+    /// Another event of the same moment, at the same door.
+    pub(super) fn followed_by(&self, id: Uuid, kind: EventKind) -> Self {
+        Self { id, time: self.time, door: self.door.clone(), live: self.live, recording: self.recording.clone(), kind }
+    }
+}
+
+/// What a [`DoorEvent`] is about.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
@@ -85,14 +92,14 @@ impl EventKind {
 #[serde(tag = "state", rename_all = "snake_case")]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
 pub enum SensorChange {
-    /// They have stopped, or never started.
+    /// The sensor's frames have stopped, or never started.
     Lost {
         /// The kind of fault.
         reason: &'static str,
         /// The fault in words.
         detail: String,
     },
-    /// They are coming again.
+    /// The sensor's frames are coming again.
     Back,
 }
 
@@ -100,7 +107,7 @@ pub enum SensorChange {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct ClaimEvent {
-    /// What [`Core::claim`](super::Core::claim) gave for it.
+    /// The number that the core gave the claim when it was made.
     #[serde(skip)]
     pub ticket: u64,
     /// Whether it was judged against a walk, whose passage may be still to come.
@@ -112,7 +119,7 @@ pub struct ClaimEvent {
     pub verified: bool,
     /// Whether it signalled the door.
     pub admit: bool,
-    /// Why not, unless verified.
+    /// Why the claim is not verified, if it is not.
     pub reason: Option<Denial>,
     /// The id of the walker's passage.
     pub passage: Option<Uuid>,

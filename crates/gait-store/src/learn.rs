@@ -1,8 +1,8 @@
 //! Learning from a passage: in the store for a daemon, and in memory for a replay.
 
 use gait_core::admission::LonePassage;
+use gait_core::recognition::Recogniser;
 use gait_core::recognition::learning::{self, Known, Placement};
-use gait_core::recognition::{Method, Recogniser, Sample};
 use jiff::Timestamp;
 
 use crate::{Actor, PackedWalk, Result, Samples, Standing, Store, StoredWalk, Subject, Uid, Walks};
@@ -14,8 +14,6 @@ pub struct LearntWalk {
     after: Subject,
     uid: Uid,
     packed: PackedWalk,
-    sample: Sample,
-    method: Method,
 }
 
 impl Subject {
@@ -47,39 +45,30 @@ impl Subject {
 }
 
 impl Store {
-    /// Judges whether to learn from a passage, whose sample must be for `gallery`'s method. This changes nothing.
-    pub fn consider(&self, passage: LonePassage, gallery: &Recogniser) -> Result<Option<LearntWalk>> {
+    /// Judges whether to learn from a passage. This changes nothing.
+    pub fn consider(&self, passage: &LonePassage, gallery: &Recogniser) -> Result<Option<LearntWalk>> {
         let Some(before) = self.find(&passage.subject)? else { return Ok(None) };
-        let method = gallery.params().method;
         let mut samples = Samples::default();
-        samples.update(|| self, std::slice::from_ref(&before), method)?;
-        let learnt = before.having_learnt(&passage, &samples, gallery, self.time()?.now);
-        Ok(learnt.map(|(after, uid)| {
-            let packed = PackedWalk::new(&passage.walk);
-            LearntWalk { before, after, uid, packed, sample: passage.sample, method }
-        }))
+        samples.update(|| self, std::slice::from_ref(&before), gallery.params().method)?;
+        let learnt = before.having_learnt(passage, &samples, gallery, self.time()?.now);
+        Ok(learnt.map(|(after, uid)| LearntWalk { before, after, uid, packed: PackedWalk::new(&passage.walk) }))
     }
 
-    /// Stores a learnt walk, unless its subject has changed since it was judged, or may not enter. Says whether it did.
-    pub fn learn(&mut self, walk: LearntWalk) -> Result<bool> {
-        let LearntWalk { before, after, uid, packed, sample, method } = walk;
+    /// Stores a learnt walk, unless its subject has changed since it was judged, or may not enter.
+    pub fn learn(&mut self, walk: LearntWalk) -> Result<()> {
+        let LearntWalk { before, after, uid, packed } = walk;
         let may_enter = before.standing(self.time()?.for_admission()) == Standing::Active && self.doubt().is_none();
-        let is_stored = self.change(Actor::Daemon, |change| {
+        self.change(Actor::Daemon, |change| {
             if !may_enter || change.find(&before.id)?.as_ref() != Some(&before) {
-                return Ok(false);
+                return Ok(());
             }
-            let fresh = Walks::from([(uid.clone(), packed)]);
+            let fresh = Walks::from([(uid, packed)]);
             // The trail is never pruned, so it does not follow a full set's turnover, which tells when someone came.
             if after.walks.len() > before.walks.len() {
-                change.put(&after, &fresh, "walk learnt")?;
+                change.put(&after, &fresh, "walk learnt")
             } else {
-                change.put_unaudited(&after, &fresh)?;
+                change.put_unaudited(&after, &fresh)
             }
-            Ok(true)
-        })?;
-        if is_stored {
-            self.keep_samples(&[(uid, sample)], method);
-        }
-        Ok(is_stored)
+        })
     }
 }

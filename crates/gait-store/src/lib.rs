@@ -40,7 +40,7 @@ pub use record::{Enrolment, Record, Tombstone};
 pub use roster::Roster;
 pub use store::{
     Actor, Age, AuditEntry, Change, Erasure, Membership, OutboxCounts, Outgoing, Parcel, PassageQuery, Place, Position,
-    Received, Restoration, SiteKey, Store, StoreFault, Turn, Unsent, WalkChoice, Walks,
+    Received, Restoration, SiteKey, Store, StoreFault, Turn, Unsent, WalkChoice, Walks, lock,
 };
 pub use subject::{Origin, RecordingStamp, Refusal, Restriction, StoredWalk, Subject, Uid};
 pub use time::{TimeError, parse_time};

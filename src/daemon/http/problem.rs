@@ -55,7 +55,9 @@ impl ApiError {
 impl From<DaemonError> for ApiError {
     fn from(error: DaemonError) -> Self {
         let status = match &error {
-            DaemonError::Gallery(gait_store::Error::NoSuchSubject(_)) => StatusCode::NOT_FOUND,
+            DaemonError::Gallery(gait_store::Error::NoSuchSubject(_) | gait_store::Error::NoSuchWalk { .. }) => {
+                StatusCode::NOT_FOUND
+            }
             DaemonError::Gallery(gait_store::Error::Refused(_)) => StatusCode::CONFLICT,
             DaemonError::Stopped | DaemonError::Gallery(gait_store::Error::NotScrubbed) => {
                 StatusCode::SERVICE_UNAVAILABLE

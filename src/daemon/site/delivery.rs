@@ -8,7 +8,7 @@ use gait_store::clock::DoorTime;
 use gait_store::{LoggedPassage, Parcel, Place, Record, SiteKey, Store, Turn, Uid, Unsent};
 use jiff::SignedDuration;
 
-use super::database::{Database, MAX_PASSAGE_BYTES, MAX_RECORD_BYTES, MAX_WALK_BYTES, SiteRow};
+use super::database::{Database, FORMAT, MAX_PASSAGE_BYTES, MAX_RECORD_BYTES, MAX_WALK_BYTES, SiteRow};
 use super::doors::DoorReport;
 use super::{Result, SiteError};
 
@@ -29,6 +29,8 @@ struct RecordRow {
     turn: Turn,
     uid: String,
     erased: bool,
+    /// Whether a door of an earlier release would misread it.
+    needs_newest_format: bool,
     sealed: Vec<u8>,
     /// All of its walks, and those of them that the database lacks.
     walks: Vec<String>,
@@ -111,7 +113,16 @@ impl RecordRow {
         }
         let (uid, walks) = (uid.to_string(), walks.iter().map(Uid::to_string).collect());
         let (erased, sealed) = (matches!(parcel.record, Record::Tombstone(_)), key.seal(Place::Record(&uid), parcel));
-        Ok(fits(&sealed, MAX_RECORD_BYTES).then_some(Self { turn, uid, erased, sealed, walks, new_walks }))
+        let needs_newest_format = parcel.record.needs_format_4();
+        Ok(fits(&sealed, MAX_RECORD_BYTES).then_some(Self {
+            turn,
+            uid,
+            erased,
+            needs_newest_format,
+            sealed,
+            walks,
+            new_walks,
+        }))
     }
 }
 
@@ -241,6 +252,9 @@ impl Writing<'_> {
             connection.query(upsert, &[&self.latest, &seen, &uids, &erased, &sealed], |row| row.try_get(0)).await?;
         self.latest = self.latest.saturating_add(rows.len() as i64);
         rows.retain(|row| written.contains(&row.uid));
+        if rows.iter().any(|row| row.needs_newest_format) {
+            connection.execute("UPDATE gaitd_site SET format = $1 WHERE format < $1", &[&FORMAT]).await?;
+        }
 
         let listed: Vec<_> = rows.iter().flat_map(|row| &row.walks).collect();
         let unlisted = "DELETE FROM gaitd_walks WHERE subject = ANY($1) AND uid <> ALL($2)";

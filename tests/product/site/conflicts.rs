@@ -107,6 +107,23 @@ fn a_config_rules_its_own_people_and_no_others() {
 }
 
 #[test]
+fn a_walk_dropped_at_one_door_goes_everywhere_and_shuts_out_earlier_releases() {
+    let Some((postgres, mut doors)) = site::<2>() else { return };
+    doors[0].stop();
+    doors[0].enrol_live(ADA);
+    doors[0].enrol_live(ADA);
+    doors[0].start();
+    await_galleries(&doors, &["ada-example active 4"]);
+    postgres.await_answer("SELECT format::bigint FROM gaitd_site", 1);
+
+    let first = doors[1].admin("subject show ada-example --json").json()["walks"][0]["sitting"].clone();
+    doors[1].admin(&format!("subject drop ada-example --sitting {}", first.as_str().unwrap())).succeeds();
+    await_galleries(&doors, &["ada-example active 2"]);
+    postgres.await_answer("SELECT count(*) FROM gaitd_walks", 2);
+    postgres.await_answer("SELECT format::bigint FROM gaitd_site", 2);
+}
+
+#[test]
 fn one_id_given_out_twice_admits_no_one_until_an_operator_has_looked() {
     let Some((postgres, mut doors)) = site::<3>() else { return };
     apart(&mut doors, |doors| {

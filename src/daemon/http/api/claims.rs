@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::{Result, State};
-use crate::daemon::{ClaimEvent, DaemonError, Event, EventKind};
+use crate::daemon::{ClaimEvent, DaemonError, DoorEvent, EventKind};
 
 /// The core ends a claim's wait itself, for the walker and then for their company. This is for when no frames come.
 const OVERDUE: Duration = Duration::from_secs(8);
@@ -56,28 +56,28 @@ pub struct Verification {
     request_body = ClaimRequest,
     responses((status = 200, description = "The outcome, whether or not it is verified.", body = Verification)),
 ))]
-pub async fn make(site: State, Json(ClaimRequest { subject }): Json<ClaimRequest>) -> Result<Json<Verification>> {
-    let (claimed, made) = (subject.clone(), site.handle.time().now);
-    let events = site.handle.events();
-    let ticket = site.handle.with_core(move |core| core.claim(&claimed, made)).await?;
-    let patience = Duration::from_secs(site.handle.config().badge.before_s.into()) + OVERDUE;
+pub async fn make(api: State, Json(ClaimRequest { subject }): Json<ClaimRequest>) -> Result<Json<Verification>> {
+    let (claimed, made) = (subject.clone(), api.context.time().now);
+    let events = api.engine.events();
+    let ticket = api.engine.with_core(move |core| core.claim(&claimed, made)).await?;
+    let patience = Duration::from_secs(api.context.config().badge.before_s.into()) + OVERDUE;
     let answer = timeout(patience, answer_to(ticket, events)).await.ok().transpose()?;
     let reason = answer.as_ref().map_or(Some(Denial::NoWalk), |answer| answer.reason);
     Ok(Json(Verification {
         subject,
         verified: reason.is_none(),
         admit: answer.as_ref().is_some_and(|answer| answer.admit),
-        live: site.handle.is_live(),
+        live: api.context.is_live(),
         reason,
         explanation: reason.map(|reason| reason.to_string()),
         passage: answer.and_then(|answer| answer.passage),
     }))
 }
 
-async fn answer_to(ticket: u64, mut events: Receiver<Arc<Event>>) -> Result<ClaimEvent, DaemonError> {
+async fn answer_to(ticket: u64, mut events: Receiver<Arc<DoorEvent>>) -> Result<ClaimEvent, DaemonError> {
     loop {
         match events.recv().await.as_deref() {
-            Ok(Event { kind: EventKind::Claim(claim), .. }) if claim.ticket == ticket => return Ok(claim.clone()),
+            Ok(DoorEvent { kind: EventKind::Claim(claim), .. }) if claim.ticket == ticket => return Ok(claim.clone()),
             Ok(_) | Err(RecvError::Lagged(_)) => {}
             Err(RecvError::Closed) => return Err(DaemonError::Stopped),
         }

@@ -59,6 +59,9 @@ pub fn routes() -> Router<Arc<ApiState>> {
         .route("/api/v1/subjects/{id}", patch(subjects::edit).delete(subjects::erase))
         .route("/api/v1/subjects/{id}/enable", post(subjects::enable))
         .route("/api/v1/subjects/{id}/disable", post(subjects::disable))
+        .route("/api/v1/subjects/{id}/walks/{uid}", delete(subjects::drop_walk))
+        .route("/api/v1/subjects/{id}/sittings/{uid}", delete(subjects::drop_sitting))
+        .route("/api/v1/subjects/{id}/learnt-walks", delete(subjects::drop_learnt))
         .route("/api/v1/subjects/{id}/walks/{uid}/gev.png", get(subjects::picture))
         .route("/api/v1/enrolment", get(enrolment::show).post(enrolment::start).delete(enrolment::cancel))
         .route("/api/v1/enrolment/save", post(enrolment::save));
@@ -81,14 +84,14 @@ async fn describe() -> impl IntoResponse {
 }
 
 /// A response's pieces, from a task that runs only as fast as the client reads and ends when the client goes.
-fn produce<T, F>(site: &ApiState, task: impl FnOnce(mpsc::Sender<T>) -> F) -> Result<Pieces<T>>
+fn produce<T, F>(api: &ApiState, task: impl FnOnce(mpsc::Sender<T>) -> F) -> Result<Pieces<T>>
 where
     T: Send + 'static,
     F: Future<Output = Option<()>> + Send + 'static,
 {
     let crowded =
         |_| ApiError::new(StatusCode::TOO_MANY_REQUESTS, format!("{MAX_STREAMS} streams are open; close one"));
-    let seat = site.streams.clone().try_acquire_owned().map_err(crowded)?;
+    let seat = api.streams.clone().try_acquire_owned().map_err(crowded)?;
     let (sender, mut pieces) = mpsc::channel(1);
     let (client, task) = (sender.clone(), task(sender));
     tokio::spawn(async move {

@@ -6,6 +6,7 @@ use gait_core::Label;
 use gait_core::recognition::Params;
 use gait_store::{
     Actor, Edit, Impact, Key, LiveRequest, Membership, PassageQuery, Passphrase, Report, Store, SubjectProfile,
+    WalkChoice,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -104,6 +105,7 @@ pub enum Order {
     Enable(Label),
     Disable(Label),
     Edit(Label, Edit),
+    DropWalks(Label, WalkChoice),
     Erase(Label),
     Readmit(Label),
     RotateKey(Option<Key>),
@@ -120,6 +122,9 @@ impl Order {
             Self::Enable(id) => json!(SubjectProfile::new(store.set_enabled(by, &id, true)?, store.time()?.latest)),
             Self::Disable(id) => json!(SubjectProfile::new(store.set_enabled(by, &id, false)?, store.time()?.latest)),
             Self::Edit(id, edit) => json!(SubjectProfile::new(store.edit(by, &id, edit)?, store.time()?.latest)),
+            Self::DropWalks(id, choice) => {
+                json!(SubjectProfile::new(store.drop_walks(by, &id, &choice)?, store.time()?.latest))
+            }
             Self::Erase(id) => json!(store.erase(by, &id)?),
             Self::Readmit(id) => json!(store.change(by, |change| change.readmit(&id))?),
             Self::RotateKey(new) => json!(store.rotate_key(by, new)?),
