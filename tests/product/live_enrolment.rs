@@ -76,6 +76,7 @@ fn it_adds_only_their_own_walks_and_those_can_be_dropped() {
     site.admin("enroll --live ada-example").exits(1).says(&["--readmit"]);
 }
 
+#[needs(kinect)]
 #[test]
 fn a_colleague_costs_their_own_walks_and_cannot_be_enrolled_again() {
     let site = Sandbox::with_people(&[ADA]);
@@ -118,7 +119,7 @@ fn someone_turned_away_in_a_coat_has_walks_added_and_is_admitted_in_another() {
 
 #[test]
 fn someone_enrolled_at_a_running_door_is_admitted_next_time() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = Sandbox::new();
     site.write("gaitd.toml", PATIENT_KINECT);
     let mut daemon = site.daemon(Some(&rig));
