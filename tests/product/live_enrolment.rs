@@ -28,13 +28,13 @@ fn only_a_lone_walker_whose_walks_agree_is_enrolled() {
     script(&site, &[(BOB, 0), (ADA, 0), (ADA, 1), (ADA, 2), (CYD, 0), (ADA, 3)], &[]);
     let pair = Walker::new(&Person::new(1), 0, 1).with(Company::Abreast, &Person::new(9));
     site.record("live/2a.mcap", &small(Scene::new(1, pair)));
-    let run = site.admin(&format!("enroll --live {AWKWARD} --walks 3 --name {AWKWARD} --consent 12")).succeeds();
+    let run = site.admin(&format!("enroll --live {AWKWARD} --walks 4 --name {AWKWARD} --consent 12")).succeeds();
     run.prints(&[
         "walk 1  not used: it disagrees with another walk",
         "walk 2  accepted",
         "walk 4  not used: someone else was walking close by",
         "walk 7  not used: it disagrees",
-        "Saved 3 walks",
+        "Saved 4 walks",
     ]);
     assert_eq!(site.probe(ADA)["subject"], AWKWARD);
 
@@ -76,7 +76,6 @@ fn it_adds_only_their_own_walks_and_those_can_be_dropped() {
     site.admin("enroll --live ada-example").exits(1).says(&["--readmit"]);
 }
 
-#[needs(kinect)]
 #[test]
 fn a_colleague_costs_their_own_walks_and_cannot_be_enrolled_again() {
     let site = Sandbox::with_people(&[ADA]);
@@ -88,9 +87,10 @@ fn a_colleague_costs_their_own_walks_and_cannot_be_enrolled_again() {
     assert_eq!(site.gallery(), ["ada-example active 3", "bob active 2"]);
 }
 
+#[needs(kinect, python)]
 #[test]
 fn someone_turned_away_in_a_coat_has_walks_added_and_is_admitted_in_another() {
-    let Some(rig) = kinect() else { return };
+    let rig = kinect();
     let site = Sandbox::new();
     site.record_ada();
     site.write("gaitd.toml", format!("{PATIENT_KINECT}{ANY_PORT}{ADA_ENTRY}"));
@@ -117,6 +117,7 @@ fn someone_turned_away_in_a_coat_has_walks_added_and_is_admitted_in_another() {
     api.check_conformance(&site);
 }
 
+#[needs(kinect)]
 #[test]
 fn someone_enrolled_at_a_running_door_is_admitted_next_time() {
     let rig = kinect();

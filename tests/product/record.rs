@@ -74,7 +74,6 @@ fn only_whole_lone_walks_are_kept_and_they_enrol() {
     assert_eq!(site.gaitd(["enroll", "--config", "gaitd.toml", "--json"]).succeeds().json()["walks"], 4);
 }
 
-#[needs(kinect)]
 #[test]
 fn a_colleague_and_a_stranger_who_pass_are_not_kept() {
     let [ada, bob, cyd] = PEOPLE;
@@ -90,6 +89,7 @@ fn a_colleague_and_a_stranger_who_pass_are_not_kept() {
     assert_eq!(site.probe(ada)["subject"], "new");
 }
 
+#[needs(kinect)]
 #[test]
 fn the_door_keeps_working_while_an_enrolment_is_recorded() {
     let rig = kinect();

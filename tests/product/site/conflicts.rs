@@ -111,7 +111,7 @@ fn a_config_rules_its_own_people_and_no_others() {
 #[needs(postgres)]
 #[test]
 fn a_walk_dropped_at_one_door_goes_everywhere_and_shuts_out_earlier_releases() {
-    let Some((postgres, mut doors)) = site::<2>() else { return };
+    let (postgres, mut doors) = site::<2>();
     doors[0].stop();
     doors[0].enrol_live(ADA);
     doors[0].enrol_live(ADA);
@@ -126,6 +126,7 @@ fn a_walk_dropped_at_one_door_goes_everywhere_and_shuts_out_earlier_releases() {
     postgres.await_answer("SELECT format::bigint FROM gaitd_site", 2);
 }
 
+#[needs(postgres)]
 #[test]
 fn one_id_given_out_twice_admits_no_one_until_an_operator_has_looked() {
     let (postgres, mut doors) = site::<3>();

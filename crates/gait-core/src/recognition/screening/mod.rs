@@ -154,7 +154,10 @@ fn needed_against_all(gallery: &Recogniser, rate: f64) -> f32 {
 
 /// No walks are no evidence for anyone.
 fn compare(gallery: &Recogniser, probe: &Sample, walks: &[&Sample]) -> f32 {
-    if walks.is_empty() { f32::NEG_INFINITY } else { gallery.compare(probe, &walks[..walks.len().min(MOST_COMPARED)]) }
+    // Fitted on these walks alone, so that a stranger's walk in the gallery cannot loosen the comparison.
+    let samples = walks.iter().take(MOST_COMPARED).copied().cloned().collect();
+    let alone = Recogniser::fit(gallery.params(), vec![Enrolled { id: String::new(), samples }]);
+    alone.evidence(probe).next().map_or(f32::NEG_INFINITY, |(_, evidence)| evidence)
 }
 
 impl<'a> Offer<'a> {
