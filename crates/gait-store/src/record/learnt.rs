@@ -1,9 +1,13 @@
 //! The walks that doors have learnt, as a value that two doors can change at once.
 
+use gait_core::recognition::learning::MOST_LEARNT;
 use serde::{Deserialize, Serialize};
 
 use super::cells::Register;
 use crate::StoredWalk;
+
+/// More edits than a slot gets in any door's lifetime, at one a day.
+const OVERRULING_EDITS: u64 = 1 << 20;
 
 /// A few slots, each a [`Register`] that holds a walk or none.
 ///
@@ -32,6 +36,14 @@ impl LearntWalks {
             }
         }
         self.0.extend(new.map(|walk| Register::new(Some(walk))));
+    }
+
+    /// Makes these walks stand against whatever another door has learnt without having seen them so.
+    pub fn overrule(&mut self) {
+        self.0.resize(self.0.len().max(MOST_LEARNT), Register::new(None));
+        for slot in &mut self.0 {
+            *slot = Register::after(slot.edits().saturating_add(OVERRULING_EDITS), slot.get().clone());
+        }
     }
 
     pub fn merge(self, other: Self) -> Self {

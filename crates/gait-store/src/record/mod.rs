@@ -165,9 +165,14 @@ impl Enrolment {
         let enrolled = subject.enrolled_walks().cloned();
         let (mut recorded, live): (Vec<_>, _) = enrolled.partition(|walk| walk.footage.is_some());
         recorded.sort();
+        let loses_recorded = self.recorded.get().0.iter().any(|walk| !recorded.contains(walk));
         self.recorded.set((recorded, subject.refusals.clone()));
         self.live_walks = live.into_iter().collect();
         self.learnt.set(&subject.learnt_walks().collect::<Vec<_>>());
+        // As after a drop. A site that never learns keeps to the records that earlier releases read.
+        if loses_recorded && !self.learnt.is_unused() {
+            self.learnt.overrule();
+        }
         self.disabled.set((!subject.enabled).then(Timestamp::now));
         self.suspended.set(subject.suspended.then(Timestamp::now));
         self.retired.set(subject.retired);
@@ -215,7 +220,13 @@ impl Enrolment {
     }
 
     /// Takes out walks that were taken live or learnt, from this copy and from every other that it is merged with.
+    /// What another door learns before it hears of this may rest on those walks, and does not stand either.
     pub(super) fn drop_walks(&mut self, walks: impl IntoIterator<Item = Uid>) {
+        self.note_dropped(walks);
+        self.learnt.overrule();
+    }
+
+    fn note_dropped(&mut self, walks: impl IntoIterator<Item = Uid>) {
         self.dropped.extend(walks);
         self.live_walks.retain(|walk| !self.dropped.contains(&walk.uid));
     }
@@ -263,7 +274,7 @@ impl Enrolment {
         self.after.extend(earlier.after.iter().cloned());
         self.live_walks.extend(earlier.live_walks.iter().cloned());
         self.learnt = self.learnt.clone().merge(earlier.learnt.clone());
-        self.drop_walks(earlier.dropped.iter().cloned());
+        self.note_dropped(earlier.dropped.iter().cloned());
         self.suspended = self.suspended.clone().merge(earlier.suspended.clone());
     }
 
@@ -271,7 +282,7 @@ impl Enrolment {
     pub(super) fn with_walks_of(self, earlier: &Self) -> Self {
         let Self { recorded, live_walks, learnt, .. } = earlier.clone();
         let mut partial = Self { recorded, live_walks, learnt, dropped: BTreeSet::new(), ..self };
-        partial.drop_walks(self.dropped);
+        partial.note_dropped(self.dropped);
         partial
     }
 
@@ -293,7 +304,7 @@ impl Enrolment {
             suspended: self.suspended.merge(other.suspended),
             retired: self.retired.merge(other.retired),
         };
-        merged.drop_walks(other.dropped);
+        merged.note_dropped(other.dropped);
         merged
     }
 }

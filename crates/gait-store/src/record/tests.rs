@@ -1,3 +1,4 @@
+use gait_core::recognition::learning::MOST_LEARNT;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -17,8 +18,6 @@ fn edited(enrolment: &Enrolment, edit: impl FnOnce(&mut Subject)) -> Enrolment {
     enrolment.revise(&subject);
     enrolment
 }
-
-const MOST_LEARNT: usize = 2;
 
 /// Learns a walk, in place of the oldest if there is no room.
 fn learn(subject: &mut Subject) {
@@ -105,20 +104,28 @@ fn only_an_enable_that_has_seen_a_disable_undoes_it() {
 }
 
 #[test]
-fn no_copy_brings_back_a_dropped_or_replaced_walk_and_learning_lifts_no_bar() {
-    let full = edited(&edited(&ada(), learn), learn);
-    let uids: Vec<_> = full.subject(None).walks.into_iter().map(|walk| walk.uid).collect();
+fn no_copy_brings_back_a_replaced_walk_and_learning_lifts_no_bar() {
+    let full = (0..MOST_LEARNT).fold(ada(), |enrolment, _| edited(&enrolment, learn));
     let busy = edited(&full, learn);
-    let mut careful = edited(&full, |subject| subject.suspended = true);
-    careful.drop_walks([uids[0].clone(), uids[3].clone()]);
-
-    let merged = careful.merge(busy.clone()).merge(full.clone());
-    let left: Vec<_> = merged.walks().map(|walk| uids.iter().position(|uid| *uid == walk.uid)).collect();
-    assert_eq!(left, [Some(1), None]);
-    assert!(merged.is_barred());
-    // A door that has yet to fetch the new walk stops using the dropped ones at once.
-    assert_eq!(merged.with_walks_of(&full).walks().count(), 2);
     assert!(full.is_only_relearnt_in(&busy) && !full.is_only_relearnt_in(&full));
+    let merged = edited(&full, |subject| subject.suspended = true).merge(busy.clone()).merge(full);
+    assert!(merged.walks().eq(busy.walks()) && merged.is_barred());
+}
+
+#[test]
+fn a_drop_holds_against_every_copy_and_voids_what_was_learnt_without_knowing_of_it() {
+    let first = edited(&ada(), learn);
+    let uids = |enrolment: &Enrolment| enrolment.walks().map(|walk| walk.uid.clone()).collect::<Vec<_>>();
+    let mut careful = first.clone();
+    careful.drop_walks([uids(&first)[0].clone()]);
+    let busy = (0..20).fold(first.clone(), |enrolment, _| edited(&enrolment, learn));
+    let merged = careful.merge(busy);
+    assert_eq!(uids(&merged), uids(&first)[1..]);
+
+    let later = edited(&merged, learn);
+    assert_eq!(uids(&later.clone().merge(merged)).len(), 3);
+    // A door that has yet to fetch the new walk stops using the dropped one at once.
+    assert_eq!(uids(&later.with_walks_of(&first)), uids(&first)[1..]);
 }
 
 #[test]

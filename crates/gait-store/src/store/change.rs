@@ -118,7 +118,7 @@ impl Change<'_> {
         }
         let stored = self.count_walks(uid)?;
         // Two doors may each drop a walk that the other counted on. Both stay dropped, and `check` tells of it.
-        let is_too_few = stored < Enrolled::MIN_WALKS && !enrolment.has_dropped();
+        let is_too_few = subject.enrolled_walks().count() < Enrolled::MIN_WALKS && !enrolment.has_dropped();
         // A walk that has been lost must not stand in the way of a bar.
         if !had_walks && (stored != walks.len() || is_too_few) {
             return Err(Error::Refused(format!("\"{id}\" would be left with {stored} of {} walks", walks.len())));

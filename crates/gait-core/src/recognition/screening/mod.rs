@@ -88,7 +88,7 @@ pub fn screen_sitting(gallery: &Recogniser, offer: &Offer) -> Vec<Option<Doubt>>
 /// Screens the entries of a config, whose walks may be from any days. `gallery` is fitted on everyone's walks, trusted
 /// and offered. `people` lists them all likewise, and says of each whether their id is new to the door.
 ///
-/// It takes one pass over the gallery for each offered walk, and for each walk of a newcomer.
+/// It takes one pass over the gallery for each offered walk, and for each walk of someone who comes back.
 pub fn screen_listed(gallery: &Recogniser, people: &[(Offer, bool)]) -> Vec<Finding> {
     let mut findings: Vec<_> = people.par_iter().map(|(offer, _)| screen_alone(gallery, offer)).collect();
     // The gallery holds the walks that are now in doubt too, so it only points to rivals. These are their sound walks.
@@ -96,11 +96,12 @@ pub fn screen_listed(gallery: &Recogniser, people: &[(Offer, bool)]) -> Vec<Find
         people.iter().zip(&findings).map(|((offer, _), finding)| (offer.id, offer.sound(&finding.doubts))).collect();
     let rivals = Rivals { gallery, sound };
     findings.par_iter_mut().zip(people).for_each(|(finding, (offer, is_new))| {
+        let matches: Vec<_> = offer.offered.iter().map(|walk| rivals.best(offer.id, walk)).collect();
         if *is_new {
-            rivals.find_double(offer.id, finding);
+            rivals.find_double(offer, &matches, finding);
         }
         if finding.double.is_none() {
-            rivals.find_colleagues(offer, finding);
+            rivals.find_colleagues(offer, &matches, finding);
         }
     });
 
@@ -139,7 +140,7 @@ fn taken_for<'a>(gallery: &'a Recogniser, offer: &Offer, walk: usize) -> Option<
 }
 
 /// The subjects besides `id` for whom the evidence is enough to name them, best first.
-fn resembled<'a>(gallery: &'a Recogniser, id: &str, probe: &Sample) -> Vec<(&'a str, f32)> {
+fn resembled<'a>(gallery: &'a Recogniser, id: &str, probe: &Sample) -> Vec<Rival<'a>> {
     let needed = needed_against_all(gallery, gallery.params().max_stranger_rate);
     let mut found: Vec<_> = gallery.evidence(probe).filter(|&(other, score)| score > needed && other != id).collect();
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -187,6 +188,9 @@ impl Weigh for Scale<'_> {
     }
 }
 
+/// Another subject's id, and the evidence that a walk is theirs.
+type Rival<'a> = (&'a str, f32);
+
 /// Everyone's sound walks, to look for one person's among another's.
 struct Rivals<'a> {
     gallery: &'a Recogniser,
@@ -195,17 +199,19 @@ struct Rivals<'a> {
 
 impl Rivals<'_> {
     /// The other subject whose sound walks `probe` matches best, if that is enough to name them.
-    fn best(&self, id: &str, probe: &Sample) -> Option<(&str, f32)> {
+    fn best(&self, id: &str, probe: &Sample) -> Option<Rival<'_>> {
         let needed = needed_against_all(self.gallery, self.gallery.params().max_stranger_rate);
         let closely = |(rival, _)| Some((rival, compare(self.gallery, probe, self.sound.get(rival)?)));
         let rivals = resembled(self.gallery, id, probe).into_iter().filter_map(closely);
         rivals.filter(|&(_, evidence)| evidence > needed).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
-    /// Looks for someone whom most of a newcomer's walks match.
-    fn find_double(&self, id: &str, finding: &mut Finding) {
-        let own = &self.sound[id];
-        let matches: Vec<_> = own.iter().filter_map(|walk| self.best(id, walk)).collect();
+    /// Looks for someone whom most of a newcomer's sound walks match. `matches` has the best for each offered walk.
+    fn find_double(&self, offer: &Offer, matches: &[Option<Rival>], finding: &mut Finding) {
+        let own = &self.sound[offer.id];
+        let accepted = matches.iter().zip(&finding.doubts).filter(|(_, doubt)| doubt.is_none()).map(|(best, _)| *best);
+        let trusted = offer.trusted.iter().map(|walk| self.best(offer.id, walk));
+        let matches: Vec<_> = trusted.chain(accepted).flatten().collect();
         let most_match = |needed: f32| {
             let count = |id: &str| matches.iter().filter(|&&(rival, score)| rival == id && score > needed).count();
             matches.iter().map(|&(rival, _)| rival).find(|rival| 2 * count(rival) > own.len()).map(str::to_owned)
@@ -215,9 +221,9 @@ impl Rivals<'_> {
     }
 
     /// Doubts each offered walk that is more like another subject than like the person's other walks.
-    fn find_colleagues(&self, offer: &Offer, finding: &mut Finding) {
-        for (&walk, doubt) in offer.offered.iter().zip(&mut finding.doubts) {
-            let Some((rival, evidence)) = self.best(offer.id, walk) else { continue };
+    fn find_colleagues(&self, offer: &Offer, matches: &[Option<Rival>], finding: &mut Finding) {
+        for ((&walk, best), doubt) in offer.offered.iter().zip(matches).zip(&mut finding.doubts) {
+            let Some((rival, evidence)) = *best else { continue };
             let others: Vec<_> = self.sound[offer.id].iter().copied().filter(|&own| !std::ptr::eq(own, walk)).collect();
             if evidence > compare(self.gallery, walk, &others) {
                 *doubt = Some(Doubt::Colleague(rival.to_owned()));
