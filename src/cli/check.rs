@@ -115,10 +115,13 @@ fn weaknesses(SubjectHealth { id, weak, look_alike, .. }: &SubjectHealth) -> imp
     weak.into_iter().chain(alike)
 }
 
-fn rates(Accuracy { comparisons, stranger_rate, miss_rate, .. }: &Accuracy) -> [String; 2] {
-    let strangers = match stranger_rate {
-        Some(rate) => {
-            format!("{:.2}% would be named, going by {comparisons} comparisons of the enrolled", rate * 100.0)
+fn rates(Accuracy { comparisons, stranger_rate, stranger_rate_interval, miss_rate, .. }: &Accuracy) -> [String; 2] {
+    let strangers = match stranger_rate.zip(*stranger_rate_interval) {
+        Some((rate, interval)) => {
+            let [rate, low, high] = [rate, interval[0], interval[1]].map(|share| share * 100.0);
+            format!(
+                "{rate:.2}% would be named (95% interval {low:.1} to {high:.1}%), by {comparisons} held-out comparisons"
+            )
         }
         None => "too few are enrolled to estimate how many would be named".into(),
     };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 use clap::{ValueEnum, value_parser};
 use gait_shell::within;
-use gait_sim::{Company, Load, Mount, Person, Room, Route, Scene, SceneChange, Sensor, Top, Walker};
+use gait_sim::{Company, Headwear, Load, Mount, Person, Room, Route, Scene, SceneChange, Sensor, Top, Walker};
 use gait_source::{FrameWriter, PngFolderWriter};
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -69,12 +69,18 @@ struct WalkArgs {
     /// Speed, as a factor on each person's usual one
     #[arg(long, default_value_t = 1.0, value_parser = within(0.5..=1.6))]
     pace: f32,
+    /// Draw each walk's clothes, load, pace and path from those of everyday life, in a bare hall
+    #[arg(long, conflicts_with_all = ["route", "path", "distance", "pace", "load"])]
+    everyday: bool,
     /// What they carry
     #[arg(long, default_value = "none")]
     load: Load,
     /// What they wear on top [default: by the day]
     #[arg(long)]
     top: Option<Top>,
+    /// What they wear on their head
+    #[arg(long)]
+    headwear: Option<Headwear>,
     /// Halt midway for this long
     #[arg(long, value_name = "SECONDS", value_parser = within(0.0..=3600.0))]
     pause: Option<f32>,
@@ -168,11 +174,16 @@ impl WalkArgs {
             Way::Stand => Route::Stand { at_m, seconds },
             Way::InPlace => Route::InPlace { at_m, seconds },
         };
-        let mut walker = Walker::new(&Person::new(person), day, walk)
-            .route(self.path.clone().unwrap_or(route))
-            .pace(self.pace)
-            .load(self.load)
-            .delay_s(self.delay);
+        let mut walker = if self.everyday {
+            Walker::everyday(&Person::new(person), day, walk)
+        } else {
+            Walker::new(&Person::new(person), day, walk)
+                .route(self.path.clone().unwrap_or(route))
+                .pace(self.pace)
+                .load(self.load)
+        };
+        walker.delay_s = self.delay;
+        walker.outfit.headwear = self.headwear.or(walker.outfit.headwear);
         walker.outfit.top = self.top.unwrap_or(walker.outfit.top);
         walker.stay_s = self.stay;
         let midway_m = 0.4 * (far_m - 1.0);
@@ -225,7 +236,8 @@ pub fn run(args: &Args) -> Result<()> {
         return Err(usage(anyhow!("{}: already exists, and is never overwritten; {remedy}", taken.display())));
     }
 
-    let room = if args.walk.path.is_some() { Room::foyer() } else { Room::random(args.seed.into()) };
+    let room =
+        if args.walk.path.is_some() || args.walk.everyday { Room::foyer() } else { Room::random(args.seed.into()) };
     let (empty, day) = (args.set_up.empty_scene(args.seed.into(), room), args.day.into());
     let bar = terminal::progress("Simulating", Some(walks.len()), "walks");
     walks.par_iter().try_for_each(|&(person, walk)| {

@@ -14,7 +14,7 @@ pub struct Args {
     /// Where to write it
     file: PathBuf,
     /// How many people to simulate
-    #[arg(long, default_value_t = 500, value_parser = clap::value_parser!(u64).range(1..=100_000))]
+    #[arg(long, default_value_t = 2000, value_parser = clap::value_parser!(u64).range(1..=100_000))]
     people: u64,
 }
 
@@ -23,7 +23,7 @@ pub fn run(args: &Args) -> Result<()> {
     let prior = gait_sim::training::train(args.people, || progress.inc(1));
     drop(progress);
     let prior =
-        prior.ok_or_else(|| usage(anyhow!("{} people are too few to learn from; use 100 or more", args.people)))?;
+        prior.ok_or_else(|| usage(anyhow!("{} people are too few to learn from; use 120 or more", args.people)))?;
     std::fs::write(&args.file, prior.to_bytes()).with_context(|| format!("cannot write {}", args.file.display()))?;
     output::line(format_args!("Wrote {}", args.file.display()))
 }

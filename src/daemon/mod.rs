@@ -217,6 +217,7 @@ fn start_services(
     tasks.spawn(passage_log::keep(context.clone(), gallery.clone(), engine.events(), dispatcher.deliveries()));
     tasks.spawn(lockouts::keep(gallery.clone(), engine.events()));
     tasks.spawn(gallery::watch_walks(gallery.clone(), engine.walks()));
+    tasks.spawn(gallery::learn_from(gallery.clone(), engine.lone_passages()));
     tasks.spawn(gallery::keep_up(gallery.clone()));
     tasks.spawn(dispatcher.run(engine.events()));
     tasks.spawn(site::serve(context.clone(), engine.clone(), gallery.clone(), site.clone()));

@@ -18,7 +18,7 @@ const FIRST_PERSON: u64 = 1_000_000;
 const DAYS: [u64; 8] = [0, 0, 0, 1, 2, 3, 4, 5];
 const ENROLMENT_WALKS: usize = 2;
 /// This many people share a door.
-pub const SITE_PEOPLE: u64 = 20;
+const SITE_PEOPLE: u64 = 20;
 /// The columns and frame rates of sensors, as often as they are drawn.
 const SENSORS: [(usize, f32); 7] =
     [(640, 30.0), (640, 30.0), (640, 30.0), (640, 30.0), (480, 30.0), (320, 30.0), (640, 15.0)];

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use gait_core::Frame;
-use gait_core::admission::{self, Answer, Conditions, Controller, GalleryState, NumberedPassage, Policy};
+use gait_core::admission::{
+    self, Answer, Conditions, Controller, GalleryState, LonePassage, LonePassages, NumberedPassage, Policy,
+};
 use gait_core::pipeline::{self, Pipeline, Settings};
 use gait_core::recognition::Recogniser;
 use gait_source::kinect::{Fault, KinectInfo, Light};
@@ -35,6 +37,7 @@ pub struct DoorSettings {
     pub policy: Policy,
     /// Whether events say what was measured of a stranger.
     pub stranger_details: bool,
+    pub is_learning: bool,
 }
 
 /// What a source tells the core.
@@ -63,6 +66,8 @@ pub enum Action {
     Admit { id: Uuid, passage: Arc<DoorEvent>, subject: String, expires: Timestamp },
     /// Offer this, surfaces and all, to whatever in this process is waiting for walks.
     Share(Arc<pipeline::Event>),
+    /// Offer this to the gallery, which may learn from it.
+    Learn(Arc<LonePassage>),
     /// Light the Kinect's LED.
     Show(Light),
 }
@@ -81,6 +86,8 @@ pub struct Core {
     is_live: bool,
     pipeline: Pipeline,
     controller: Controller,
+    /// `None` unless the door learns.
+    lone_passages: Option<LonePassages>,
     roster: Roster,
     /// From this moment the gallery is too old to admit anyone by. `None` if it is already.
     admits_until: Option<Timestamp>,
@@ -106,6 +113,7 @@ impl Core {
             is_live: settings.is_live,
             pipeline: Pipeline::new(settings.pipeline.clone(), recogniser),
             controller: Controller::default(),
+            lone_passages: None,
             roster: Roster::default(),
             admits_until: Some(Timestamp::MAX),
             is_recheck_due: false,
@@ -129,6 +137,7 @@ impl Core {
         self.stranger_details = settings.stranger_details;
         self.status.door = settings.name;
         self.controller.policy = settings.policy;
+        self.lone_passages = settings.is_learning.then(|| self.lone_passages.take().unwrap_or_default());
     }
 
     /// Uses another gallery from the next frame on.
@@ -232,8 +241,10 @@ impl Core {
         // A live admit that comes late would open the door to whoever is there by then.
         let expires = arrived.map_or(now, |arrived| arrived.min(now) + ADMIT_FOR);
         let mut response = Response { now, expires, new_id: &mut new_id, actions: Vec::new() };
-        for decided in self.decide(&found, is_lost, now, expires) {
-            match decided {
+        let decided = self.decide(&found, is_lost, now, expires);
+        let lone = self.lone_passages.as_mut().map(|passages| passages.update(&self.pipeline, &found, &decided));
+        for event in decided {
+            match event {
                 admission::Event::Passage(report) => self.report(report, &mut response),
                 admission::Event::Alert(alert) => {
                     let passage = self.passage_id(alert.passage);
@@ -243,6 +254,7 @@ impl Core {
             }
         }
         response.actions.extend(found.into_iter().map(|event| Action::Share(Arc::new(event))));
+        response.actions.extend(lone.into_iter().flatten().map(|passage| Action::Learn(Arc::new(passage))));
         if let Some(change) = change {
             self.publish(EventKind::Sensor(change), &mut response);
         }

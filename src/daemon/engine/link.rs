@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use gait_core::admission::LonePassage;
 use gait_core::{Frame, pipeline};
 use gait_source::kinect::Light;
 use tokio::sync::{Mutex, broadcast, mpsc, oneshot};
@@ -35,6 +36,7 @@ pub(in crate::daemon) struct CoreEnds {
     pub(super) events: broadcast::Sender<Arc<DoorEvent>>,
     pub(super) frames: broadcast::Sender<Arc<Frame>>,
     pub(super) walks: broadcast::Sender<Arc<pipeline::Event>>,
+    pub(super) lone_passages: broadcast::Sender<Arc<LonePassage>>,
     pub(super) lights: mpsc::Sender<Light>,
 }
 
@@ -52,6 +54,7 @@ pub(in crate::daemon) struct Engine {
     events: broadcast::WeakSender<Arc<DoorEvent>>,
     frames: broadcast::WeakSender<Arc<Frame>>,
     walks: broadcast::WeakSender<Arc<pipeline::Event>>,
+    lone_passages: broadcast::WeakSender<Arc<LonePassage>>,
 }
 
 impl Engine {
@@ -64,6 +67,7 @@ impl Engine {
             events: broadcast::Sender::new(EVENT_BACKLOG),
             frames: broadcast::Sender::new(FRAME_BACKLOG),
             walks: broadcast::Sender::new(WALK_BACKLOG),
+            lone_passages: broadcast::Sender::new(WALK_BACKLOG),
             lights: light_sender,
         };
         let engine = Self {
@@ -74,6 +78,7 @@ impl Engine {
             events: ends.events.downgrade(),
             frames: ends.frames.downgrade(),
             walks: ends.walks.downgrade(),
+            lone_passages: ends.lone_passages.downgrade(),
         };
         (engine, ends, lights)
     }
@@ -91,6 +96,11 @@ impl Engine {
     /// Every walk from now on with its surfaces and features, strangers' included. These must stay in the process.
     pub fn walks(&self) -> broadcast::Receiver<Arc<pipeline::Event>> {
         subscribe(&self.walks)
+    }
+
+    /// Every passage from now on that may be learnt from, if the door learns. These too must stay in the process.
+    pub fn lone_passages(&self) -> broadcast::Receiver<Arc<LonePassage>> {
+        subscribe(&self.lone_passages)
     }
 
     /// Runs `call` between two frames, after those already queued. It holds up recognition, so it must be quick.

@@ -17,5 +17,6 @@ pub(super) fn door_settings(config: &Config) -> DoorSettings {
         pipeline: config.portal.settings(),
         policy: config.policy(),
         stranger_details: config.log.stranger_details,
+        is_learning: config.learning.enabled,
     }
 }

@@ -86,6 +86,7 @@ pub(in crate::daemon) fn run_core(mut core: Core, mut ends: CoreEnds, clock: &Ru
                     drop(ends.events.send(Arc::new(passage.followed_by(id, admit))));
                 }
                 Action::Share(walk) => drop(ends.walks.send(walk)),
+                Action::Learn(passage) => drop(ends.lone_passages.send(passage)),
                 Action::Show(light) => drop(ends.lights.try_send(light)),
             }
         }

@@ -3,6 +3,7 @@
 //! Nothing here runs on the frame path. Each call finishes even if its caller goes away.
 
 mod apply;
+mod learn;
 mod live;
 mod publish;
 mod request;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex};
 pub(super) use apply::IfDestructive;
 use gait_core::recognition::Recogniser;
 use gait_store::{Actor, Key, KeySource, LiveEnrolment, LiveProgress, Roster, Store};
+pub(super) use learn::learn_from;
 pub(super) use live::watch_walks;
 pub use request::{Applying, GalleryRequest, Order, Query};
 use tokio::sync::{Notify, watch};
@@ -47,8 +49,9 @@ impl OpenStore {
     /// Opens the store and applies the config's subjects to it. Also gives the config to go by, which lacks any cut of
     /// the log's retention that has yet to be confirmed, and the first roster.
     pub fn open(config: &Config) -> gait_store::Result<(Self, Arc<Config>, Roster)> {
-        let mut writer = Writer::new(Store::open(&config.for_store())?, config.recognition);
-        let in_force = writer.apply_at_start(config)?;
+        let for_store = config.for_store();
+        let mut writer = Writer::new(Store::open(&for_store)?, config.recognition);
+        let in_force = writer.apply_at_start(config, for_store)?;
         writer.reread()?;
         let faults = writer.faults();
         faults.iter().for_each(|fault| tracing::error!("{fault}"));

@@ -8,17 +8,35 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use gait_core::recognition::{Params, Recogniser};
-use gait_store::{Result, Roster, Samples, Store, StoreFault, Subject, Uid, anticipate, recognised};
+use gait_store::{Result, Roster, Samples, Store, StoreConfig, StoreFault, Subject, Uid, anticipate, recognised};
 
 use super::{Gallery, lock};
 use crate::config::Config;
+
+/// A config on its way into the store.
+#[derive(Clone)]
+pub(super) struct PendingConfig {
+    /// Tells it from any other reading of the same file.
+    pub config: Arc<Config>,
+    pub for_store: Arc<StoreConfig>,
+}
+
+impl PendingConfig {
+    pub fn new(config: Arc<Config>) -> Self {
+        Self { for_store: Arc::new(config.for_store()), config }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.config, &other.config)
+    }
+}
 
 /// The store, and what the door has been told of it.
 pub(super) struct Writer {
     pub store: Store,
     pub params: Params,
     /// The configs that are being applied, or could not be stored. Those whom they bar are out already.
-    pub pending: Vec<Arc<Config>>,
+    pub pending: Vec<PendingConfig>,
     /// Why one of those could not be stored.
     pub unstored: Option<String>,
     /// Why the log is kept for longer than the daemon's config says.
@@ -71,7 +89,7 @@ impl Writer {
 
     fn roster(&self) -> Roster {
         let mut subjects: Vec<_> = self.subjects.iter().filter(|s| self.known.contains(&s.uid)).cloned().collect();
-        self.pending.iter().for_each(|config| anticipate(&mut subjects, &config.for_store()));
+        self.pending.iter().for_each(|pending| anticipate(&mut subjects, &pending.for_store));
         let mut roster = Roster::new(&subjects);
         roster.is_in_doubt = self.is_in_doubt;
         roster
@@ -94,8 +112,8 @@ impl Borrow<Store> for Writer {
 #[derive(Default)]
 pub(super) struct Fitter {
     samples: Samples,
-    /// What the last fit was of: the parameters, and each subject with each of their walks.
-    fitted: Option<(Params, Vec<(Uid, Uid)>)>,
+    /// What the last fit was of.
+    fitted: Option<(Params, Arc<[Subject]>)>,
 }
 
 pub(super) struct FittedGallery {
@@ -103,19 +121,30 @@ pub(super) struct FittedGallery {
     known: HashSet<Uid>,
 }
 
+/// Whether a fit of the one would do for the other.
+fn have_same_walks(one: &[Subject], other: &[Subject]) -> bool {
+    let [one, other] = [one, other].map(|subjects| recognised(subjects).map(|subject| (&subject.uid, &subject.walks)));
+    one.eq(other)
+}
+
 impl Fitter {
+    /// The samples of the last fit.
+    pub fn samples(&self) -> Samples {
+        self.samples.clone()
+    }
+
     /// Fits the gallery as of the last change, unless the last fit still stands.
     pub fn fit(&mut self, writer: &Mutex<Writer>) -> Result<Option<FittedGallery>> {
         let (subjects, params) = {
             let writer = lock(writer);
             (writer.subjects.clone(), writer.params)
         };
-        let walks = recognised(&subjects)
-            .flat_map(|subject| subject.walks.iter().map(|w| (subject.uid.clone(), w.uid.clone())));
-        let wanted = Some((params, walks.collect()));
         let fitted = self.fitted.take();
-        let is_stale = self.samples.update(|| lock(writer), &subjects, params.method)? > 0 || fitted != wanted;
-        self.fitted = wanted;
+        let is_same = fitted.is_some_and(|(before, fitted)| before == params && have_same_walks(&fitted, &subjects));
+        // A walk that could not be read may have been mended.
+        let is_whole = is_same && self.samples.is_complete(&subjects);
+        let is_stale = !is_whole && (self.samples.update(|| lock(writer), &subjects, params.method)? > 0 || !is_same);
+        self.fitted = Some((params, subjects.clone()));
         Ok(is_stale.then(|| FittedGallery {
             recogniser: Arc::new(self.samples.fit(&subjects, params)),
             known: recognised(&subjects).map(|subject| subject.uid.clone()).collect(),
@@ -176,7 +205,7 @@ impl Gallery {
 mod tests {
     use gait_core::pipeline::{Pipeline, Settings};
     use gait_sim::{Person, Scene, Walker};
-    use gait_store::{Actor, Origin, PackedWalk, StoreConfig, StoredWalk};
+    use gait_store::{Actor, Origin, PackedWalk, StoredWalk};
     use jiff::Timestamp;
 
     use super::*;

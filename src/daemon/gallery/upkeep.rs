@@ -29,7 +29,7 @@ impl Gallery {
             drop(self.publish_roster(&mut writer));
         }
         self.publish_faults(&writer);
-        has_caught_up && writer.pending.iter().any(|config| Arc::ptr_eq(config, &self.context.config()))
+        has_caught_up && writer.pending.iter().any(|pending| Arc::ptr_eq(&pending.config, &self.context.config()))
     }
 }
 

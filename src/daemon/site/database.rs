@@ -15,7 +15,9 @@ use super::{Result, SiteError};
 use crate::config::SiteSection;
 
 /// The version of `schema.sql` and of all that is sealed in it.
-const FORMAT: i32 = 1;
+pub const FORMAT: i32 = 2;
+/// A site has this format until one of its records has learnt or dropped walks, so that doors can be upgraded in turn.
+const FIRST_FORMAT: i32 = 1;
 /// The limits of `schema.sql`, which whoever owns the tables could lift.
 pub const MAX_RECORD_BYTES: i32 = 512 << 10;
 pub const MAX_WALK_BYTES: i32 = 16 << 20;
@@ -147,7 +149,7 @@ impl Database {
         self.connection.run("TRUNCATE gaitd_site, gaitd_doors, gaitd_records, gaitd_walks, gaitd_passages").await?;
         let (site, proof) = (self.key.site().to_string(), self.key.seal(Place::Proof, &()));
         let insert = "INSERT INTO gaitd_site (format, id, proof) VALUES ($1, $2, $3)";
-        self.connection.execute(insert, &[&FORMAT, &site, &proof]).await?;
+        self.connection.execute(insert, &[&FIRST_FORMAT, &site, &proof]).await?;
         self.connection.run("NOTIFY gaitd").await
     }
 

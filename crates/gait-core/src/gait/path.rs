@@ -88,3 +88,38 @@ fn own_axes(offset_m: Vector2<f32>, heading_rad: f32) -> Vector2<f32> {
     let (sin, cos) = heading_rad.sin_cos();
     Vector2::new(offset_m.dot(&Vector2::new(cos, sin)), offset_m.dot(&Vector2::new(sin, -cos)))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::TAU;
+
+    use ndarray::Array2;
+
+    use super::*;
+    use crate::Intrinsics;
+    use crate::scene::Floor;
+    use crate::walker::WalkKind;
+
+    #[test]
+    fn sway_and_speed_are_the_same_through_a_turn_which_counts_for_less() {
+        let (mut line_m, sway_m) = (Vector2::new(-1.0, 5.5), |time_s: f32| 0.03 * (TAU * time_s).sin());
+        let surface = |frame: u8| {
+            let time_s = f32::from(frame) / 30.0;
+            let heading_rad = (1.5 - time_s).clamp(0.0, 1.0);
+            let (sin, cos) = heading_rad.sin_cos();
+            line_m += Vector2::new(sin, -cos) * 1.2 / 30.0;
+            let position_m = line_m + Vector2::new(cos, sin) * sway_m(time_s);
+            let (cells, depth_mm) = (Array2::default((0, 0)), Array2::default((0, 0)));
+            Surface { time_s: time_s.into(), position_m, heading_rad, range_m: 3.0, crown_m: None, cells, depth_mm }
+        };
+        let floor = Floor { height_m: 1.2, pitch_deg: 0.0, roll_deg: 0.0 };
+        let surfaces = (0..100).map(surface).collect();
+        let path =
+            Path::of(&Walk { kind: WalkKind::Approach, intrinsics: Intrinsics::kinect(640, 480), floor, surfaces });
+        for frame in 30..60 {
+            assert!((path.departure_m(frame, 1.0).x - sway_m(frame as f32 / 30.0)).abs() < 0.006, "{frame}");
+        }
+        assert!((velocity(path.around(30, 0.5)).y - 1.2).abs() < 0.02);
+        assert!(path.0[30].weight < path.0[70].weight / 3.0);
+    }
+}

@@ -132,3 +132,60 @@ fn centre(mean: &DVector<f64>, people: f64, spread: DMatrix<f64>) -> Centre {
     let counted = people + apart.max(CENTRE_PEOPLE.recip()).recip();
     Centre { values: mean * people / counted, people: counted }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::recognition::model::tests::{draw, levels, seen};
+
+    /// Each person has two walks in each sitting.
+    fn site(truth: &Levels, people: usize, sittings: usize, offset: f64) -> SiteWalks {
+        let (random, mut within) = (&mut ChaCha8Rng::seed_from_u64(1), DMatrix::zeros(2, 2));
+        let mut subject = |_| {
+            let person = draw(&truth.person, random).add_scalar(offset);
+            let mut sitting = |_| {
+                let [first, second] = [(); 2].map(|()| draw(&truth.walk, random));
+                within += (&first - &second) * (&first - &second).transpose() / 2.0;
+                seen(&(&person + draw(&truth.sitting, random) + (first + second) / 2.0), 2)
+            };
+            (0..sittings).map(&mut sitting).collect()
+        };
+        let subjects = (0..people).map(&mut subject).collect();
+        SiteWalks { subjects, within, within_freedom: (people * sittings) as f64 }
+    }
+
+    fn ratio(found: &DMatrix<f64>, truth: &DMatrix<f64>) -> f64 {
+        found.trace() / truth.trace()
+    }
+
+    #[test]
+    fn a_large_site_is_fitted_by_its_own_walks() {
+        let truth = Levels { person: levels().person / 3.0, walk: levels().walk * 4.0, ..levels() };
+        let (found, centre) = site(&truth, 600, 1, 5.0).levels_and_centre(&levels());
+        assert!((ratio(&found.walk, &truth.walk) - 1.0).abs() < 0.1);
+        assert!((ratio(&(found.person + found.sitting), &(truth.person + truth.sitting)) - 1.0).abs() < 0.15);
+        assert!(centre.values.add_scalar(-5.0).amax() < 0.25);
+    }
+
+    #[test]
+    fn only_walks_on_several_days_show_how_much_days_differ() {
+        for factor in [0.3, 3.0] {
+            let truth = Levels { sitting: levels().sitting * factor, ..levels() };
+            let fit = |sittings| {
+                let site = site(&truth, 200, sittings, 0.0);
+                let (levels, centre) = site.levels_and_centre(&levels());
+                ratio(&site.refine(levels, &centre).sitting, &truth.sitting).ln().abs()
+            };
+            assert!(fit(5) < fit(1) / 2.0, "{factor}: {} {}", fit(5), fit(1));
+        }
+    }
+
+    #[test]
+    fn a_small_site_leans_on_the_simulators_mean_only_if_it_is_near() {
+        let counted = |offset| site(&levels(), 2, 1, offset).levels_and_centre(&levels()).1.people - 2.0;
+        assert!(counted(0.0) > 2.0 && counted(20.0) < 0.1, "{} {}", counted(0.0), counted(20.0));
+    }
+}

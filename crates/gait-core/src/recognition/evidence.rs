@@ -237,3 +237,24 @@ fn weigh(probes: &[(&Term, Probe)], block: usize, offsets: [f32; 2]) -> [f32; LA
 fn either([another_day, same_sitting]: [f32; 2]) -> f32 {
     another_day + softplus(SAME_SITTING_LOG_ODDS + same_sitting - another_day) - softplus(SAME_SITTING_LOG_ODDS)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::recognition::prior::tests::arbitrary_features;
+
+    #[test]
+    fn each_subject_scores_best_as_themselves_across_blocks_and_one_who_showed_nothing_matches_no_one() {
+        let mut people: Vec<_> = (0..2 * LANES as u64 + 3).map(arbitrary_features).collect();
+        people[LANES] = Features::new(people[0].cues().map(|_| None::<Vec<f32>>), people[0].signs.clone());
+        let gallery: Vec<_> =
+            people.iter().zip([1, 2].iter().cycle()).map(|(walk, &days)| vec![vec![walk]; days]).collect();
+        let evidence = Evidence::fit(Prior::shipped(), &gallery);
+        for (person, scores) in evidence.scores_of(&people.iter().collect::<Vec<_>>()).iter().enumerate() {
+            assert!(scores.len() == people.len() && scores[LANES] < 0.1);
+            assert_eq!(scores[person], evidence.score(&people[person], person));
+            assert!((scores[person] - evidence.compare(&people[person], &gallery[person])).abs() < 1e-2);
+            assert!(person == LANES || best(scores, 1) == [person]);
+        }
+    }
+}

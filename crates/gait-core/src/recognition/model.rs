@@ -206,3 +206,103 @@ impl Probe {
 pub fn robust_weight(distance: f64, size: usize) -> f64 {
     (f64::from(FREEDOM) + size as f64) / (f64::from(FREEDOM) + distance)
 }
+
+#[cfg(test)]
+pub(super) mod tests {
+    use nalgebra::dmatrix;
+    use rand::SeedableRng;
+    use rand_chacha::ChaCha8Rng;
+    use rand_distr::{ChiSquared, Distribution, StandardNormal};
+
+    use super::*;
+
+    const PLAIN: Quality = Quality { noise: 1.0, usable_log_odds: 4.0 };
+
+    pub fn levels() -> Levels {
+        Levels {
+            person: dmatrix![9.0, 2.0; 2.0, 4.0],
+            sitting: dmatrix![0.6, 0.1; 0.1, 0.4],
+            walk: dmatrix![0.3, 0.0; 0.0, 0.5],
+        }
+    }
+
+    pub fn draw(covariance: &DMatrix<f64>, random: &mut ChaCha8Rng) -> DVector<f64> {
+        covariance.clone().cholesky().unwrap().l() * DVector::from_fn(2, |_, _| StandardNormal.sample(random))
+    }
+
+    pub fn seen(values: &DVector<f64>, walks: usize) -> Observation {
+        Observation { values: values.clone().cast(), walks, quality: PLAIN }
+    }
+
+    fn at(x: f64, y: f64, walks: usize) -> Observation {
+        seen(&DVector::from_vec(vec![x, y]), walks)
+    }
+
+    fn model(levels: &Levels) -> Model {
+        Model::new(levels, &Centre { values: DVector::zeros(2), people: f64::INFINITY })
+    }
+
+    fn evidence(model: &Model, sittings: &[Observation], probe: &Observation) -> f32 {
+        model.probe(probe).evidence(&model.believe(sittings, |_| ()))[0]
+    }
+
+    #[test]
+    fn four_days_say_more_than_any_number_of_walks_on_one() {
+        let variance = |sittings: &[Observation]| model(&levels()).believe(sittings, |_| ())[0].variance[0];
+        let [one, four, many] = [1, 4, 1000].map(|walks| variance(&[at(3.0, 1.0, walks)]));
+        let days = variance(&vec![at(3.0, 1.0, 1); 4]);
+        assert!(one > four && four > many && many > 1.5 * days, "{one} {four} {many} {days}");
+    }
+
+    #[test]
+    fn a_strangers_likelihood_ratio_averages_one_however_noisy_the_walk_or_well_known_the_subject() {
+        let (levels, mut random) = (levels(), ChaCha8Rng::seed_from_u64(1));
+        let (model, freedom) = (model(&levels), f64::from(FREEDOM));
+        for (sittings, noise) in [(1, 1.0), (6, 1.0), (1, 5.0)] {
+            let beliefs = model.believe(&vec![at(2.0, -1.0, 2); sittings], |_| ());
+            let spread = &levels.person + (&levels.sitting + &levels.walk) * f64::from(noise);
+            let mut ratio = || {
+                let tail = (freedom / ChiSquared::new(freedom).unwrap().sample(&mut random)).sqrt();
+                let probe = Observation {
+                    quality: Quality { noise, ..PLAIN },
+                    ..seen(&(draw(&spread, &mut random) * tail), 1)
+                };
+                model.probe(&probe).evidence(&beliefs)[0].exp()
+            };
+            let mean = (0..20_000).map(|_| ratio()).sum::<f32>() / 20_000.0;
+            assert!((mean - 1.0).abs() < 0.04, "{sittings} {noise}: {mean}");
+        }
+    }
+
+    #[test]
+    fn evidence_does_not_depend_on_the_units_or_mixture_of_the_values() {
+        let (plain, change) = (levels(), dmatrix![1000.0, 300.0; -2.0, 0.5]);
+        let changed = |covariance: &DMatrix<f64>| &change * covariance * change.transpose();
+        let mixed =
+            Levels { person: changed(&plain.person), sitting: changed(&plain.sitting), walk: changed(&plain.walk) };
+        let mix = |walk: Observation| seen(&(&change * walk.values.cast()), walk.walks);
+        let before = evidence(&model(&plain), &[at(3.0, 1.0, 4)], &at(2.5, 1.5, 1));
+        let after = evidence(&model(&mixed), &[mix(at(3.0, 1.0, 4))], &mix(at(2.5, 1.5, 1)));
+        assert!(before > 1.0 && (before - after).abs() < 1e-2, "{before} {after}");
+    }
+
+    #[test]
+    fn no_cue_can_veto_and_one_that_is_spoilt_noisy_or_never_enrolled_says_nothing() {
+        let (model, subject) = (model(&levels()), [at(3.0, 1.0, 4)]);
+        let of = |probe: Observation, quality| evidence(&model, &subject, &Observation { quality, ..probe });
+        assert!((-PLAIN.usable_log_odds - 0.1..-3.0).contains(&of(at(-9.0, 9.0, 1), PLAIN)));
+        for probe in [at(3.0, 1.0, 1), at(-3.0, 2.0, 1)] {
+            assert!(of(probe.clone(), Quality { usable_log_odds: -12.0, ..PLAIN }).abs() < 0.01);
+            assert!(of(probe.clone(), Quality { noise: 1e4, ..PLAIN }).abs() < 0.01);
+            assert!(evidence(&model, &[], &probe).abs() < 0.01);
+        }
+    }
+
+    #[test]
+    fn a_sitting_that_is_nothing_like_the_others_hardly_moves_the_subject() {
+        let mean =
+            |last: Observation| model(&levels()).believe(&[at(3.0, 1.0, 4), at(3.0, 1.0, 1), last], |_| ())[0].mean[0];
+        let [same, near, wild] = [at(3.0, 1.0, 1), at(4.0, 1.0, 1), at(-7.0, 1.0, 1)].map(mean);
+        assert!((wild - same).abs() < (near - same).abs() / 2.0, "{same} {near} {wild}");
+    }
+}

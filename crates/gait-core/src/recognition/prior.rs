@@ -189,3 +189,48 @@ impl Projection {
         }
     }
 }
+
+#[cfg(test)]
+pub(super) mod tests {
+    use rand::SeedableRng;
+    use rand_distr::{Distribution, StandardNormal};
+
+    use super::*;
+
+    /// A plain walk by a person drawn from the prior.
+    pub fn arbitrary_features(seed: u64) -> Features {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+        let mut cue = |term: &TermPrior| {
+            let factor = term.levels().person.cholesky().unwrap().l().cast::<f32>();
+            Some(Vec::from(
+                (&factor * DVector::from_fn(factor.nrows(), |_, _| StandardNormal.sample(&mut random))).data,
+            ))
+        };
+        let prior = Prior::shipped();
+        let signs = vec![0.0; prior.features(&prior.witness).signs.len()];
+        Features::new(prior.terms(Occasion::SameSitting).iter().map(&mut cue), signs)
+    }
+
+    #[test]
+    fn a_hidden_value_is_guessed_from_the_others_and_many_hidden_ones_drop_the_cue() {
+        let build = &Prior::shipped().cues[CUES.iter().position(|cue| cue.name == "build").unwrap()];
+        let mut stout = build.mean.clone();
+        stout[..4].iter_mut().for_each(|width_m| *width_m += 0.04);
+        stout[2] = f32::NAN;
+        assert!((build.apply(&stout).unwrap()[2] - 0.04).abs() < 0.015);
+        stout[..3].fill(f32::NAN);
+        assert_eq!(build.apply(&stout), None);
+    }
+
+    #[test]
+    fn a_cue_that_is_measured_otherwise_than_in_training_is_named() {
+        let (prior, cue) = (Prior::shipped(), CUES.len() - 1);
+        let (mut scaled, mut longer) = (prior.witness.clone(), prior.witness.clone());
+        scaled.cues[cue].iter_mut().for_each(|value| *value *= 1.05);
+        longer.cues[cue].push(0.0);
+        assert_eq!(
+            [&prior.witness, &scaled, &longer].map(|walk| prior.stale(walk)),
+            [vec![], vec![CUES[cue].name], vec![CUES[cue].name]]
+        );
+    }
+}

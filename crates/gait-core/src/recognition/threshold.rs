@@ -149,3 +149,61 @@ fn wilson_interval(share: f32, trials: f32) -> [f32; 2] {
     let half_width = (spread * share * (1.0 - share) + spread * spread / 4.0).sqrt();
     [-half_width, half_width].map(|offset| ((share + spread / 2.0 + offset) / (1.0 + spread)).clamp(0.0, 1.0))
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_distr::{Distribution, Exp1, Normal};
+
+    use super::*;
+
+    /// Players whose scores' tail falls by a factor of e for each unit, with one in a hundred above `percentile`.
+    fn players(count: usize, percentile: f32) -> Vec<Player> {
+        let mut draws = Exp1.sample_iter(rand_chacha::ChaCha8Rng::seed_from_u64(1));
+        let mut pair = || draws.by_ref().take(4).map(|draw: f32| percentile - 100f32.ln() + draw).collect();
+        (0..count).map(|_| Player { walks: 4, subjects: count, pairs: (0..count).map(|_| pair()).collect() }).collect()
+    }
+
+    fn threshold(count: usize, percentile: f32, rate: f32) -> f32 {
+        Tail::of(players(count, percentile).iter(), count, None).threshold(rate)
+    }
+
+    #[test]
+    fn the_bound_holds_however_much_a_walk_says_and_is_nearly_met() {
+        let (rate, mut random) = (0.005, rand_chacha::ChaCha8Rng::seed_from_u64(1));
+        let passing = [0.5f32, 2.0, 3.5, 6.0, 20.0].map(|information| {
+            let scores = Normal::new(-information, (2.0 * information).sqrt()).unwrap().sample_iter(&mut random);
+            scores.take(200_000).filter(|&score| score > bound(rate)).count() as f32 / 200_000.0
+        });
+        assert!((0.8 * rate..rate).contains(&passing.into_iter().fold(0.0, f32::max)), "{passing:?}");
+    }
+
+    #[test]
+    fn a_site_whose_people_are_alike_raises_the_threshold_to_keep_its_rate() {
+        let exact = 9.0 + (0.01 / (AIM * 1e-4)).ln();
+        assert!((threshold(100, 9.0, 1e-4) - exact).abs() < 0.3);
+        assert!(threshold(3, 9.0, 1e-4) > exact - 1.5);
+    }
+
+    #[test]
+    fn only_a_site_with_many_people_who_differ_lowers_it_and_never_to_nothing() {
+        assert!(threshold(2, -4.0, 1e-4) > bound(1e-4) && threshold(60, -4.0, 1e-4) < bound(1e-4) / 2.0);
+        assert_eq!(threshold(60, -30.0, 0.5), LEAST);
+    }
+
+    #[test]
+    fn the_estimate_shows_a_tail_that_the_threshold_missed_and_narrows_with_the_gallery() {
+        let (rate, [low, high]) = held_out_rate(&players(300, 2.0), None, 0.05).unwrap();
+        assert!((0.02..0.05).contains(&rate) && low < rate && rate < high && high - low < 0.05, "{rate} {low} {high}");
+        let mut alike = players(30, 2.0);
+        alike.iter_mut().step_by(10).for_each(|player| player.pairs[0].fill(60.0));
+        assert_eq!(held_out_rate(&alike, None, 0.01).map(|(rate, _)| rate), Some(0.1));
+        assert_eq!(held_out_rate(&players(4, 2.0), None, 0.01), None);
+    }
+
+    #[test]
+    fn no_passes_in_thirty_trials_allow_a_rate_of_eleven_percent() {
+        let [low, high] = wilson_interval(0.0, 30.0);
+        assert!(low < 1e-6 && (high - 0.1135).abs() < 1e-3);
+    }
+}

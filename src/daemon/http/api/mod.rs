@@ -59,6 +59,9 @@ pub fn routes() -> Router<Arc<ApiState>> {
         .route("/api/v1/subjects/{id}", patch(subjects::edit).delete(subjects::erase))
         .route("/api/v1/subjects/{id}/enable", post(subjects::enable))
         .route("/api/v1/subjects/{id}/disable", post(subjects::disable))
+        .route("/api/v1/subjects/{id}/walks/{uid}", delete(subjects::drop_walk))
+        .route("/api/v1/subjects/{id}/sittings/{uid}", delete(subjects::drop_sitting))
+        .route("/api/v1/subjects/{id}/learnt-walks", delete(subjects::drop_learnt))
         .route("/api/v1/subjects/{id}/walks/{uid}/gev.png", get(subjects::picture))
         .route("/api/v1/enrolment", get(enrolment::show).post(enrolment::start).delete(enrolment::cancel))
         .route("/api/v1/enrolment/save", post(enrolment::save));

@@ -6,7 +6,7 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use gait_core::Label;
 use gait_eval::picture;
-use gait_store::{Actor, AuditEntry, Edit, Erasure, PassageQuery, Store, Subject, Uid};
+use gait_store::{Actor, AuditEntry, Edit, Erasure, PassageQuery, Store, Subject, Uid, WalkChoice};
 use serde::Deserialize;
 
 use super::quality::Graded;
@@ -88,6 +88,54 @@ async fn set_enabled(api: State, id: Label, enabled: bool) -> Result<Json<Graded
 ))]
 pub async fn erase(api: State, Path(id): Path<Label>) -> Result<Json<Erasure>> {
     Ok(Json(api.gallery.change(move |store| store.erase(Actor::Api, &id)).await?))
+}
+
+/// Drop a walk for good
+///
+/// With a walk that was taken live go those that were learnt since. It answers 409 for a walk from a config's recording,
+/// or if fewer than two enrolled walks would be left.
+#[cfg_attr(test, utoipa::path(
+    delete, path = "/api/v1/subjects/{id}/walks/{uid}", operation_id = "dropWalk",
+    security(("token" = ["operator"])),
+    params(
+        ("id" = Label, Path, description = "The subject's id, percent-encoded."),
+        ("uid" = Uid, Path, description = "The walk's uid."),
+    ),
+    responses((status = 200, description = "The subject.", body = Graded)),
+))]
+pub async fn drop_walk(api: State, Path((id, uid)): Path<(Label, Uid)>) -> Result<Json<Graded>> {
+    drop_walks(api, id, WalkChoice::Walk(uid.to_string())).await
+}
+
+/// Drop the walks that were added together
+///
+/// It is as if each were dropped, but all or none.
+#[cfg_attr(test, utoipa::path(
+    delete, path = "/api/v1/subjects/{id}/sittings/{uid}", operation_id = "dropSitting",
+    security(("token" = ["operator"])),
+    params(
+        ("id" = Label, Path, description = "The subject's id, percent-encoded."),
+        ("uid" = Uid, Path, description = "The `sitting` of those walks."),
+    ),
+    responses((status = 200, description = "The subject.", body = Graded)),
+))]
+pub async fn drop_sitting(api: State, Path((id, uid)): Path<(Label, Uid)>) -> Result<Json<Graded>> {
+    drop_walks(api, id, WalkChoice::Sitting(uid.to_string())).await
+}
+
+/// Drop all of a subject's learnt walks
+#[cfg_attr(test, utoipa::path(
+    delete, path = "/api/v1/subjects/{id}/learnt-walks", operation_id = "dropLearntWalks",
+    security(("token" = ["operator"])),
+    params(("id" = Label, Path, description = "The subject's id, percent-encoded.")),
+    responses((status = 200, description = "The subject.", body = Graded)),
+))]
+pub async fn drop_learnt(api: State, Path(id): Path<Label>) -> Result<Json<Graded>> {
+    drop_walks(api, id, WalkChoice::Learnt).await
+}
+
+async fn drop_walks(api: State, id: Label, choice: WalkChoice) -> Result<Json<Graded>> {
+    Ok(api.grade(api.gallery.change(move |store| store.drop_walks(Actor::Api, &id, &choice)).await?))
 }
 
 /// Draw a walk's Gait Energy Volume
