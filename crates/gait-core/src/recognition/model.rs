@@ -209,7 +209,6 @@ pub fn robust_weight(distance: f64, size: usize) -> f64 {
 
 #[cfg(test)]
 pub(super) mod tests {
-    use nalgebra::dmatrix;
     use rand::SeedableRng;
     use rand_chacha::ChaCha8Rng;
     use rand_distr::{ChiSquared, Distribution, StandardNormal};
@@ -218,11 +217,15 @@ pub(super) mod tests {
 
     const PLAIN: Quality = Quality { noise: 1.0, usable_log_odds: 4.0 };
 
+    fn square(rows: [f64; 4]) -> DMatrix<f64> {
+        DMatrix::from_row_slice(2, 2, &rows)
+    }
+
     pub fn levels() -> Levels {
         Levels {
-            person: dmatrix![9.0, 2.0; 2.0, 4.0],
-            sitting: dmatrix![0.6, 0.1; 0.1, 0.4],
-            walk: dmatrix![0.3, 0.0; 0.0, 0.5],
+            person: square([9.0, 2.0, 2.0, 4.0]),
+            sitting: square([0.6, 0.1, 0.1, 0.4]),
+            walk: square([0.3, 0.0, 0.0, 0.5]),
         }
     }
 
@@ -276,7 +279,7 @@ pub(super) mod tests {
 
     #[test]
     fn evidence_does_not_depend_on_the_units_or_mixture_of_the_values() {
-        let (plain, change) = (levels(), dmatrix![1000.0, 300.0; -2.0, 0.5]);
+        let (plain, change) = (levels(), square([1000.0, 300.0, -2.0, 0.5]));
         let changed = |covariance: &DMatrix<f64>| &change * covariance * change.transpose();
         let mixed =
             Levels { person: changed(&plain.person), sitting: changed(&plain.sitting), walk: changed(&plain.walk) };
