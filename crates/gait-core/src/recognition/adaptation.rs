@@ -10,6 +10,9 @@ use super::model::{Centre, Levels, Model, Observation, Return, robust_weight};
 const PRIOR_WALKS: f64 = 15.0;
 const PRIOR_PEOPLE: f64 = 25.0;
 const PRIOR_RETURNS: f64 = 40.0;
+/// The variation between days is fitted in this many rounds, to at most this many subjects.
+const REFINEMENTS: usize = 3;
+const MOST_RETURNERS: usize = 300;
 /// One number is learnt sooner than a matrix. So the prior's covariances are first scaled to the site's: that between
 /// walks with this much resistance for each root of a dimension, and that between people by a factor whose logarithm is
 /// expected to have this deviation.
@@ -65,33 +68,38 @@ impl SiteWalks {
         (&self.within + prior * scale * PRIOR_WALKS) / (self.within_freedom + PRIOR_WALKS)
     }
 
-    /// `levels`, with the variation between days refined by how far subjects' later sittings lie from their earlier.
-    pub fn refine(&self, levels: Levels, centre: &Centre) -> Levels {
-        if self.subjects.iter().all(|sittings| sittings.len() < 2) {
-            return levels;
-        }
-        let (model, size) = (Model::new(&levels, centre), levels.walk.nrows());
-        let (mut residuals, mut doubt, mut averaged, mut returns) = (Vec::new(), DVector::zeros(size), 0.0, 0.0);
-        for sittings in &self.subjects {
-            model.believe(sittings, |Return { sitting, values, beliefs, usable }| {
-                let (usable, noise) = (f64::from(usable), f64::from(sitting.quality.noise));
-                let residual = DVector::from_fn(size, |axis, _| f64::from(values[axis] - beliefs[axis].mean[0]));
-                let variance = DVector::from_fn(size, |axis, _| f64::from(beliefs[axis].variance[0]));
-                let distance = residual.component_mul(&residual).component_div(&variance.add_scalar(noise)).sum();
-                residuals.push(residual * (usable * robust_weight(distance, size) / noise).sqrt());
-                doubt += variance * usable / noise;
-                averaged += usable * (1.0 - 1.0 / sitting.walks as f64);
-                returns += usable;
-            });
-        }
-        // A residual holds a sitting, a share of a walk, and the doubt that was left about the person.
-        let expected = &levels.sitting + &levels.walk;
-        let back = &expected * model.axes().transpose().cast();
-        let seen = &back * (scatter(&columns(size, residuals)) - DMatrix::from_diagonal(&doubt)) * back.transpose();
-        let both = (seen + &levels.walk * averaged + expected * PRIOR_RETURNS) / (returns + PRIOR_RETURNS);
-        let sitting = excess(&both, &levels.walk);
-        Levels { person: excess(&(levels.person + levels.sitting), &sitting), sitting, walk: levels.walk }
+    /// `prior`, with the variation between days refined by how far subjects' later sittings lie from their earlier.
+    pub fn refine(&self, prior: &Levels, centre: &Centre) -> Levels {
+        let returners: Vec<_> =
+            self.subjects.iter().filter(|sittings| sittings.len() > 1).take(MOST_RETURNERS).collect();
+        let rounds = if returners.is_empty() { 0 } else { REFINEMENTS };
+        (0..rounds).fold(prior.clone(), |levels, _| refine(&returners, &levels, prior, centre))
     }
+}
+
+/// One round of [`SiteWalks::refine`], which starts from `levels`.
+fn refine(returners: &[&Vec<Observation>], levels: &Levels, prior: &Levels, centre: &Centre) -> Levels {
+    let (model, size) = (Model::new(levels, centre), levels.walk.nrows());
+    let (mut residuals, mut doubt, mut averaged, mut returns) = (Vec::new(), DVector::zeros(size), 0.0, 0.0);
+    for sittings in returners {
+        model.believe(sittings, |Return { sitting, values, beliefs, usable }| {
+            let (usable, noise) = (f64::from(usable), f64::from(sitting.quality.noise));
+            let residual = DVector::from_fn(size, |axis, _| f64::from(values[axis] - beliefs[axis].mean[0]));
+            let variance = DVector::from_fn(size, |axis, _| f64::from(beliefs[axis].variance[0]));
+            let distance = residual.component_mul(&residual).component_div(&variance.add_scalar(noise)).sum();
+            residuals.push(residual * (usable * robust_weight(distance, size) / noise).sqrt());
+            doubt += variance * usable / noise;
+            averaged += usable * (1.0 - 1.0 / sitting.walks as f64);
+            returns += usable;
+        });
+    }
+    // A residual holds a sitting, a share of a walk, and the doubt that was left about the person.
+    let back = (&levels.sitting + &levels.walk) * model.axes().transpose().cast();
+    let seen = &back * (scatter(&columns(size, residuals)) - DMatrix::from_diagonal(&doubt)) * back.transpose();
+    let both =
+        (seen + &levels.walk * averaged + (&prior.sitting + &prior.walk) * PRIOR_RETURNS) / (returns + PRIOR_RETURNS);
+    let sitting = excess(&both, &levels.walk);
+    Levels { person: excess(&(&prior.person + &prior.sitting), &sitting), sitting, walk: prior.walk.clone() }
 }
 
 /// The mean of one subject's sittings, by how far each is to be trusted.
@@ -177,7 +185,7 @@ mod tests {
             let fit = |sittings| {
                 let site = site(&truth, 200, sittings, 0.0);
                 let (levels, centre) = site.levels_and_centre(&levels());
-                ratio(&site.refine(levels, &centre).sitting, &truth.sitting).ln().abs()
+                ratio(&site.refine(&levels, &centre).sitting, &truth.sitting).ln().abs()
             };
             assert!(fit(5) < fit(1) / 2.0, "{factor}: {} {}", fit(5), fit(1));
         }

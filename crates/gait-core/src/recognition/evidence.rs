@@ -147,7 +147,7 @@ impl Term {
             within: scatter(&columns(size, residuals.into_iter().flatten())),
         };
         let (levels, centre) = site.levels_and_centre(&levels);
-        let model = Model::new(&site.refine(levels, &centre), &centre);
+        let model = Model::new(&site.refine(&levels, &centre), &centre);
         let mut blocks =
             vec![Belief { mean: [0.0; LANES], variance: [0.0; LANES] }; gallery.len().div_ceil(LANES) * size];
         for (subject, sittings) in site.subjects.iter().enumerate() {
