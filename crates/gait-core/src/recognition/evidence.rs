@@ -9,10 +9,11 @@ use rayon::prelude::*;
 
 use super::adaptation::SiteWalks;
 use super::algebra::{columns, scatter};
+use super::cues::CUES;
 use super::features::Features;
 use super::maths::softplus;
 use super::model::{Belief, Model, Observation, Probe};
-use super::prior::{Occasion, Prior, TermPrior};
+use super::prior::{Occasion, Prior};
 use super::signs::{SignFactors, regressors};
 use super::sittings::Sittings;
 
@@ -32,7 +33,7 @@ const PRIOR_SIGN_PEOPLE: f32 = 2.0;
 #[derive(Debug)]
 pub struct Evidence {
     /// What each occasion's sum starts from.
-    offsets: [f32; 2],
+    offset: f32,
     /// What is taken off each subject's score: see [`SITTINGS_DOUBT`].
     doubts: Vec<f32>,
     /// The signs of an ordinary walk at this site.
@@ -72,13 +73,13 @@ impl Evidence {
         let usual_signs = usual_signs(gallery.iter().filter_map(|sittings| sittings.first()));
         let gallery: Vec<_> = gallery.iter().map(|sittings| Sitting::all(sittings, &usual_signs)).collect();
         let terms = Occasion::ALL.into_par_iter().flat_map(|occasion| {
-            let counted = prior.terms(occasion).par_iter().enumerate().filter(|(_, term)| term.weight > 0.0);
+            let counts = move |&cue: &usize| CUES[cue].is_lasting || occasion == Occasion::SameSitting;
+            let cues = (0..CUES.len().min(prior.weights.len())).into_par_iter().filter(counts);
             let gallery = &gallery;
-            counted.map(move |(cue, term)| Term::fit(cue, occasion, term, gallery))
+            cues.map(move |cue| Term::fit(cue, occasion, prior, gallery))
         });
-        let offsets = prior.occasions.each_ref().map(|occasion| DISCOUNT * occasion.offset);
         let doubts = gallery.iter().map(|sittings| doubt(sittings.len(), gallery.len())).collect();
-        Self { offsets, doubts, terms: terms.collect(), usual_signs }
+        Self { offset: DISCOUNT * prior.offset, doubts, terms: terms.collect(), usual_signs }
     }
 
     /// The evidence that `probe` is each subject's.
@@ -92,7 +93,7 @@ impl Evidence {
         let mut scores = vec![vec![0.0; self.doubts.len()]; probes.len()];
         for (block, first) in (0..self.doubts.len()).step_by(LANES).enumerate() {
             for (probe, scores) in probes.iter().zip(&mut scores) {
-                let evidence = weigh(probe, block, self.offsets);
+                let evidence = weigh(probe, block, self.offset);
                 for ((score, doubt), evidence) in scores[first..].iter_mut().zip(&self.doubts[first..]).zip(evidence) {
                     *score = evidence - doubt;
                 }
@@ -103,12 +104,12 @@ impl Evidence {
 
     /// The evidence that `probe` is one subject's.
     pub fn score(&self, probe: &Features, subject: usize) -> f32 {
-        weigh(&self.probes(probe), subject / LANES, self.offsets)[subject % LANES] - self.doubts[subject]
+        weigh(&self.probes(probe), subject / LANES, self.offset)[subject % LANES] - self.doubts[subject]
     }
 
     /// The evidence that `probe` is by whoever made `sittings`, who need not be in the gallery.
     pub fn compare(&self, probe: &Features, sittings: &Sittings) -> f32 {
-        let mut sums = self.offsets;
+        let mut sums = [self.offset; 2];
         for Item { occasion, weight, evidence, .. } in self.itemise(probe, sittings) {
             sums[occasion as usize] += weight * evidence;
         }
@@ -137,7 +138,8 @@ impl Evidence {
 }
 
 impl Term {
-    fn fit(cue: usize, occasion: Occasion, prior: &TermPrior, gallery: &[Vec<Sitting>]) -> Self {
+    fn fit(cue: usize, occasion: Occasion, prior: &Prior, gallery: &[Vec<Sitting>]) -> Self {
+        let (weight, prior) = (DISCOUNT * prior.weights[cue], &prior.terms(occasion)[cue]);
         let levels = prior.levels();
         let size = levels.walk.nrows();
         let residuals: Vec<_> = gallery.iter().flatten().map(|sitting| sitting.residuals(cue)).collect();
@@ -156,7 +158,7 @@ impl Term {
                 block.variance[subject % LANES] = belief.variance[0];
             }
         }
-        Self { cue, occasion, weight: DISCOUNT * prior.weight, signs: prior.signs.clone(), model, blocks }
+        Self { cue, occasion, weight, signs: prior.signs.clone(), model, blocks }
     }
 }
 
@@ -220,8 +222,8 @@ pub fn best(scores: &[f32], count: usize) -> Vec<usize> {
 }
 
 #[multiversion(targets = "simd")]
-fn weigh(probes: &[(&Term, Probe)], block: usize, offsets: [f32; 2]) -> [f32; LANES] {
-    let mut sums = offsets.map(|offset| [offset; LANES]);
+fn weigh(probes: &[(&Term, Probe)], block: usize, offset: f32) -> [f32; LANES] {
+    let mut sums = [[offset; LANES]; 2];
     for (term, probe) in probes {
         let evidence = probe.evidence(&term.blocks[block * probe.values.len()..]);
         sums[term.occasion as usize]

@@ -79,8 +79,6 @@ pub(super) struct TermPrior {
     /// Between people, between sittings, and between walks.
     pub covariances: [StoredMatrix; 3],
     pub signs: SignFactors,
-    /// Cues overlap, so each counts for well under one.
-    pub weight: f32,
 }
 
 impl TermPrior {
@@ -90,15 +88,6 @@ impl TermPrior {
     }
 }
 
-/// All the cues on one occasion.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct OccasionPrior {
-    /// One for each of [`CUES`].
-    pub terms: Vec<TermPrior>,
-    /// Added to their weighted sum.
-    pub offset: f32,
-}
-
 /// All that training learns.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prior {
@@ -106,7 +95,12 @@ pub struct Prior {
     pub(super) cues: Vec<Projection>,
     pub(super) signs: Projection,
     pub(super) volume: Projection,
-    pub(super) occasions: [OccasionPrior; 2],
+    /// For each [`Occasion`], one for each cue.
+    pub(super) terms: [Vec<TermPrior>; 2],
+    /// One for each cue. They overlap, so each counts for well under one.
+    pub(super) weights: Vec<f32>,
+    /// Added to the cues' weighted sum.
+    pub(super) offset: f32,
     /// The first walk of the training, as it was measured then.
     pub(super) witness: Measures,
 }
@@ -151,7 +145,7 @@ impl Prior {
     }
 
     pub(super) fn terms(&self, occasion: Occasion) -> &[TermPrior] {
-        &self.occasions[occasion as usize].terms
+        &self.terms[occasion as usize]
     }
 }
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::cues::{CUES, Measures};
 use super::features::Features;
-use super::prior::{Occasion, OccasionPrior, Prior};
+use super::prior::{Occasion, Prior};
 
 /// Fewer people cannot show the covariances of the larger cues.
 pub const FEWEST_PEOPLE: usize = 100;
@@ -47,7 +47,9 @@ pub fn learn(sites: &[Vec<TrainingPerson>]) -> Option<Prior> {
         cues: (0..CUES.len()).into_par_iter().map(|cue| projections::cue(cue, &people)).collect(),
         signs: projections::signs(&people),
         volume: projections::volume(&people),
-        occasions: Default::default(),
+        terms: Default::default(),
+        weights: vec![1.0; CUES.len()],
+        offset: 0.0,
         witness: people[0].enrolment[0].clone(),
     };
     let project = |person: &TrainingPerson| TrainingPerson {
@@ -56,12 +58,8 @@ pub fn learn(sites: &[Vec<TrainingPerson>]) -> Option<Prior> {
         other_days: person.other_days.iter().map(|walk| prior.features(walk)).collect(),
     };
     let sites: Vec<Site> = sites.iter().map(|site| site.iter().map(project).collect()).collect();
-    prior.occasions = Occasion::ALL.map(|occasion| OccasionPrior {
-        terms: (0..CUES.len()).into_par_iter().map(|cue| terms::learn(cue, occasion, &sites)).collect(),
-        offset: 0.0,
-    });
-    for occasion in Occasion::ALL {
-        weights::learn(&mut prior, occasion, &sites);
-    }
+    prior.terms = Occasion::ALL
+        .map(|occasion| (0..CUES.len()).into_par_iter().map(|cue| terms::learn(cue, occasion, &sites)).collect());
+    weights::learn(&mut prior, &sites);
     Some(prior)
 }

@@ -8,7 +8,6 @@ use nalgebra::{DMatrix, DVector};
 use super::Site;
 use super::regression::{least_squares, newton_step, probabilities, weighted_scatter};
 use crate::recognition::algebra::{columns, excess, scatter, whitener, widen};
-use crate::recognition::cues::CUES;
 use crate::recognition::evidence::usual_signs;
 use crate::recognition::model::{Centre, Levels, Model, Observation, Quality, robust_weight};
 use crate::recognition::prior::{Occasion, StoredMatrix, TermPrior};
@@ -76,7 +75,6 @@ impl Walks {
     }
 }
 
-/// Its weight is one if it counts on this occasion, and else zero.
 pub fn learn(cue: usize, occasion: Occasion, sites: &[Site]) -> TermPrior {
     let mut walks = Walks::default();
     sites.iter().for_each(|site| walks.add(site, cue, occasion));
@@ -106,7 +104,6 @@ pub fn learn(cue: usize, occasion: Occasion, sites: &[Site]) -> TermPrior {
     TermPrior {
         covariances: [&levels.person, &levels.sitting, &levels.walk].map(StoredMatrix::new),
         signs: SignFactors { noise: noise_factors.cast().data.into(), usable: usable_factors.cast().data.into() },
-        weight: f32::from(CUES[cue].is_lasting || occasion == Occasion::SameSitting),
     }
 }
 

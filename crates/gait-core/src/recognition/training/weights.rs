@@ -27,20 +27,20 @@ const LATER_DAYS: [usize; 4] = [0, 2, 0, 4];
 const CONSTANT: usize = CUES.len();
 const INPUTS: usize = CUES.len() + 1;
 
-/// Sets an occasion's weights and offset by logistic regression.
-pub fn learn(prior: &mut Prior, occasion: Occasion, sites: &[Site]) {
-    let later_days =
-        |number: usize| if occasion == Occasion::AnotherDay { LATER_DAYS[number % LATER_DAYS.len()] } else { 0 };
-    let trials =
-        sites.par_iter().enumerate().flat_map_iter(|(number, site)| trials(prior, occasion, site, later_days(number)));
+/// Sets the weights and the offset by logistic regression on other days' probes.
+///
+/// Within a sitting the simulator's people are told apart almost without error, which would fix no weight. So a cue
+/// counts as much there as on another day, or as the average cue if it does not last.
+pub fn learn(prior: &mut Prior, sites: &[Site]) {
+    let numbered = sites.par_iter().enumerate();
+    let trials = numbered.flat_map_iter(|(number, site)| trials(prior, site, LATER_DAYS[number % LATER_DAYS.len()]));
     let (inputs, targets): (Vec<_>, Vec<_>) = trials.unzip();
     let (inputs, targets) = (DMatrix::from_columns(&inputs), DVector::from_vec(targets));
     let (genuine, all) = (targets.sum(), targets.len() as f64);
     let weights =
         targets.map(|target: f64| if target > 0.0 { genuine.recip() } else { STRANGER_ODDS / (all - genuine) });
 
-    let prior = &mut prior.occasions[occasion as usize];
-    let counted = DVector::from_fn(INPUTS, |row, _| prior.terms.get(row).map_or(0.0, |term| f64::from(term.weight)));
+    let counted = DVector::from_fn(INPUTS, |row, _| f64::from(CUES.get(row).is_some_and(|cue| cue.is_lasting)));
     let spread = DMatrix::from_diagonal(&counted) - &counted * counted.transpose() / counted.sum();
     let penalty = spread * RIDGE + DMatrix::identity(INPUTS, INPUTS) * FAINT_RIDGE;
     let mut factors = &counted / counted.sum();
@@ -48,13 +48,15 @@ pub fn learn(prior: &mut Prior, occasion: Occasion, sites: &[Site]) {
     for _ in 0..NEWTON_STEPS {
         newton_step(&mut factors, &inputs, &targets, &weights, &penalty);
     }
-    prior.terms.iter_mut().zip(&factors).for_each(|(term, &weight)| term.weight *= weight as f32);
+    let average = factors.dot(&counted) / counted.sum();
+    prior.weights =
+        CUES.iter().zip(&factors).map(|(cue, &weight)| if cue.is_lasting { weight } else { average } as f32).collect();
     prior.offset = (factors[CONSTANT] + STRANGER_ODDS.ln()) as f32;
 }
 
 /// Enrols half of a site as a door would, and then the other half. Gives the inputs of each probe against a subject,
 /// and one if it is their own or zero if it is a stranger's.
-fn trials(prior: &Prior, occasion: Occasion, site: &Site, later_days: usize) -> Vec<(DVector<f64>, f64)> {
+fn trials(prior: &Prior, site: &Site, later_days: usize) -> Vec<(DVector<f64>, f64)> {
     let (first, second) = site.split_at(site.len() / 2);
     let mut trials = Vec::new();
     for (subjects, strangers) in [(first, second), (second, first)] {
@@ -63,9 +65,11 @@ fn trials(prior: &Prior, occasion: Occasion, site: &Site, later_days: usize) -> 
         for (subject, sittings) in subjects.iter().zip(&gallery) {
             let walkers = strangers.iter().take(STRANGERS).map(|stranger| (stranger, 0.0)).chain([(subject, 1.0)]);
             for (walker, target) in walkers {
-                for probe in walker.probes(occasion).iter().skip(later_days) {
+                for probe in walker.other_days.iter().skip(later_days) {
                     let mut inputs = DVector::zeros(INPUTS);
-                    for item in evidence.itemise(probe, sittings).iter().filter(|item| item.occasion == occasion) {
+                    for item in
+                        evidence.itemise(probe, sittings).iter().filter(|item| item.occasion == Occasion::AnotherDay)
+                    {
                         inputs[item.cue] = item.evidence.into();
                     }
                     inputs[CONSTANT] = 1.0;
