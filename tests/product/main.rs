@@ -21,6 +21,7 @@ mod endurance;
 mod enrolment;
 mod evaluate;
 mod events;
+mod everyday;
 mod formats;
 mod fuzz_seeds;
 mod hostile_input;

@@ -13,7 +13,7 @@ const PEOPLE: usize = 12;
 
 /// Three walks to enrol, one more that day, and one on another.
 static WALKS: LazyLock<Vec<[Walk; 5]>> = LazyLock::new(|| {
-    let walks = |person| [(0, 0), (0, 1), (0, 2), (0, 3), (1, 4)].map(|(day, walk)| film(walker(person, day, walk)));
+    let walks = |person| [(0, 0), (0, 1), (0, 2), (0, 3), (1, 4)].map(|(day, walk)| walk_of(walker(person, day, walk)));
     // Its own pool: a thread of the shared one, waiting here, could be given a job that waits here too.
     rayon::ThreadPoolBuilder::new().build().unwrap().install(|| (0..PEOPLE).into_par_iter().map(walks).collect())
 });
@@ -24,7 +24,7 @@ fn walker(person: usize, day: u64, walk: u64) -> Walker {
     Walker::new(&Person::new(100 + person as u64), day, walk)
 }
 
-fn film(walker: Walker) -> Walk {
+fn walk_of(walker: Walker) -> Walk {
     at_door(&Scene::new(1, [walker]), Recogniser::default()).remove(0).walk
 }
 

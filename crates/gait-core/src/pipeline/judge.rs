@@ -64,8 +64,9 @@ impl Judge {
             Look::Halted => decision.outcome.is_ok(),
             Look::Due | Look::Last => true,
         };
-        if look == Look::Due && decision.in_doubt && !wants_all && !in_place {
-            visit.stage = Stage::Doubting;
+        let wants_more = self.settings.whole_walks || (decision.in_doubt && !wants_all);
+        if look == Look::Due && wants_more && !in_place {
+            visit.stage = Stage::Overdue;
         } else if is_settled {
             self.report(visit, decision, Some(sample));
         }

@@ -49,7 +49,7 @@ pub struct Settings {
     pub doorway: Doorway,
     /// How many candidates a passage lists.
     pub candidates: usize,
-    /// Waits for the end of the lane even when the verdict is clear before, as enrolment wants.
+    /// Waits until a step past the end of the lane even when the verdict is clear before, as enrolment wants.
     pub whole_walks: bool,
     /// The clock by which to measure [`Timings`], if they are wanted.
     pub stopwatch: Option<Stopwatch>,

@@ -8,7 +8,7 @@ pub const LEAST_ADVANCE_M: f32 = 1.0;
 /// The first look at an approach is after about a cycle and a half, and later ones a step apart.
 const FIRST_LOOK_M: f32 = 2.0;
 const NEXT_LOOK_M: f32 = 0.7;
-/// How far past the lane's near end a walk in doubt is followed.
+/// How far past the lane's near end an overdue walk is followed.
 const GRACE_M: f32 = 0.6;
 /// Nearer than this, no mounting sees enough of the legs.
 const CLOSEST_M: f32 = 1.3;
@@ -42,8 +42,8 @@ pub enum Stage {
     Watching {
         next_look: f64,
     },
-    /// The verdict was a near miss, and waits for one more step.
-    Doubting,
+    /// The verdict waits for one more step: it was a close call, or the walk is to be enrolled.
+    Overdue,
     Judged {
         number: u64,
     },
@@ -116,7 +116,10 @@ impl Visit {
         let (approached, range_m) = (self.has_approached(), self.track.range_m());
         let next_look = match &mut self.stage {
             Stage::Watching { next_look } => next_look,
-            Stage::Doubting => return (range_m < (lane.near_m - GRACE_M).max(CLOSEST_M)).then_some(Look::Last),
+            Stage::Overdue => {
+                let has_stopped = self.track.motion() != Activity::Approaching;
+                return (has_stopped || range_m < (lane.near_m - GRACE_M).max(CLOSEST_M)).then_some(Look::Last);
+            }
             Stage::Judged { .. } => return None,
         };
         let (extent_m, extent_s) = self.crops.extent();
@@ -210,8 +213,15 @@ mod tests {
 
     #[test]
     fn a_walk_in_doubt_has_its_last_look_a_step_later() {
-        let looks = Script { after_due: Some(Stage::Doubting), ..APPROACH }.looks(slide(3.5, 1.4));
+        let looks = Script { after_due: Some(Stage::Overdue), ..APPROACH }.looks(slide(3.5, 1.4));
         assert_ranges(&looks[..2], &[(Look::Due, 2.2), (Look::Last, 1.6)]);
+    }
+
+    #[test]
+    fn an_overdue_walker_who_stops_short_is_not_kept_waiting() {
+        let path_m = slide(3.5, 1.9).chain(repeat_n(1.9, 20));
+        let looks = Script { after_due: Some(Stage::Overdue), ..APPROACH }.looks(path_m);
+        assert_ranges(&looks[..2], &[(Look::Due, 2.2), (Look::Last, 1.9)]);
     }
 
     #[test]

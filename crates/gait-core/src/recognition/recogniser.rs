@@ -16,8 +16,10 @@ use crate::walker::WalkKind;
 const CLEAR_LEAD: f32 = 2.0;
 /// Each look at an unfinished walk is another chance for a stranger, so it needs this much more evidence.
 const CONCLUSIVE: f32 = 4.0;
-/// A walk that misses the threshold by less than this is in doubt.
+/// A walk that misses the threshold by less than the first, or passes it by less than the second, is in doubt. So a
+/// close call is settled by the longer walk alone, and a stranger seldom has two chances.
 const NEAR_MISS: f32 = 3.0;
+const NEAR_PASS: f32 = 1.0;
 /// After repeated rejections, the error rates are this many times lower.
 const WARINESS: f64 = 10.0;
 /// Two walks with more evidence than this between them are taken for one person's, whether enrolled or not.
@@ -141,7 +143,8 @@ impl Recogniser {
                 .ok_or(Reason::ClaimRejected),
         };
         let candidate = |&index: &usize| Candidate { subject: self.subjects[index].id.clone(), score: scores[index] };
-        let in_doubt = outcome.is_err() && evidence.iter().any(|&evidence| evidence > threshold - NEAR_MISS);
+        let is_above = |margin: f32| evidence.iter().any(|&evidence| evidence > threshold + margin);
+        let in_doubt = is_above(-NEAR_MISS) && (outcome.is_err() || !is_above(NEAR_PASS));
         Decision { outcome, in_doubt, candidates: order.iter().take(question.candidates).map(candidate).collect() }
     }
 

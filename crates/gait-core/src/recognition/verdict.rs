@@ -111,7 +111,7 @@ pub struct Decision {
     pub outcome: Result<Match, Reason>,
     /// The best subjects, best first.
     pub candidates: Vec<Candidate>,
-    /// Whether it names no one, but so narrowly that more of the walk could change that.
+    /// Whether it is so close a call that more of the walk could change it.
     pub in_doubt: bool,
 }
 
