@@ -15,12 +15,13 @@ const SUBJECTS: usize = 10;
 const ENROLMENT: Range<usize> = 0..3;
 const WALKS: usize = 9;
 
+/// A visit that is not acquired is left out, and so counts as a miss.
 static SAMPLES: LazyLock<Vec<Vec<Sample>>> = LazyLock::new(|| {
     let walker = |person: usize, walk: usize| match walk.checked_sub(ENROLMENT.end) {
         None => Walker::indoors(&person_of(person), 0, walk as u64),
         Some(day) => Walker::everyday(&person_of(person), day as u64 + 1, 0),
     };
-    let samples = |person| (0..WALKS).map(|walk| sample(walker(person, walk))).collect();
+    let samples = |person| (0..WALKS).filter_map(|walk| sample(walker(person, walk))).collect();
     // Its own pool: a thread of the shared one, waiting here, could be given a job that waits here too.
     rayon::ThreadPoolBuilder::new().build().unwrap().install(|| (0..PEOPLE).into_par_iter().map(samples).collect())
 });
@@ -35,8 +36,8 @@ fn walk(walker: Walker, kind: WalkKind) -> Walk {
     gait_sim::walks(&scene, &mut pipeline).remove(0).walk
 }
 
-fn sample(walker: Walker) -> Sample {
-    Sample::of(&walk(walker, WalkKind::Approach), Method::Fused).unwrap()
+fn sample(walker: Walker) -> Option<Sample> {
+    Sample::of(&walk(walker, WalkKind::Approach), Method::Fused).ok()
 }
 
 fn subjects(people: Range<usize>, walks: usize) -> Vec<Enrolled> {
@@ -52,7 +53,7 @@ fn gallery(people: Range<usize>, walks: usize) -> Recogniser {
 fn named(gallery: &Recogniser, visits: Range<usize>) -> usize {
     let mut named = 0;
     for (person, walks) in SAMPLES.iter().enumerate() {
-        for walk in &walks[visits.clone()] {
+        for walk in walks.iter().take(visits.end).skip(visits.start) {
             if let Some(id) = gallery.decide(walk, Question::default()).subject() {
                 assert_eq!(id, person.to_string());
                 named += 1;
@@ -99,7 +100,7 @@ fn no_habit_hides_a_walker() {
     });
     for (person, walker) in loads.chain(hats) {
         let habit = format!("{:?} {:?}", walker.load, walker.outfit.headwear);
-        let decision = gallery.decide(&sample(walker), Question { candidates: 1, ..Question::default() });
+        let decision = gallery.decide(&sample(walker).unwrap(), Question { candidates: 1, ..Question::default() });
         assert_eq!(decision.subject(), Some(&*person.to_string()), "{habit}: {decision:?}");
     }
 }

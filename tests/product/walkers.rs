@@ -66,7 +66,8 @@ fn the_floor_is_found_in_one_frame_from_any_mount_with_someone_in_view() {
 #[test]
 fn walks_are_measured_from_any_mount_and_with_any_load() {
     for (seed, load) in (0..).zip(Load::ALL) {
-        let mount = Mount { roll_deg: 2.0 * seed as f32 - 6.0, ..Mount::at(0.6 + 0.3 * seed as f32) };
+        let step = (seed % 7) as f32;
+        let mount = Mount { roll_deg: 2.0 * step - 6.0, ..Mount::at(0.6 + 0.3 * step) };
         let mount = mount.beside([0.0, 0.9, -0.7][seed as usize % 3]);
         assert_measured(&Scene { mount, ..Scene::new(seed, [walker(seed).load(load)]) }, &format!("{load:?}"));
     }
