@@ -30,9 +30,6 @@ impl Screen {
         });
         let id = subject.map(Label::to_string).or_else(|| owner_of(folder, config)).unwrap_or_default();
         let mut screen = Self { trusted: preview.samples_of(&id), gallery: preview.recogniser, id };
-        if screen.gallery.subjects().len() == 0 {
-            screen.gallery = Arc::new(Recogniser::fit(config.recognition, Vec::new()));
-        }
         if screen.trusted.is_empty() {
             let earlier = walks_already_in(folder, config);
             let doubts = screen.doubts(earlier.iter().collect());

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use self::agreement::{Bars, Weigh};
-use super::{Enrolled, Recogniser, Sample};
+use super::{Recogniser, Sample};
 
 /// Two walks of one sitting score far above this, and about one stranger in two hundred does.
 const SAME_WALKER: f32 = 3.3;
@@ -62,11 +62,6 @@ pub struct Finding {
 
 /// Screens walks that were taken at one sitting while an operator watched. Gives the doubt about each, if any.
 pub fn screen_sitting(gallery: &Recogniser, offer: &Offer) -> Vec<Option<Doubt>> {
-    if gallery.subjects().len() == 0 && !offer.offered.is_empty() {
-        let samples = offer.trusted.iter().chain(&offer.offered).copied().cloned().collect();
-        let alone = Recogniser::fit(gallery.params(), vec![Enrolled { id: offer.id.to_owned(), samples }]);
-        return screen_sitting(&alone, offer);
-    }
     let scale = Scale { gallery, offer };
     let mut doubts = vec![None; offer.offered.len()];
     let mut groups = agreement::group_by_walker(&scale, doubts.len(), SAME_WALKER);
@@ -155,10 +150,7 @@ fn needed_against_all(gallery: &Recogniser, rate: f64) -> f32 {
 
 /// No walks are no evidence for anyone.
 fn compare(gallery: &Recogniser, probe: &Sample, walks: &[&Sample]) -> f32 {
-    // Fitted on these walks alone, so that a stranger's walk in the gallery cannot loosen the comparison.
-    let samples = walks.iter().take(MOST_COMPARED).copied().cloned().collect();
-    let alone = Recogniser::fit(gallery.params(), vec![Enrolled { id: String::new(), samples }]);
-    alone.evidence(probe).next().map_or(f32::NEG_INFINITY, |(_, evidence)| evidence)
+    if walks.is_empty() { f32::NEG_INFINITY } else { gallery.compare(probe, &walks[..walks.len().min(MOST_COMPARED)]) }
 }
 
 impl<'a> Offer<'a> {
