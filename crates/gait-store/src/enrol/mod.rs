@@ -213,8 +213,8 @@ impl<W: Send> Plan<W> {
             Err(report) => Draft::untouched(report, None),
             Ok(intake) => {
                 let mut draft = Draft::new(intake, Origin::of(config));
-                if let Some((gallery, samples)) = &screened {
-                    screen::drop_orphaned_learnt(&mut draft, gallery, samples);
+                if let Some((screening, samples)) = &screened {
+                    screen::drop_orphaned_learnt(&mut draft, screening, samples);
                 }
                 draft
             }

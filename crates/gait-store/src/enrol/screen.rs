@@ -1,9 +1,9 @@
-//! Putting the walks that a config's recordings gave to [`screening`], before any of them is enrolled.
+//! Putting the walks that a config's recordings gave to [`Screening`], before any of them is enrolled.
 
 use std::collections::HashMap;
 
-use gait_core::recognition::screening::{self, Doubt, Finding, Offer};
-use gait_core::recognition::{Enrolled, Params, Recogniser, Sample};
+use gait_core::recognition::screening::{Doubt, Finding, Listed, Offer, Screening};
+use gait_core::recognition::{Enrolled, Params, Sample};
 
 use super::draft::{Draft, Intake};
 use crate::{Samples, StoredWalk, Subject};
@@ -17,38 +17,33 @@ pub(super) fn is_needed<W>(intakes: &[&mut Intake<W>]) -> bool {
     intakes.iter().any(|intake| intake.offered().next().is_some() || intake.is_revived() || may_orphan_learnt(intake))
 }
 
-/// Gives each intake its finding. `others` are the rest of those whom the door will recognise. Returns the gallery that
-/// they were judged by.
+/// Gives each intake its finding. `others` are the rest of those whom the door will recognise.
 pub(super) fn screen<W>(
     intakes: &mut [&mut Intake<W>],
     others: &[&Subject],
     samples: &Samples,
     params: Params,
-) -> Recogniser {
+) -> Screening {
     let of = |walks: Vec<&StoredWalk>| walks.into_iter().filter_map(|walk| samples.get(&walk.uid)).collect::<Vec<_>>();
     let mut people = Vec::new();
     for intake in intakes.iter() {
         let offer = Offer { id: intake.id(), trusted: of(intake.trusted()), offered: intake.offered().collect() };
         let is_new = offer.trusted.is_empty() || intake.is_revived();
-        people.push((offer, is_new));
+        people.push(Listed { offer, is_new });
     }
     for subject in others {
         let offer = Offer { id: &subject.id, trusted: of(subject.walks.iter().collect()), offered: Vec::new() };
-        people.push((offer, false));
+        people.push(Listed { offer, is_new: false });
     }
-    let enrolled = |(Offer { id, trusted, offered }, _): &(Offer, bool)| Enrolled {
-        id: (*id).to_owned(),
-        samples: trusted.iter().chain(offered).copied().cloned().collect(),
-    };
-    let gallery = Recogniser::fit(params, people.iter().map(enrolled).collect());
-    let findings = screening::screen_listed(&gallery, &people);
+    let screening = Screening::new(params, &people);
+    let findings = screening.findings(&people);
     for (intake, mut finding) in intakes.iter_mut().zip(findings) {
         if intake.stored.is_some() && intake.trusted().is_empty() {
             keep_all_or_none(&mut finding);
         }
         intake.finding = finding;
     }
-    gallery
+    screening
 }
 
 /// Walks that were to replace a whole enrolment were never compared with it, so too few of them must not be added to it.
@@ -59,7 +54,7 @@ fn keep_all_or_none(finding: &mut Finding) {
 }
 
 /// Once an operator's walk has gone, drops each learnt walk that the rest do not bear out.
-pub(super) fn drop_orphaned_learnt<W>(draft: &mut Draft<W>, gallery: &Recogniser, samples: &Samples) {
+pub(super) fn drop_orphaned_learnt<W>(draft: &mut Draft<W>, screening: &Screening, samples: &Samples) {
     let (Some(before), Some(after)) = (&draft.before, &mut draft.after) else { return };
     if before.enrolled_walks().all(|walk| after.walks.contains(walk)) {
         return;
@@ -67,7 +62,7 @@ pub(super) fn drop_orphaned_learnt<W>(draft: &mut Draft<W>, gallery: &Recogniser
     let fresh: &HashMap<_, (W, Sample)> = &draft.fresh;
     let sample = |walk: &StoredWalk| fresh.get(&walk.uid).map(|(_, sample)| sample).or(samples.get(&walk.uid));
     let enrolled: Vec<_> = after.enrolled_walks().filter_map(sample).collect();
-    let agrees = |walk: &StoredWalk| sample(walk).is_some_and(|walk| screening::still_agrees(gallery, walk, &enrolled));
+    let agrees = |walk: &StoredWalk| sample(walk).is_some_and(|walk| screening.still_agrees(walk, &enrolled));
     after.walks.retain(|walk| !walk.is_learnt || agrees(walk));
     draft.report.walks = after.walks.len();
 }
