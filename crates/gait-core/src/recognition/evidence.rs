@@ -26,6 +26,8 @@ const DISCOUNT: f32 = 0.75;
 /// The better a subject is known, the more their scores rest on knowing how the site's people differ. So this is taken
 /// off for each factor of e in their sittings, divided by the root of the gallery's size.
 const SITTINGS_DOUBT: f32 = 2.2;
+/// This many sittings are plenty to show how walks differ within one.
+const MOST_SITTINGS: usize = 1000;
 /// The simulator's usual signs count as those of this many of a site's own people.
 const PRIOR_SIGN_PEOPLE: f32 = 2.0;
 
@@ -142,7 +144,7 @@ impl Term {
         let (weight, prior) = (DISCOUNT * prior.weights[cue], &prior.terms(occasion)[cue]);
         let levels = prior.levels();
         let size = levels.walk.nrows();
-        let residuals: Vec<_> = gallery.iter().flatten().map(|sitting| sitting.residuals(cue)).collect();
+        let residuals: Vec<_> = gallery.iter().flatten().take(MOST_SITTINGS).map(|sitting| sitting.residuals(cue)).collect();
         let site = SiteWalks {
             subjects: gallery.iter().map(|sittings| observe(cue, occasion, &prior.signs, sittings)).collect(),
             within_freedom: residuals.iter().map(|walks| walks.len().saturating_sub(1)).sum::<usize>() as f64,

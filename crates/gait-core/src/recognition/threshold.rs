@@ -20,7 +20,7 @@ use crate::walker::WalkKind;
 const MARGIN: f32 = 4.2;
 /// The site's tail is read at this share of the rate that is promised. The rest allows for the error of that reading,
 /// and for the second look at a near miss.
-const AIM: f32 = 0.7;
+const AIM: f32 = 0.5;
 /// With this many pairs of subjects, the threshold lies halfway from the bound to the site's own.
 const HALF_TRUST_PAIRS: f32 = 30.0;
 /// The tail of the strangers' scores is fitted to this top share of them.
