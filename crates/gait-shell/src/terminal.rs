@@ -8,7 +8,7 @@ use console::style;
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Level, Subscriber};
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
@@ -38,7 +38,8 @@ pub fn init(verbose: u8, quiet: bool, form: LogForm) {
         1 => LevelFilter::DEBUG,
         _ => LevelFilter::TRACE,
     };
-    let filter = EnvFilter::builder().with_default_directive(level.into()).from_env_lossy();
+    let asked = std::env::var("RUST_LOG").ok().filter(|targets| !targets.is_empty());
+    let filter = asked.and_then(|targets| targets.parse().ok()).unwrap_or_else(|| Targets::new().with_default(level));
     let logs = tracing_subscriber::registry().with(filter);
     let stderr = tracing_subscriber::fmt::layer().with_ansi(false).log_internal_errors(false).with_writer(|| Stderr);
     match form {
