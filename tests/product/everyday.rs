@@ -64,10 +64,14 @@ fn named(gallery: &Recogniser, visits: Range<usize>) -> usize {
 }
 
 #[test]
-fn most_everyday_visits_are_named_and_more_once_other_days_are_enrolled() {
+fn most_everyday_visits_are_named_and_more_surely_once_other_days_are_enrolled() {
     let later = 6..WALKS;
-    let [once, often] = [ENROLMENT.end, later.start].map(|walks| named(&gallery(0..SUBJECTS, walks), later.clone()));
-    assert!(once >= 20 && often > once && often >= 27, "{once} and {often} of 30");
+    let [once, often] = [ENROLMENT.end, later.start].map(|walks| {
+        let gallery = gallery(0..SUBJECTS, walks);
+        let own = |person: usize| gallery.evidence(&SAMPLES[person][later.start]).nth(person).unwrap().1;
+        (named(&gallery, later.clone()), (0..SUBJECTS).map(own).sum::<f32>() / SUBJECTS as f32)
+    });
+    assert!(once.0 >= 26 && often.0 >= 26 && often.1 > once.1 + 0.5, "{once:?} and {often:?}");
 }
 
 #[test]
