@@ -1,6 +1,6 @@
 //! `gaitd enroll --live`, and the rules by which it takes walks.
 
-use gait_sim::{Company, Person, Scene, Top, Walker};
+use gait_sim::{Company, Load, Person, Scene, Top, Walker};
 
 use crate::support::Sandbox;
 use crate::support::api::ANY_PORT;
@@ -90,6 +90,10 @@ fn a_colleague_costs_their_own_walks_and_cannot_be_enrolled_again() {
 #[needs(kinect, python)]
 #[test]
 fn someone_turned_away_in_a_coat_has_walks_added_and_is_admitted_in_another() {
+    // A coat alone seldom keeps Ada out. On these days a padded one does, when she hurries with her hands in its pockets.
+    const DAY: u64 = 10;
+    const ANOTHER_DAY: u64 = 5;
+    const PADDING_M: f32 = 0.05;
     let rig = kinect();
     let site = Sandbox::new();
     site.record_ada();
@@ -97,23 +101,25 @@ fn someone_turned_away_in_a_coat_has_walks_added_and_is_admitted_in_another() {
     let mut daemon = site.daemon(Some(&rig));
     let api = site.api(&daemon, "operator");
     let mut come_in_a_coat = |day, number| {
-        rig.play(Scene::new(1, [Walker::new(&Person::new(1), day, number).top(Top::Coat)]).frames());
+        let mut walker = Walker::new(&Person::new(1), day, number).top(Top::Coat).load(Load::Pockets).pace(1.25);
+        walker.outfit.top_slack_m += PADDING_M;
+        rig.play(Scene::new(1, [walker]).frames());
         daemon.await_event("passage")
     };
-    assert_eq!(come_in_a_coat(1, 0)["verdict"], "unknown");
+    assert_eq!(come_in_a_coat(DAY, 0)["verdict"], "unknown");
 
     api.send("POST enrolment", r#"{"id": "ada", "walks": 2}"#).is(201);
-    (1..3).for_each(|number| drop(come_in_a_coat(1, number)));
+    (1..3).for_each(|number| drop(come_in_a_coat(DAY, number)));
     eventually("both walks", || (api.get("enrolment")["stage"] == "ready").then_some(()));
     let walks = api.call("POST enrolment/save").is(200).json()["walks"].clone();
-    let passage = come_in_a_coat(2, 0);
+    let passage = come_in_a_coat(ANOTHER_DAY, 0);
     assert!(passage["subject"] == "ada" && passage["admit"] == true, "{passage}");
 
     api.call("DELETE subjects/ada/walks/nothing").refuses(404, "no walk");
     api.call(&format!("DELETE subjects/ada/walks/{}", walks[0]["uid"].as_str().unwrap())).refuses(409, "gaitd.toml");
     api.call(&format!("DELETE subjects/ada/sittings/{}", walks[4]["sitting"].as_str().unwrap())).is(200);
     assert_eq!(site.gallery(), ["ada active 3"]);
-    assert_eq!(come_in_a_coat(1, 0)["verdict"], "unknown");
+    assert_eq!(come_in_a_coat(ANOTHER_DAY, 0)["verdict"], "unknown");
     api.check_conformance(&site);
 }
 
