@@ -52,10 +52,7 @@ pub struct Screening {
 impl Screening {
     /// Fits the trusted walks of some of `people`, or one walk of those who have none.
     pub fn new(params: Params, people: &[Listed]) -> Self {
-        let typical = people.iter().take(MOST_TYPICAL).map(|Listed { offer, .. }| {
-            let one = offer.offered.first().filter(|_| offer.trusted.is_empty());
-            (offer.id, offer.trusted.iter().chain(one).copied().collect())
-        });
+        let typical = people.iter().take(MOST_TYPICAL).map(|Listed { offer, .. }| (offer.id, offer.typical_walks()));
         Self { typical: fit(params, typical) }
     }
 

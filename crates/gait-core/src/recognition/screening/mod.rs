@@ -9,7 +9,7 @@ mod listed;
 
 use self::agreement::{Bars, Weigh};
 pub use self::listed::{Finding, Listed, Screening};
-use super::{Recogniser, Sample};
+use super::{Enrolled, Recogniser, Sample};
 
 /// Two walks of one sitting score far above this, and at most one stranger in two hundred does.
 const SAME_WALKER: f32 = 3.3;
@@ -47,6 +47,12 @@ type Rival<'a> = (&'a str, f32);
 /// Screens walks that were taken at one sitting while an operator watched. `gallery` must not hold them. Gives
 /// the doubt about each, if any.
 pub fn screen_sitting(gallery: &Recogniser, offer: &Offer) -> Vec<Option<Doubt>> {
+    // By the prior alone, what the room and the sensor add to every walk makes strangers look alike.
+    if gallery.subjects().len() == 0 && !offer.offered.is_empty() {
+        let samples = offer.typical_walks().into_iter().cloned().collect();
+        let alone = Recogniser::fit(gallery.params(), vec![Enrolled { id: offer.id.to_owned(), samples }]);
+        return screen_sitting(&alone, offer);
+    }
     let scale = Scale { gallery, offer };
     let mut doubts = vec![None; offer.offered.len()];
     let mut groups = agreement::group_by_walker(&scale, doubts.len(), SAME_WALKER);
@@ -85,6 +91,13 @@ fn needed_against_all(gallery: &Recogniser, rate: f64) -> f32 {
 /// No walks are no evidence for anyone.
 fn compare(gallery: &Recogniser, probe: &Sample, walks: &[&Sample]) -> f32 {
     if walks.is_empty() { f32::NEG_INFINITY } else { gallery.compare(probe, &walks[..walks.len().min(MOST_COMPARED)]) }
+}
+
+impl<'a> Offer<'a> {
+    /// The trusted walks or else one offered walk, from which a model cannot learn that two people are one.
+    fn typical_walks(&self) -> Vec<&'a Sample> {
+        if self.trusted.is_empty() { self.offered.iter().take(1).copied().collect() } else { self.trusted.clone() }
+    }
 }
 
 /// Weighs one person's offered walks.
