@@ -74,12 +74,12 @@ impl Evidence {
     pub fn fit(prior: &Prior, gallery: &[Sittings]) -> Self {
         let usual_signs = usual_signs(gallery.iter().filter_map(|sittings| sittings.first()));
         let gallery: Vec<_> = gallery.iter().map(|sittings| Sitting::all(sittings, &usual_signs)).collect();
-        let terms = Occasion::ALL.into_par_iter().flat_map(|occasion| {
-            let counts = move |&cue: &usize| CUES[cue].is_lasting || occasion == Occasion::SameSitting;
-            let cues = (0..CUES.len().min(prior.weights.len())).into_par_iter().filter(counts);
-            let gallery = &gallery;
-            cues.map(move |cue| Term::fit(cue, occasion, prior, gallery))
-        });
+        let cues = 0..CUES.len().min(prior.weights.len());
+        let counts = |&(cue, occasion): &(usize, Occasion)| CUES[cue].is_lasting || occasion == Occasion::SameSitting;
+        let terms: Vec<_> = cues.flat_map(|cue| Occasion::ALL.map(|occasion| (cue, occasion))).filter(counts).collect();
+        // The empty gallery is fitted under a lock. Waiting on the pool there could take up a job that needs that lock.
+        let terms = terms.into_par_iter().with_min_len(if gallery.is_empty() { usize::MAX } else { 1 });
+        let terms = terms.map(|(cue, occasion)| Term::fit(cue, occasion, prior, &gallery));
         let doubts = gallery.iter().map(|sittings| doubt(sittings.len(), gallery.len())).collect();
         Self { offset: DISCOUNT * prior.offset, doubts, terms: terms.collect(), usual_signs }
     }
@@ -144,7 +144,8 @@ impl Term {
         let (weight, prior) = (DISCOUNT * prior.weights[cue], &prior.terms(occasion)[cue]);
         let levels = prior.levels();
         let size = levels.walk.nrows();
-        let residuals: Vec<_> = gallery.iter().flatten().take(MOST_SITTINGS).map(|sitting| sitting.residuals(cue)).collect();
+        let residuals: Vec<_> =
+            gallery.iter().flatten().take(MOST_SITTINGS).map(|sitting| sitting.residuals(cue)).collect();
         let site = SiteWalks {
             subjects: gallery.iter().map(|sittings| observe(cue, occasion, &prior.signs, sittings)).collect(),
             within_freedom: residuals.iter().map(|walks| walks.len().saturating_sub(1)).sum::<usize>() as f64,

@@ -34,7 +34,7 @@ pub struct Accuracy {
     pub stranger_rate: Option<f32>,
     /// The ends of a 95% confidence interval for that share, which counts each subject as one trial.
     pub stranger_rate_interval: Option<[f32; 2]>,
-    /// The share of subjects whose last enrolment walk is missed when held out.
+    /// The share of subjects who are missed by one of their own walks when it is held out.
     pub miss_rate: Option<f32>,
 }
 
@@ -45,7 +45,7 @@ pub struct SubjectHealth {
     pub id: String,
     /// Their usable walks.
     pub walks: usize,
-    /// The evidence for their last walk against their others.
+    /// The evidence for a walk of their smallest sitting against their others.
     pub own_score: Option<f32>,
     /// Whether that is too near the threshold to leave room for another day.
     pub weak: bool,

@@ -222,9 +222,10 @@ impl Recogniser {
 
     /// The evidence for each subject. It is zero if no one has a walk of the probe's kind.
     fn scores(&self, probe: &Sample) -> Vec<f32> {
-        let mut scores = self.matcher(probe.kind()).evidence.scores(&probe.features);
-        scores.resize(self.subjects.len(), 0.0);
-        scores
+        match &self.matchers[probe.kind() as usize] {
+            Some(matcher) => matcher.evidence.scores(&probe.features),
+            None => vec![0.0; self.subjects.len()],
+        }
     }
 
     fn threshold(&self, kind: WalkKind, question: Question) -> f32 {
