@@ -33,6 +33,10 @@ const fn cue(name: &'static str, measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
     Cue { name, is_lasting: true, components: None, measure }
 }
 
+const fn look(name: &'static str, measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
+    Cue { name, is_lasting: false, components: None, measure }
+}
+
 const fn volume(name: &'static str, measure: fn(&CueInputs) -> Vec<f32>) -> Cue {
     Cue { name, is_lasting: false, components: Some(16), measure }
 }
@@ -41,6 +45,9 @@ const fn volume(name: &'static str, measure: fn(&CueInputs) -> Vec<f32>) -> Cue 
 pub const CUES: &[Cue] = &[
     volume("GEV, shins", |m| m.energy(0..5)),
     volume("GEV, upper body", |m| m.energy(8..16)),
+    volume("GEV, head and shoulders", |m| m.energy(12..16)),
+    look("leg widths", |m| pooled(LEGS, MEAN, |band| m.legs(band, LegMeasure::Width).shared).collect()),
+    look("head and neck widths", |m| pooled(&[9..10, 10..11, 11..12, 12..13], MEAN, m.upper(Upper::Width)).collect()),
     cue("stature", |m| vec![m.gait.height_m().unwrap_or(f32::NAN)]),
     cue("shoulder height", |m| vec![m.motion.shoulders.mean()]),
     cue("build", |m| {

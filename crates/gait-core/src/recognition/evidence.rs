@@ -20,7 +20,7 @@ use super::sittings::Sittings;
 /// This many subjects are scored at once, one in each lane of a vector.
 const LANES: usize = 32;
 /// The log-odds that a subject's probe is of their main sitting.
-const SAME_SITTING_LOG_ODDS: f32 = -2.3;
+const SAME_SITTING_LOG_ODDS: f32 = -3.5;
 /// The weights make true likelihood ratios of simulated people. For anyone else they claim too much, by about this.
 const DISCOUNT: f32 = 0.75;
 /// The better a subject is known, the more their scores rest on knowing how the site's people differ. So this is taken
