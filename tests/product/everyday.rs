@@ -66,12 +66,15 @@ fn named(gallery: &Recogniser, visits: Range<usize>) -> usize {
 #[test]
 fn most_everyday_visits_are_named_and_more_surely_once_other_days_are_enrolled() {
     let later = 6..WALKS;
-    let [once, often] = [ENROLMENT.end, later.start].map(|walks| {
-        let gallery = gallery(0..SUBJECTS, walks);
-        let own = |person: usize| gallery.evidence(&SAMPLES[person][later.start]).nth(person).unwrap().1;
-        (named(&gallery, later.clone()), (0..SUBJECTS).map(own).sum::<f32>() / SUBJECTS as f32)
+    let [once, often] = [ENROLMENT.end, later.start].map(|walks| gallery(0..SUBJECTS, walks));
+    assert!(named(&once, later.clone()) >= 26 && named(&often, later.clone()) >= 26);
+    let gains = SAMPLES.iter().flat_map(|walks| {
+        let [few, many] = [ENROLMENT.end, later.start].map(|count| walks[..count].iter().collect::<Vec<_>>());
+        let gallery = &once;
+        walks[later.start..].iter().map(move |probe| gallery.compare(probe, &many) - gallery.compare(probe, &few))
     });
-    assert!(once.0 >= 26 && often.0 >= 26 && often.1 > once.1 + 0.5, "{once:?} and {often:?}");
+    let gains: Vec<_> = gains.collect();
+    assert!(gains.iter().sum::<f32>() > 0.5 * gains.len() as f32, "{gains:?}");
 }
 
 #[test]
