@@ -37,7 +37,8 @@ pub fn open(bench: &Bench) -> Result<(Store, Vec<Subject>)> {
     let mut store = Store::open(&StoreConfig { state_dir: bench.data.kept("population"), ..StoreConfig::default() })?;
     let wanted = bench.options.subjects.iter().copied().max().unwrap_or_default();
     for first in (store.subjects()?.len()..wanted).step_by(BATCH) {
-        let people: Vec<_> = (first..first + BATCH).into_par_iter().map(|person| (person, film(person))).collect();
+        let people: Vec<_> =
+            (first..first + BATCH).into_par_iter().map(|person| (person, enrolment_walks(person))).collect();
         ensure!(people.iter().all(|(_, walks)| walks.len() == Enrolled::RECOMMENDED_WALKS), "too few usable walks");
         store.change(Actor::Command, |change| people.into_iter().try_for_each(|(n, walks)| enrol(change, n, walks)))?;
     }
@@ -52,7 +53,7 @@ pub fn enrol(change: &Change, person: usize, packed: Vec<PackedWalk>) -> gait_st
 }
 
 /// As at a door, a walk that cannot be measured is walked again.
-fn film(person: usize) -> Vec<PackedWalk> {
+fn enrolment_walks(person: usize) -> Vec<PackedWalk> {
     let usable = |walk| {
         let mut pipeline = Pipeline::new(Settings::default(), Arc::default());
         let mut frames = scene(person, 0, walk).frames();

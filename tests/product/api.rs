@@ -11,7 +11,7 @@ use crate::support::{Sandbox, assert_contains};
 #[test]
 fn an_awkward_id_stays_text_from_enrolment_to_erasure() {
     let site = Sandbox::with_people(&PEOPLE[..1]);
-    site.film("probe.mcap", PEOPLE[0], 0);
+    site.save_walk("probe.mcap", PEOPLE[0], 0);
     let entry = format!("[[subject]]\nid = \"{AWKWARD}\"\nrecordings = [\"{}/*\"]\n", PEOPLE[0]);
     site.write("gaitd.toml", format!("{ANY_PORT}{}{entry}", EMPTY_ROOM.replace("room", "probe")));
     let daemon = site.daemon(None);

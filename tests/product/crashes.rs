@@ -35,7 +35,7 @@ impl Trial {
     }
 
     fn change_config(&self) {
-        self.site.film("more.mcap", PEOPLE[0], 3);
+        self.site.save_walk("more.mcap", PEOPLE[0], 3);
         let ada = format!("[[subject]]\nid = '{0}'\nrecordings = ['{0}/*', 'more.mcap']\n", PEOPLE[0]);
         self.site.list(&format!("{EMPTY_ROOM}{ada}"), &PEOPLE[2..]);
     }

@@ -28,8 +28,8 @@ fn only_new_and_changed_recordings_are_processed() {
     assert_eq!(enrol(&site), ["enrolled 3 5"]);
     assert_eq!(enrol(&site), ["unchanged 3 0"]);
     site.admin("enroll").says(&["empty.mcap gives no walk: no one was seen"]).prints(&["4 walks are recommended"]);
-    site.film("ada-example/0.mcap", ADA, 3);
-    site.film("ada-example/3.mcap", ADA, 0);
+    site.save_walk("ada-example/0.mcap", ADA, 3);
+    site.save_walk("ada-example/3.mcap", ADA, 0);
     assert_eq!(enrol(&site), ["updated 4 2"]);
     site.write("gaitd.toml", "[[subject]]\nid = 'ada-example'\nrecordings = ['ada-example/[12].mcap', 'ada*/1.mcap']");
     assert_eq!(enrol(&site), ["updated 2 0"]);
@@ -62,7 +62,7 @@ fn a_subject_who_cannot_be_enrolled_says_why_and_the_rest_are() {
     site.admin("replay room.mcap").exits(2).says(&["bob-example/* matches no recording"]);
     site.admin("enroll").exits(2).says(&["gaitd.toml", "bob-example/* matches no recording"]);
 
-    site.film("bob-example/0.mcap", BOB, 0);
+    site.save_walk("bob-example/0.mcap", BOB, 0);
     let pair = Walker::new(&Person::new(2), 0, 1).with(Company::Abreast, &Person::new(9));
     site.record("bob-example/pair.mcap", &small(Scene::new(1, pair)));
     site.write("bob-example/broken.mcap", "not a recording");
@@ -98,8 +98,8 @@ fn a_config_changes_and_retires_only_its_own() {
 #[test]
 fn someone_elses_walk_is_left_out_and_named_and_the_rest_are_enrolled() {
     let site = Sandbox::with_people(&[ADA, BOB]);
-    site.film("ada-example/-stranger.mcap", CYD, 0);
-    site.film("ada-example/colleague.mcap", BOB, 0);
+    site.save_walk("ada-example/-stranger.mcap", CYD, 0);
+    site.save_walk("ada-example/colleague.mcap", BOB, 0);
     assert!(site.probe(CYD)["subject"].is_null());
     site.admin("enroll").succeeds().says(&[
         "-stranger.mcap is left out",
@@ -109,7 +109,7 @@ fn someone_elses_walk_is_left_out_and_named_and_the_rest_are_enrolled() {
     assert_eq!(enrol(&site), ["unchanged 3 0", "unchanged 3 0"]);
 
     // Stored walks outweigh any number of new ones, and what is remembered names no one.
-    (1..5).for_each(|number| site.film(&format!("bob-example/cyd-{number}.mcap"), CYD, number));
+    (1..5).for_each(|number| site.save_walk(&format!("bob-example/cyd-{number}.mcap"), CYD, number));
     let run = site.admin("enroll").succeeds().says(&["cyd-4.mcap is left out", "it matches another subject;"]);
     assert_eq!(site.gallery(), ["ada-example active 3", "bob-example active 3"], "{}", run.stderr);
 }
@@ -117,7 +117,7 @@ fn someone_elses_walk_is_left_out_and_named_and_the_rest_are_enrolled() {
 #[test]
 fn one_person_is_not_enrolled_under_two_ids() {
     let site = Sandbox::with_people(&[ADA, BOB]);
-    (3..5).for_each(|number| site.film(&format!("twin/{number}.mcap"), ADA, number));
+    (3..5).for_each(|number| site.save_walk(&format!("twin/{number}.mcap"), ADA, number));
     site.list("", &[ADA, BOB, "twin"]);
     site.admin("enroll").exits(1).says(&["\"twin\": walks just like \"ada-example\"", "just like \"twin\""]);
     assert_eq!(site.gallery(), ["bob-example active 3"]);

@@ -23,8 +23,8 @@ fn last_score(site: &Sandbox, words: &str) -> f64 {
 #[test]
 fn a_replay_learns_from_a_lone_subject_and_not_from_company_a_stolen_badge_or_the_barred() {
     let site = Sandbox::with_people(&[ADA, BOB]);
-    site.film("ada.mcap", ADA, 4);
-    site.film("thief.mcap", CYD, 4);
+    site.save_walk("ada.mcap", ADA, 4);
+    site.save_walk("thief.mcap", CYD, 4);
     let pair = Walker::new(&Person::new(1), 0, 3).with(Company::Abreast, &Person::new(2));
     site.record("pair.mcap", &small(Scene::new(1, pair)));
     site.write("claims.json", json!({ "thief.mcap": ADA, "ada.mcap": ADA }).to_string());
@@ -42,7 +42,7 @@ fn a_replay_learns_from_a_lone_subject_and_not_from_company_a_stolen_badge_or_th
 fn a_daemon_learns_one_walk_a_day_if_told_to_and_a_config_keeps_it_while_it_is_theirs() {
     let site = Sandbox::with_people(&[ADA]);
     site.film_visits(&[ADA, BOB]);
-    site.film("visits/again.mcap", ADA, 3);
+    site.save_walk("visits/again.mcap", ADA, 3);
     let run_with = |settings: &str| {
         site.list(&format!("{ONCE}{settings}"), &[ADA]);
         site.admin("run").succeeds();
@@ -55,11 +55,11 @@ fn a_daemon_learns_one_walk_a_day_if_told_to_and_a_config_keeps_it_while_it_is_t
     assert_eq!(site.gallery(), ["ada-example active 3"]);
     assert_eq!(run_with(LEARNING), ["ada-example active 4"]);
 
-    (0..3).for_each(|number| site.film(&format!("ada-example/{number}.mcap"), ADA, number));
+    (0..3).for_each(|number| site.save_walk(&format!("ada-example/{number}.mcap"), ADA, number));
     site.admin("enroll").succeeds();
     assert_eq!(site.gallery(), ["ada-example active 4"]);
     // The id passes to someone else, whose entry must not go on admitting Ada.
-    (0..3).for_each(|number| site.film(&format!("ada-example/{number}.mcap"), CYD, number));
+    (0..3).for_each(|number| site.save_walk(&format!("ada-example/{number}.mcap"), CYD, number));
     site.admin("enroll").succeeds();
     assert_eq!(site.gallery(), ["ada-example active 3"]);
     assert!(site.probe(ADA)["subject"].is_null());

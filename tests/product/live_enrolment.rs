@@ -17,7 +17,7 @@ const AWKWARD: &str = "<b>O'Neil/#+,=1";
 fn script(site: &Sandbox, walks: &[(&str, usize)], subjects: &[&str]) {
     let _ = std::fs::remove_dir_all(site.path("live"));
     for (place, (id, number)) in walks.iter().enumerate() {
-        site.film(&format!("live/{place}.mcap"), id, *number);
+        site.save_walk(&format!("live/{place}.mcap"), id, *number);
     }
     site.list("[source]\nkind = 'replay'\nrecordings = ['live/*']\npaced = false\n", subjects);
 }

@@ -79,7 +79,7 @@ fn a_colleague_and_a_stranger_who_pass_are_not_kept() {
     let [ada, bob, cyd] = PEOPLE;
     let site = Sandbox::with_people(&[bob]);
     for (place, id) in [cyd, bob, ada, ada].into_iter().enumerate() {
-        site.film(&format!("door/{place}.mcap"), id, place + 1);
+        site.save_walk(&format!("door/{place}.mcap"), id, place + 1);
     }
     site.list(&replaying("door/*", ""), &[bob]);
     site.admin("record --passages new").succeeds().says(&["took back", "--subject bob-example"]).prints(&["Kept 2"]);

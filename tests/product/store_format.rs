@@ -190,7 +190,7 @@ fn make_a_fixture_of_the_present_format() {
     let Some(folder) = std::env::var_os("GAITD_TEST_NEW_FIXTURE").map(std::path::PathBuf::from) else { return };
     let [ada, bob, _] = PEOPLE;
     let site = Sandbox::with_people(&[ada]);
-    site.film("ada-example/2.mcap", bob, 0);
+    site.save_walk("ada-example/2.mcap", bob, 0);
     site.film_visits(&[ada]);
     site.list(&format!("{ONCE}[learning]\nenabled = true\n"), &[ada]);
     site.write("words", "seven wet stairs");

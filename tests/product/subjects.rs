@@ -31,7 +31,7 @@ fn both_ways(test: impl Fn(&Sandbox, bool)) {
 
 /// Settings under which a daemon sees Ada walk up, again and again.
 fn ada_walking(site: &Sandbox, more: &str) -> String {
-    site.film("walking.mcap", ADA, 4);
+    site.save_walk("walking.mcap", ADA, 4);
     format!("[source]\nkind = 'replay'\nrecordings = ['walking.mcap']\npaced = false\n{more}\n")
 }
 
@@ -169,7 +169,7 @@ fn changes_and_expiry_take_effect_at_a_running_door() {
 #[test]
 fn the_log_keeps_passages_for_its_retention_and_nothing_of_strangers() {
     let site = Sandbox::with_people(&[ADA]);
-    site.film("walking2.mcap", BOB, 4);
+    site.save_walk("walking2.mcap", BOB, 4);
     let settings = ada_walking(&site, "").replace("walking.mcap", "walking*");
     site.write("gaitd.toml", format!("door = '=1+1'\n{settings}{}", entry(ADA)));
     let events = site.admin("run --json").succeeds().events("passage");

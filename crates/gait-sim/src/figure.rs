@@ -38,12 +38,12 @@ const SHOE: [[f32; 3]; 6] =
 
 /// Takes the body's axes to the room's.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Placement {
+pub(crate) struct BodyAxes {
     pub origin: Vector3<f32>,
     axes: Matrix3<f32>,
 }
 
-impl Placement {
+impl BodyAxes {
     /// A body that faces `ahead`, with its pelvis displaced from `start` by `shift` in its own axes.
     pub fn new(start: Vector2<f32>, ahead: Vector2<f32>, shift: Vector3<f32>) -> Self {
         let axes = Matrix3::new(-ahead.y, 0.0, ahead.x, 0.0, 1.0, 0.0, ahead.x, 0.0, ahead.y);
@@ -53,7 +53,7 @@ impl Placement {
 
 /// Everything that changes from one instant to the next.
 pub(crate) struct Pose {
-    pub placement: Placement,
+    pub placement: BodyAxes,
     pub stance: Stance,
     pub phase: f32,
     pub vigour: f32,

@@ -6,7 +6,7 @@ use nalgebra::Vector2;
 
 use super::body::Body;
 use super::dice::{Dice, Drift, Purpose};
-use super::figure::{Placement, Pose, shape};
+use super::figure::{BodyAxes, Pose, shape};
 use super::mesh::Mesh;
 use super::outfit::Outfit;
 use super::path::Path;
@@ -209,7 +209,7 @@ impl Movement {
         let along_m = if self.path.length_m() > 0.0 { tick.travelled_m } else { wander.at(time_s + 50.0) };
         let aside_m = stance.sway_m + wander.at(tick.cycles as f32);
         Pose {
-            placement: Placement::new(start, ahead, [aside_m, stance.height_m, along_m].into()),
+            placement: BodyAxes::new(start, ahead, [aside_m, stance.height_m, along_m].into()),
             stance,
             phase: tick.cycles.fract() as f32,
             vigour: tick.vigour,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gait_core::gait::Gait;
 use gait_core::pipeline::{Event, Pipeline, Settings};
-use gait_core::recognition::cues::Measures;
+use gait_core::recognition::cues::WalkMeasures;
 use gait_core::recognition::prior::Prior;
 use gait_core::recognition::training::{TrainingPerson, learn};
 use rayon::prelude::*;
@@ -32,8 +32,8 @@ pub fn train(people: u64, done: impl Fn() + Sync) -> Option<Prior> {
 }
 
 /// Learns from each person's walks in turn. A walk that was not acquired is `None`.
-pub fn learn_from(walked: Vec<[Option<Measures>; DAYS.len()]>) -> Option<Prior> {
-    let person = |[first, second, same_sitting, other_days @ ..]: [Option<Measures>; DAYS.len()]| {
+pub fn learn_from(walked: Vec<[Option<WalkMeasures>; DAYS.len()]>) -> Option<Prior> {
+    let person = |[first, second, same_sitting, other_days @ ..]: [Option<WalkMeasures>; DAYS.len()]| {
         Some(TrainingPerson {
             enrolment: [first?, second?],
             same_sitting: same_sitting.into_iter().collect(),
@@ -78,11 +78,11 @@ fn door(site: u64) -> (Mount, Sensor) {
     let ((width, fps), noise) = (dice.pick(&SENSORS), dice.between(0.8, 1.5));
     (mount, Sensor { device: Some(site), width, height: width * 3 / 4, fps, noise, dropped: 0.01 })
 }
-fn measure(scene: &Scene) -> Option<Measures> {
+fn measure(scene: &Scene) -> Option<WalkMeasures> {
     let (mut pipeline, mut frames) = (Pipeline::new(Settings::default(), Arc::default()), scene.frames());
     while let Some(frame) = frames.advance() {
         if let Some(walked) = pipeline.push(frame).into_iter().find_map(Event::into_identification) {
-            return Gait::of(&walked.walk).ok().map(|gait| Measures::of(&gait));
+            return Gait::of(&walked.walk).ok().map(|gait| WalkMeasures::of(&gait));
         }
     }
     None

@@ -41,14 +41,14 @@ enum CheckOutcome {
 }
 
 #[derive(Serialize)]
-struct Finding {
+struct Diagnosis {
     check: &'static str,
     outcome: CheckOutcome,
     found: String,
     remedy: Option<String>,
 }
 
-impl Finding {
+impl Diagnosis {
     fn ok(check: &'static str, found: impl Into<String>) -> Self {
         Self { check, outcome: CheckOutcome::Ok, found: found.into(), remedy: None }
     }
@@ -83,19 +83,19 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn examine(config: &Config, args: &Args) -> Vec<Finding> {
+fn examine(config: &Config, args: &Args) -> Vec<Diagnosis> {
     let status = Connection::request(&config.state_dir, &Request::Status)
         .and_then(|daemon| daemon.map(|mut daemon| daemon.receive::<Status>()).transpose());
     let (mut findings, running) = match status {
         Ok(Some(status)) => (check_daemon(&status), true),
-        Ok(None) => (vec![Finding::ok("daemon", "not running, so the source is opened directly")], false),
-        Err(error) => return vec![Finding::failure("daemon", error.to_string(), "try again with sudo")],
+        Ok(None) => (vec![Diagnosis::ok("daemon", "not running, so the source is opened directly")], false),
+        Err(error) => return vec![Diagnosis::failure("daemon", error.to_string(), "try again with sudo")],
     };
     if config.source.kind == SourceKind::Kinect {
         let library = config.kinect.find_library();
         findings.push(match &library {
-            Ok(()) => Finding::ok("library", "libfreenect loads"),
-            Err(fault) => Finding::failure(
+            Ok(()) => Diagnosis::ok("library", "libfreenect loads"),
+            Err(fault) => Diagnosis::failure(
                 "library",
                 fault.to_string(),
                 "sudo apt install libfreenect0.5 (on Debian 13, libfreenect0.5t64)",
@@ -114,16 +114,16 @@ fn examine(config: &Config, args: &Args) -> Vec<Finding> {
     findings
 }
 
-fn check_daemon(status: &Status) -> Vec<Finding> {
-    let mut findings = vec![Finding::ok("daemon", format!("running, {}", status.summary()))];
+fn check_daemon(status: &Status) -> Vec<Diagnosis> {
+    let mut findings = vec![Diagnosis::ok("daemon", format!("running, {}", status.summary()))];
     findings.extend(status.problems.iter().map(|Problem { kind, failure, detail, remedy }| {
         // A new door is examined before anyone is enrolled.
         let is_expected = *kind == ProblemKind::NoOneAdmitted && status.subjects == 0;
-        let finding = if *failure && !is_expected { Finding::failure } else { Finding::warning };
+        let finding = if *failure && !is_expected { Diagnosis::failure } else { Diagnosis::warning };
         finding(check_of(*kind), detail, remedy)
     }));
     if findings.iter().all(|finding| finding.check != "site") {
-        findings.extend(status.site.iter().map(|site| Finding::ok("site", site.to_string())));
+        findings.extend(status.site.iter().map(|site| Diagnosis::ok("site", site.to_string())));
     }
     findings
 }

@@ -6,16 +6,16 @@ use gait_sim::Mount;
 use gaitd::config::Config;
 use gaitd::daemon::Coverage;
 
-use super::Finding;
+use super::Diagnosis;
 
-pub fn check(config: &Config, frame: &Frame) -> Vec<Finding> {
+pub fn check(config: &Config, frame: &Frame) -> Vec<Diagnosis> {
     let Some(floor) = find_floor(frame) else {
         let remedy = "tilt the sensor down; cover a glossy or black floor with a mat, and keep sunlight off it";
-        return vec![Finding::failure("floor", "none is in view", remedy)];
+        return vec![Diagnosis::failure("floor", "none is in view", remedy)];
     };
     let Floor { height_m, pitch_deg, roll_deg } = floor;
     let found = format!("{height_m:.2} m below the sensor; pitch {pitch_deg:.1}°, roll {roll_deg:.1}°");
-    let mut findings = vec![Finding::ok("floor", found)];
+    let mut findings = vec![Diagnosis::ok("floor", found)];
     let settings = config.portal.settings();
     if settings.walk == gait_core::walker::WalkKind::Approach {
         findings.push(coverage(frame, floor, settings.lane));
@@ -23,7 +23,7 @@ pub fn check(config: &Config, frame: &Frame) -> Vec<Finding> {
     findings
 }
 
-fn coverage(frame: &Frame, floor: Floor, lane: Lane) -> Finding {
+fn coverage(frame: &Frame, floor: Floor, lane: Lane) -> Diagnosis {
     let coverage = Coverage::of(frame, &floor, lane);
     let (found, end_m) = (coverage.to_string(), coverage.end_m);
     let remedy = if lane.far_m - lane.near_m < Coverage::AMPLE_M {
@@ -35,8 +35,8 @@ fn coverage(frame: &Frame, floor: Floor, lane: Lane) -> Finding {
         format!("set the pitch to about {best_deg:.0}°, where positive looks down")
     };
     match coverage.length_m() {
-        Coverage::AMPLE_M.. => Finding::ok("walk", found),
-        Coverage::LEAST_M.. => Finding::warning("walk", found + ", which is short of a long stride's cycle", remedy),
-        _ => Finding::failure("walk", found + ", too little for a gait cycle", remedy),
+        Coverage::AMPLE_M.. => Diagnosis::ok("walk", found),
+        Coverage::LEAST_M.. => Diagnosis::warning("walk", found + ", which is short of a long stride's cycle", remedy),
+        _ => Diagnosis::failure("walk", found + ", too little for a gait cycle", remedy),
     }
 }

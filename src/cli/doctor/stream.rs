@@ -8,7 +8,7 @@ use gait_source::kinect::Fault;
 use gaitd::config::Config;
 use gaitd::daemon::{Tap, Tapped};
 
-use super::Finding;
+use super::Diagnosis;
 
 const FIRST_FRAME_WITHIN: Duration = Duration::from_secs(8);
 const WATCH_FOR: Duration = Duration::from_secs(2);
@@ -19,13 +19,13 @@ const MOTOR_REMEDY: &str = "aim the sensor by hand, and drop `tilt_deg` and `led
 const USB_REMEDY: &str = "give the Kinect a USB 2 port of its own, with no hub or long extension";
 
 /// Gives the findings on the frame rate and the motor, and the last frame if any came.
-pub fn examine(config: &Config) -> (Vec<Finding>, Option<Arc<Frame>>) {
+pub fn examine(config: &Config) -> (Vec<Diagnosis>, Option<Arc<Frame>>) {
     let mut watch = Watch::default();
     let mut findings = vec![match watch.run(config) {
         Ok(()) => watch.finding(),
-        Err(error) => Finding::failure("frames", error.to_string(), "mend that, and run the doctor again"),
+        Err(error) => Diagnosis::failure("frames", error.to_string(), "mend that, and run the doctor again"),
     }];
-    findings.extend(watch.motor_fault.map(|fault| Finding::warning("motor", fault, MOTOR_REMEDY)));
+    findings.extend(watch.motor_fault.map(|fault| Diagnosis::warning("motor", fault, MOTOR_REMEDY)));
     (findings, watch.latest)
 }
 
@@ -63,17 +63,17 @@ impl Watch {
         Ok(())
     }
 
-    fn finding(&self) -> Finding {
+    fn finding(&self) -> Diagnosis {
         if self.fault.is_some() || self.span_s == 0.0 {
             let fault = self.fault.as_ref().unwrap_or(&Fault::NoFrames);
-            return Finding::failure("frames", fault.to_string(), remedy(fault));
+            return Diagnosis::failure("frames", fault.to_string(), remedy(fault));
         }
         let rate = self.steps as f64 / self.span_s;
         let found = format!("{rate:.1} a second");
         match rate {
-            FULL_RATE.. => Finding::ok("frames", found),
-            LEAST_RATE.. => Finding::warning("frames", found + ", where a Kinect gives 30", USB_REMEDY),
-            _ => Finding::failure("frames", found + ", too few to follow a walk", USB_REMEDY),
+            FULL_RATE.. => Diagnosis::ok("frames", found),
+            LEAST_RATE.. => Diagnosis::warning("frames", found + ", where a Kinect gives 30", USB_REMEDY),
+            _ => Diagnosis::failure("frames", found + ", too few to follow a walk", USB_REMEDY),
         }
     }
 }

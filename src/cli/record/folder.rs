@@ -17,7 +17,7 @@ use crate::cli::output;
 /// open to that.
 const MOST_OPEN: usize = 8;
 
-pub struct Folder {
+pub struct WalkFolder {
     path: PathBuf,
     /// Hidden, so that a glob over the folder never finds a draft. It is deleted at the end, with all that is in it.
     drafts: TempDir,
@@ -36,7 +36,7 @@ struct Recorded {
     named: Option<PathBuf>,
 }
 
-impl Folder {
+impl WalkFolder {
     pub fn open(path: &Path, config: &StoreConfig, subject: Option<&Label>) -> Result<Self> {
         let drafts = fs::create_dir_all(path).and_then(|()| TempDir::with_prefix_in(".draft-", path));
         Ok(Self {

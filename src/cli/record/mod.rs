@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use folder::Folder;
+use folder::WalkFolder;
 use gait_core::{Frame, Label};
 use gait_source::kinect::Fault;
 use gaitd::daemon::{Tap, Tapped};
@@ -82,7 +82,7 @@ pub fn run(args: &Args) -> Result<()> {
     rustix::process::umask(rustix::fs::Mode::RWXO);
     let stop = stop_requested()?;
     let mut recorder: Box<dyn Recorder> = if args.passages {
-        let folder = Folder::open(path, &config.for_store(), args.subject.as_ref())?;
+        let folder = WalkFolder::open(path, &config.for_store(), args.subject.as_ref())?;
         Box::new(Passages::new(folder, &config, args.count))
     } else {
         Box::new(Whole { path: path.clone(), take: None })

@@ -14,7 +14,7 @@ use gait_core::recognition::{Recogniser, Sample};
 use gaitd::config::Config;
 
 use super::Recorder;
-use super::folder::Folder;
+use super::folder::WalkFolder;
 use super::take::Take;
 
 /// What is kept before someone appears, so that a replay sees the room first.
@@ -26,7 +26,7 @@ const EMPTY_S: f64 = 1.0;
 const LONGEST_S: f64 = 60.0;
 
 pub struct Passages {
-    folder: Folder,
+    folder: WalkFolder,
     pipeline: Pipeline,
     lead_in: VecDeque<Arc<Frame>>,
     draft: Option<OpenTake>,
@@ -42,7 +42,7 @@ struct OpenTake {
 }
 
 impl Passages {
-    pub fn new(folder: Folder, config: &Config, wanted: Option<u32>) -> Self {
+    pub fn new(folder: WalkFolder, config: &Config, wanted: Option<u32>) -> Self {
         let nobody = Arc::new(Recogniser::fit(config.recognition, Vec::new()));
         Self {
             folder,

@@ -27,7 +27,7 @@ fn configure(site: &Sandbox, source: &str) {
 /// Those three, enrolled at the right date, and a visit by each.
 fn site() -> Sandbox {
     let site = Sandbox::with_people(&PEOPLE);
-    PEOPLE.iter().for_each(|id| site.film(&format!("visits/{id}.mcap"), id, 4));
+    PEOPLE.iter().for_each(|id| site.save_walk(&format!("visits/{id}.mcap"), id, 4));
     configure(&site, VISITS);
     site.admin("enroll").succeeds();
     site

@@ -102,7 +102,7 @@ fn a_config_rules_its_own_people_and_no_others() {
     await_galleries(&doors, &["ada-example disabled 3", "bob-example retired 3"]);
     doors[1].admin("subject enable ada-example").exits(1).says(&["change that there"]);
 
-    doors[0].film("ada-example/3.mcap", ADA, 3);
+    doors[0].save_walk("ada-example/3.mcap", ADA, 3);
     fs::remove_file(doors[0].path("ada-example/0.mcap")).unwrap();
     doors[0].list(&[(ADA, ADA), (BOB, BOB)]).succeeds();
     await_galleries(&doors, &["ada-example active 4", "bob-example active 3"]);

@@ -38,7 +38,7 @@ fn a_door_whose_date_has_always_been_behind_goes_by_the_database() {
     let mut back = Door::new(&postgres, "back");
     back.write("key", front.admin("site key").succeeds().stdout);
     date.set("-45d").admin(&back, "site join --key-file key").succeeds();
-    [ADA, BOB].iter().for_each(|id| back.film(&format!("visits/{id}.mcap"), id, 4));
+    [ADA, BOB].iter().for_each(|id| back.save_walk(&format!("visits/{id}.mcap"), id, 4));
     back.source = replaying("visits/*", "repeat = true\npaced = false");
     back.configure();
     let daemon = back.daemon.insert(date.daemon(&back.folder));

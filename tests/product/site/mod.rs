@@ -90,7 +90,7 @@ impl Door {
     /// Makes these the config's entries, each with the walks of the person beside it, and applies them.
     fn list(&mut self, entries: &[(&str, &str)]) -> Run {
         for (id, person) in entries.iter().filter(|(id, _)| !self.path(id).exists()) {
-            (0..3).for_each(|number| self.film(&format!("{id}/{number}.mcap"), person, number));
+            (0..3).for_each(|number| self.save_walk(&format!("{id}/{number}.mcap"), person, number));
         }
         self.entries = entries.iter().map(|(id, _)| entry(id)).collect();
         self.configure();
@@ -99,7 +99,7 @@ impl Door {
 
     /// Takes two walks live. The daemon must be stopped.
     fn enrol_live(&mut self, id: &str) {
-        (0..2).for_each(|number| self.film(&format!("live/{number}.mcap"), id, number));
+        (0..2).for_each(|number| self.save_walk(&format!("live/{number}.mcap"), id, number));
         let usual = std::mem::replace(&mut self.source, replaying("live/*", "paced = false"));
         self.configure();
         self.admin(&format!("enroll --live {id} --walks 2")).succeeds();

@@ -29,7 +29,7 @@ fn five_doors_converge_through_crashes_and_cuts_with_each_passage_once() {
     for door in &mut doors {
         door.stop();
         logged.extend(door.log_passages(1100, BOB, Timestamp::now()));
-        door.film("visits/ada.mcap", ADA, 4);
+        door.save_walk("visits/ada.mcap", ADA, 4);
         door.source = replaying("visits/*", "repeat = true");
         door.start();
     }
@@ -151,7 +151,7 @@ fn a_door_that_has_not_caught_up_for_too_long_admits_no_one() {
     let (_postgres, [mut front, back]) = site();
     front.list(&[(ADA, ADA)]).succeeds();
     front.stop();
-    front.film("visits/ada.mcap", ADA, 4);
+    front.save_walk("visits/ada.mcap", ADA, 4);
     front.source = replaying("visits/*", "repeat = true\npaced = false");
     front.site += "stale_after_s = 2\n";
     front.start();

@@ -44,7 +44,7 @@ fn a_change_reaches_five_doors() {
     let (mut postgres, mut doors) = site::<5>();
     time_until(&mut doors, 1, |doors| drop(doors[0].list(&[(ADA, ADA)]).succeeds()));
     // Each walk is rendered when it is first used, which must not be timed.
-    (0..3).for_each(|number| doors[0].film("rendered.mcap", BOB, number));
+    (0..3).for_each(|number| doors[0].save_walk("rendered.mcap", BOB, number));
     let (mut enrolments, mut erasures, mut recoveries) = (Vec::new(), Vec::new(), Vec::new());
     for turn in 0..30 {
         let (id, home) = (format!("person-{turn}"), 1 + turn % 4);

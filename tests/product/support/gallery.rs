@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::door::{empty_room, walk};
 use super::{Run, Sandbox};
 
-/// The people with [`Sandbox::film`]ed walks. Their ids are too long to turn up in random bytes.
+/// The people whose walks [`Sandbox::save_walk`] has. Their ids are too long to turn up in random bytes.
 pub const PEOPLE: [&str; 3] = ["ada-example", "bob-example", "cyd-example"];
 const WALKS: usize = 5;
 /// Keeps a daemon running with nobody in view.
@@ -47,7 +47,7 @@ impl Sandbox {
     pub fn with_people(ids: &[&str]) -> Self {
         let site = Self::new();
         for id in ids {
-            (0..3).for_each(|number| site.film(&format!("{id}/{number}.mcap"), id, number));
+            (0..3).for_each(|number| site.save_walk(&format!("{id}/{number}.mcap"), id, number));
         }
         site.record("room.mcap", &small(empty_room()));
         site.list(EMPTY_ROOM, ids);
@@ -55,15 +55,15 @@ impl Sandbox {
     }
 
     /// Writes one of a person's walks, which is rendered once for all tests.
-    pub fn film(&self, relative: &str, id: &str, number: usize) {
-        static FILMS: LazyLock<[[OnceLock<Vec<u8>>; WALKS]; PEOPLE.len()]> = LazyLock::new(Default::default);
+    pub fn save_walk(&self, relative: &str, id: &str, number: usize) {
+        static RECORDINGS: LazyLock<[[OnceLock<Vec<u8>>; WALKS]; PEOPLE.len()]> = LazyLock::new(Default::default);
         let person = PEOPLE.iter().position(|known| *known == id).unwrap();
-        let film = FILMS[person][number].get_or_init(|| {
+        let recording = RECORDINGS[person][number].get_or_init(|| {
             let studio = Self::new();
             studio.record("walk.mcap", &small(walk(person as u64 + 1, number as u64)));
             fs::read(studio.path("walk.mcap")).unwrap()
         });
-        self.write(relative, film);
+        self.write(relative, recording);
     }
 
     /// Writes `gaitd.toml` as these settings and then an entry for each id.
@@ -87,7 +87,7 @@ impl Sandbox {
 
     /// What `replay` makes of a walk of this person's that no test enrols.
     pub fn probe(&self, id: &str) -> Value {
-        self.film("probe.mcap", id, WALKS - 1);
+        self.save_walk("probe.mcap", id, WALKS - 1);
         self.admin("replay --json probe.mcap").succeeds().events("passage").remove(0)
     }
 

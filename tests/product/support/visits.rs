@@ -21,7 +21,7 @@ fn admitted(passages: &[Value]) -> Vec<String> {
 impl Sandbox {
     /// A walk of each of these people that no test enrols.
     pub fn film_visits(&self, ids: &[&str]) {
-        ids.iter().for_each(|id| self.film(&format!("visits/{id}.mcap"), id, 4));
+        ids.iter().for_each(|id| self.save_walk(&format!("visits/{id}.mcap"), id, 4));
     }
 
     /// Whom a daemon admits that starts now and sees the visits [`ONCE`].

@@ -16,7 +16,7 @@ const LEAST_SPREAD_S2: f32 = 1e-6;
 
 /// One surface's place on the path.
 #[derive(Debug, Clone, Copy)]
-pub struct Point {
+pub struct TravelPoint {
     pub time_s: f64,
     /// How far the chest has gone to the walker's left and ahead, whichever way they were facing.
     pub travel_m: Vector2<f32>,
@@ -30,9 +30,9 @@ pub struct Point {
 
 /// A point for each surface of a walk.
 #[derive(Debug, Clone)]
-pub struct Path(pub Vec<Point>);
+pub struct Travel(pub Vec<TravelPoint>);
 
-impl Path {
+impl Travel {
     pub fn of(walk: &Walk) -> Self {
         let surfaces = &walk.surfaces;
         let mut travel_m = Vector2::zeros();
@@ -50,13 +50,13 @@ impl Path {
                 + (surface.range_m / HALF_WEIGHT_RANGE_M).powi(4)
                 + (turn_rad_s / HALF_WEIGHT_TURN_RAD_S).powi(2)
                 + (obliquity_rad / HALF_WEIGHT_OBLIQUITY_RAD).powi(4);
-            Point { time_s: surface.time_s, travel_m, obliquity_rad, turn_rad_s, weight: variance.recip() }
+            TravelPoint { time_s: surface.time_s, travel_m, obliquity_rad, turn_rad_s, weight: variance.recip() }
         };
         Self(surfaces.iter().enumerate().map(point).collect())
     }
 
     /// The points within `seconds` of one of them.
-    pub fn around(&self, index: usize, seconds: f64) -> &[Point] {
+    pub fn around(&self, index: usize, seconds: f64) -> &[TravelPoint] {
         let at = |offset_s: f64| self.0.partition_point(|other| other.time_s < self.0[index].time_s + offset_s);
         &self.0[at(-seconds)..at(seconds)]
     }
@@ -70,7 +70,7 @@ impl Path {
 }
 
 /// The slope of travel against time.
-pub fn velocity(points: &[Point]) -> Vector2<f32> {
+pub fn velocity(points: &[TravelPoint]) -> Vector2<f32> {
     let middle_s = middle_s(points);
     let (travel, spread) = points.iter().fold((Vector2::zeros(), LEAST_SPREAD_S2), |(travel, spread), point| {
         let offset_s = (point.time_s - middle_s) as f32;
@@ -79,7 +79,7 @@ pub fn velocity(points: &[Point]) -> Vector2<f32> {
     travel / spread
 }
 
-fn middle_s(points: &[Point]) -> f64 {
+fn middle_s(points: &[TravelPoint]) -> f64 {
     points.iter().map(|point| point.time_s).sum::<f64>() / points.len() as f64
 }
 
@@ -115,7 +115,7 @@ mod tests {
         let floor = Floor { height_m: 1.2, pitch_deg: 0.0, roll_deg: 0.0 };
         let surfaces = (0..100).map(surface).collect();
         let path =
-            Path::of(&Walk { kind: WalkKind::Approach, intrinsics: Intrinsics::kinect(640, 480), floor, surfaces });
+            Travel::of(&Walk { kind: WalkKind::Approach, intrinsics: Intrinsics::kinect(640, 480), floor, surfaces });
         for frame in 30..60 {
             assert!((path.departure_m(frame, 1.0).x - sway_m(frame as f32 / 30.0)).abs() < 0.006, "{frame}");
         }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::path::{Path, velocity};
+use super::path::{Travel, velocity};
 use super::profile::lead_m;
 use super::rhythm::{Beat, Rhythm};
 use crate::walker::{Surface, Walk, WalkKind};
@@ -55,7 +55,7 @@ pub struct Gait<'a> {
     pub walk: &'a Walk,
     /// The rhythm of how far the left leg leads the right, in metres. Its beats index the walk's surfaces.
     pub rhythm: Rhythm,
-    pub(crate) path: Path,
+    pub(crate) path: Travel,
     /// The usual time from one surface to the next.
     pub(crate) frame_interval_s: f32,
 }
@@ -69,7 +69,7 @@ impl<'a> Gait<'a> {
         if frame_interval_s > LEAST_FPS.recip() as f32 {
             return Err(Shortfall::LowFrameRate);
         }
-        let path = Path::of(walk);
+        let path = Travel::of(walk);
         let steady = steady(&path, walk.kind);
         let leads: Vec<_> = steady.iter().filter_map(|&index| Some((index, lead_m(&surfaces[index])?))).collect();
         let samples =
@@ -115,7 +115,7 @@ impl<'a> Gait<'a> {
 }
 
 /// The surfaces taken while the walker kept their pace.
-fn steady(path: &Path, kind: WalkKind) -> Vec<usize> {
+fn steady(path: &Travel, kind: WalkKind) -> Vec<usize> {
     let speeds: Vec<f32> = (0..path.0.len()).map(|index| velocity(path.around(index, HALF_STEP_S)).norm()).collect();
     let least = quantile(speeds.iter().copied(), PACE_QUANTILE).map_or(0.0, |pace| STEADY_SHARE * pace);
     (0..speeds.len()).filter(|&index| kind == WalkKind::InPlace || speeds[index] >= least).collect()

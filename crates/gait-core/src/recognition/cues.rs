@@ -93,7 +93,7 @@ const SLABS: usize = 16;
 
 /// All that is measured of one walk, with NaN for what was hidden.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Measures {
+pub struct WalkMeasures {
     /// The values of each of [`CUES`].
     pub(super) cues: Vec<Vec<f32>>,
     /// The plain [signs](super::signs) of what may spoil a cue.
@@ -102,7 +102,7 @@ pub struct Measures {
     pub(super) volume: Vec<f32>,
 }
 
-impl Measures {
+impl WalkMeasures {
     /// Measures a walk.
     pub fn of(gait: &Gait) -> Self {
         let motion = Motion::of(gait);

@@ -12,7 +12,7 @@ use super::algebra::{columns, scatter};
 use super::cues::CUES;
 use super::features::Features;
 use super::maths::softplus;
-use super::model::{Belief, Model, Observation, Probe};
+use super::model::{Belief, CueProbe, Model, Observation};
 use super::prior::{Occasion, Prior};
 use super::signs::{SignFactors, regressors};
 use super::sittings::Sittings;
@@ -121,7 +121,7 @@ impl Evidence {
     /// The parts of that.
     pub fn itemise(&self, probe: &Features, sittings: &Sittings) -> Vec<Item> {
         let sittings = Sitting::all(sittings, &self.usual_signs);
-        let item = |(term, probe): (&Term, Probe)| {
+        let item = |(term, probe): (&Term, CueProbe)| {
             let &Term { cue, occasion, weight, .. } = term;
             let [evidence] =
                 probe.evidence(&term.model.believe(&observe(cue, occasion, &term.signs, &sittings), |_| ()));
@@ -131,7 +131,7 @@ impl Evidence {
     }
 
     /// A walk as each term sees it, unless its cue was hidden.
-    fn probes(&self, probe: &Features) -> Vec<(&Term, Probe)> {
+    fn probes(&self, probe: &Features) -> Vec<(&Term, CueProbe)> {
         let walks = &[probe];
         let sitting = Sitting { walks, regressors: regressors(&probe.signs, &self.usual_signs) };
         let seen = self.terms.iter().filter_map(|term| Some((term, sitting.observe(term.cue, &term.signs)?)));
@@ -225,7 +225,7 @@ pub fn best(scores: &[f32], count: usize) -> Vec<usize> {
 }
 
 #[multiversion(targets = "simd")]
-fn weigh(probes: &[(&Term, Probe)], block: usize, offset: f32) -> [f32; LANES] {
+fn weigh(probes: &[(&Term, CueProbe)], block: usize, offset: f32) -> [f32; LANES] {
     let mut sums = [[offset; LANES]; 2];
     for (term, probe) in probes {
         let evidence = probe.evidence(&term.blocks[block * probe.values.len()..]);

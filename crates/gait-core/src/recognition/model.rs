@@ -55,12 +55,12 @@ pub struct Observation {
     /// The mean of its walks.
     pub values: DVector<f32>,
     pub walks: usize,
-    pub quality: Quality,
+    pub quality: CueQuality,
 }
 
 /// What a walk's signs say of one of its cues.
 #[derive(Debug, Clone, Copy)]
-pub struct Quality {
+pub struct CueQuality {
     /// `s`.
     pub noise: f32,
     /// The log-odds of `u`.
@@ -91,9 +91,9 @@ pub struct Belief<const N: usize = 1> {
 
 /// One cue of a probe, on the model's axes.
 #[derive(Debug, Clone)]
-pub struct Probe {
+pub struct CueProbe {
     pub values: DVector<f32>,
-    quality: Quality,
+    quality: CueQuality,
     /// `P + s`, with the doubt about the centre.
     background_variance: DVector<f32>,
     /// `ln(ν + D²_stranger)`.
@@ -129,12 +129,12 @@ impl Model {
         &self.axes
     }
 
-    pub fn probe(&self, Observation { values, quality, .. }: &Observation) -> Probe {
+    pub fn probe(&self, Observation { values, quality, .. }: &Observation) -> CueProbe {
         let values = &self.axes * (values - &self.centre);
         let background_variance = (&self.person + &self.centre_variance).add_scalar(quality.noise);
         let distance =
             values.zip_fold(&background_variance, 0.0, |sum, value, variance| sum + value * value / variance);
-        Probe { values, quality: *quality, background_variance, log_background_distance: ln(FREEDOM + distance) }
+        CueProbe { values, quality: *quality, background_variance, log_background_distance: ln(FREEDOM + distance) }
     }
 
     /// Takes in a subject's sittings in turn. `watch` is shown each after the first.
@@ -142,7 +142,7 @@ impl Model {
         let mut precision = self.person.map(f32::recip);
         let mut weighted = DVector::zeros(precision.len());
         for (number, sitting) in sittings.iter().enumerate() {
-            let (probe, Quality { noise, usable_log_odds }) = (self.probe(sitting), sitting.quality);
+            let (probe, CueQuality { noise, usable_log_odds }) = (self.probe(sitting), sitting.quality);
             let mut usable = probability(usable_log_odds);
             if number > 0 {
                 let beliefs = &self.beliefs(&precision, &weighted);
@@ -170,7 +170,7 @@ impl Model {
     }
 }
 
-impl Probe {
+impl CueProbe {
     /// `L`.
     #[inline(always)]
     pub fn log_ratio<const N: usize>(&self, beliefs: &[Belief<N>]) -> [f32; N] {
@@ -215,7 +215,7 @@ pub(super) mod tests {
 
     use super::*;
 
-    const PLAIN: Quality = Quality { noise: 1.0, usable_log_odds: 4.0 };
+    const PLAIN: CueQuality = CueQuality { noise: 1.0, usable_log_odds: 4.0 };
 
     fn square(rows: [f64; 4]) -> DMatrix<f64> {
         DMatrix::from_row_slice(2, 2, &rows)
@@ -267,7 +267,7 @@ pub(super) mod tests {
             let mut ratio = || {
                 let tail = (freedom / ChiSquared::new(freedom).unwrap().sample(&mut random)).sqrt();
                 let probe = Observation {
-                    quality: Quality { noise, ..PLAIN },
+                    quality: CueQuality { noise, ..PLAIN },
                     ..seen(&(draw(&spread, &mut random) * tail), 1)
                 };
                 model.probe(&probe).evidence(&beliefs)[0].exp()
@@ -295,8 +295,8 @@ pub(super) mod tests {
         let of = |probe: Observation, quality| evidence(&model, &subject, &Observation { quality, ..probe });
         assert!((-PLAIN.usable_log_odds - 0.1..-3.0).contains(&of(at(-9.0, 9.0, 1), PLAIN)));
         for probe in [at(3.0, 1.0, 1), at(-3.0, 2.0, 1)] {
-            assert!(of(probe.clone(), Quality { usable_log_odds: -12.0, ..PLAIN }).abs() < 0.01);
-            assert!(of(probe.clone(), Quality { noise: 1e4, ..PLAIN }).abs() < 0.01);
+            assert!(of(probe.clone(), CueQuality { usable_log_odds: -12.0, ..PLAIN }).abs() < 0.01);
+            assert!(of(probe.clone(), CueQuality { noise: 1e4, ..PLAIN }).abs() < 0.01);
             assert!(evidence(&model, &[], &probe).abs() < 0.01);
         }
     }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use nalgebra::{DMatrix, DMatrixView, DVector};
 use serde::{Deserialize, Serialize};
 
-use super::cues::{CUES, Measures};
+use super::cues::{CUES, WalkMeasures};
 use super::features::Features;
 use super::model::Levels;
 use super::signs::SignFactors;
@@ -52,7 +52,7 @@ impl StoredMatrix {
 
 /// Takes measured values to features.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Projection {
+pub(super) struct FeatureMap {
     pub mean: Vec<f32>,
     pub shape: Shape,
 }
@@ -92,9 +92,9 @@ impl TermPrior {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prior {
     /// One for each of [`CUES`].
-    pub(super) cues: Vec<Projection>,
-    pub(super) signs: Projection,
-    pub(super) volume: Projection,
+    pub(super) cues: Vec<FeatureMap>,
+    pub(super) signs: FeatureMap,
+    pub(super) volume: FeatureMap,
     /// For each [`Occasion`], one for each cue.
     pub(super) terms: [Vec<TermPrior>; 2],
     /// One for each cue. They overlap, so each counts for well under one.
@@ -102,7 +102,7 @@ pub struct Prior {
     /// Added to the cues' weighted sum.
     pub(super) offset: f32,
     /// The first walk of the training, as it was measured then.
-    pub(super) witness: Measures,
+    pub(super) witness: WalkMeasures,
 }
 
 impl Prior {
@@ -120,7 +120,7 @@ impl Prior {
     }
 
     /// What this prior no longer fits, given the first walk of its training as it is measured now.
-    pub fn stale(&self, first_walk: &Measures) -> Vec<&'static str> {
+    pub fn stale(&self, first_walk: &WalkMeasures) -> Vec<&'static str> {
         /// Processors round differently, which moves a value by less than this share of the spread between people.
         const ROUNDING: f32 = 0.02;
         let (then, now) = (self.features(&self.witness), self.features(first_walk));
@@ -138,7 +138,7 @@ impl Prior {
     }
 
     /// Readies a walk's measures for comparison.
-    pub(super) fn features(&self, measures: &Measures) -> Features {
+    pub(super) fn features(&self, measures: &WalkMeasures) -> Features {
         let cues = self.cues.iter().zip(&measures.cues).map(|(projection, values)| projection.apply(values));
         let signs = [self.signs.apply(&measures.signs), self.volume.apply(&measures.volume)];
         Features::new(cues, signs.into_iter().flatten().flatten().collect())
@@ -154,7 +154,7 @@ pub(super) fn is_seen(values: &[f32]) -> bool {
     values.iter().filter(|value| !value.is_finite()).count() as f32 <= MOST_HIDDEN * values.len() as f32
 }
 
-impl Projection {
+impl FeatureMap {
     /// `None` if too much was hidden, or if what is measured has changed since training.
     pub fn apply(&self, values: &[f32]) -> Option<Vec<f32>> {
         if values.len() != self.mean.len() {

@@ -8,7 +8,7 @@ use super::evidence::{Evidence, best};
 use super::paper::Paper;
 use super::prior::Prior;
 use super::sittings;
-use super::threshold::Calibration;
+use super::threshold::Thresholds;
 use super::{Accuracy, Candidate, Decision, Enrolled, Health, Match, Method, Params, Reason, Sample, SubjectHealth};
 use crate::walker::WalkKind;
 
@@ -50,23 +50,23 @@ struct FittedSubject {
 #[derive(Debug)]
 struct Matcher {
     evidence: Evidence,
-    calibration: Calibration,
+    thresholds: Thresholds,
 }
 
 /// For a kind of walk that no one has enrolled with. It compares walks by the prior alone.
 static UNFITTED: LazyLock<Matcher> =
-    LazyLock::new(|| Matcher { evidence: Evidence::fit(Prior::shipped(), &[]), calibration: Calibration::default() });
+    LazyLock::new(|| Matcher { evidence: Evidence::fit(Prior::shipped(), &[]), thresholds: Thresholds::default() });
 
 impl Matcher {
     /// `None` if no one has a walk of this kind.
     fn fit(gallery: &[Enrolled], kind: WalkKind, params: Params) -> Option<Self> {
         let gallery: Vec<_> = gallery.par_iter().map(|subject| sittings_of(&subject.samples, kind)).collect();
         gallery.iter().any(|sittings| !sittings.is_empty()).then(|| {
-            let (evidence, calibration) = rayon::join(
+            let (evidence, thresholds) = rayon::join(
                 || Evidence::fit(Prior::shipped(), &gallery),
-                || Calibration::of(&gallery, kind, params.max_stranger_rate),
+                || Thresholds::of(&gallery, kind, params.max_stranger_rate),
             );
-            Self { evidence, calibration }
+            Self { evidence, thresholds }
         })
     }
 }
@@ -165,20 +165,20 @@ impl Recogniser {
 
     /// The evidence that no more than this share of comparisons between two different people pass.
     pub fn evidence_needed(&self, rate: f64) -> f32 {
-        self.matcher(self.kind).calibration.threshold(rate)
+        self.matcher(self.kind).thresholds.threshold(rate)
     }
 
     /// What the gallery's own walks say about its error rates.
     pub fn accuracy(&self) -> Accuracy {
-        let (threshold, calibration) =
-            (self.threshold(self.kind, Question::default()), &self.matcher(self.kind).calibration);
-        let own = || calibration.own.iter().flatten();
+        let (threshold, thresholds) =
+            (self.threshold(self.kind, Question::default()), &self.matcher(self.kind).thresholds);
+        let own = || thresholds.own.iter().flatten();
         let (missed, held_out) = (own().filter(|&&score| score <= threshold).count(), own().count());
         Accuracy {
             threshold,
-            comparisons: calibration.comparisons(),
-            stranger_rate: calibration.stranger_rate.map(|(rate, _)| rate),
-            stranger_rate_interval: calibration.stranger_rate.map(|(_, interval)| interval),
+            comparisons: thresholds.comparisons(),
+            stranger_rate: thresholds.stranger_rate.map(|(rate, _)| rate),
+            stranger_rate_interval: thresholds.stranger_rate.map(|(_, interval)| interval),
             miss_rate: (held_out > 0).then(|| missed as f32 / held_out as f32),
         }
     }
@@ -199,7 +199,7 @@ impl Recogniser {
         let examples: Vec<_> = subjects.iter().map(|&subject| &self.subjects[subject].example.features).collect();
         let examine = |(&subject, evidence): (&usize, Vec<f32>)| {
             let (FittedSubject { id, walks, .. }, own_score) =
-                (&self.subjects[subject], matcher.calibration.own[subject]);
+                (&self.subjects[subject], matcher.thresholds.own[subject]);
             let rival = rival(&evidence, subject).filter(|rival| rival.1 > threshold);
             SubjectHealth {
                 id: id.clone(),
@@ -234,7 +234,7 @@ impl Recogniser {
             None => self.params.max_stranger_rate / self.subjects.len().max(1) as f64,
             Some(_) => self.params.max_false_accept_rate,
         };
-        self.matcher(kind).calibration.threshold(if question.wary { rate / WARINESS } else { rate })
+        self.matcher(kind).thresholds.threshold(if question.wary { rate / WARINESS } else { rate })
     }
 
     /// Names `subject` if their evidence passes `threshold` and leads everyone else's by `lead`.

@@ -3,7 +3,7 @@
 use ndarray::{Array, RemoveAxis};
 use serde::{Deserialize, Serialize};
 
-use super::cues::Measures;
+use super::cues::WalkMeasures;
 use super::features::Features;
 use super::prior::{Prior, is_seen};
 use super::{Method, Reason};
@@ -30,7 +30,7 @@ impl Sample {
     /// What `method` needs of `walk`.
     pub fn of(walk: &Walk, method: Method) -> Result<Self, Reason> {
         let gait = Gait::of(walk)?;
-        let measures = Measures::of(&gait);
+        let measures = WalkMeasures::of(&gait);
         // A few cues agree by chance far too often.
         if 2 * measures.cues.iter().filter(|values| is_seen(values)).count() < measures.cues.len() {
             return Err(Reason::Occluded);

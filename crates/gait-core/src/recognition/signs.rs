@@ -5,10 +5,10 @@
 use nalgebra::DVectorView;
 use serde::{Deserialize, Serialize};
 
-use super::model::Quality;
+use super::model::CueQuality;
 use crate::gait::Gait;
 use crate::gait::motion::Motion;
-use crate::gait::path::Point;
+use crate::gait::path::TravelPoint;
 use crate::gait::profile::Upper;
 
 /// The principal components of the energy volume's changes from day to day that are signs too.
@@ -31,10 +31,10 @@ pub struct SignFactors {
 }
 
 impl SignFactors {
-    pub fn quality(&self, regressors: &[f32]) -> Quality {
+    pub fn quality(&self, regressors: &[f32]) -> CueQuality {
         let sum = |factors: &[f32]| DVectorView::from(factors).dot(&DVectorView::from(regressors));
         // No sign makes a walk surer than a plain one.
-        Quality { noise: sum(&self.noise).max(0.0).exp(), usable_log_odds: sum(&self.usable) }
+        CueQuality { noise: sum(&self.noise).max(0.0).exp(), usable_log_odds: sum(&self.usable) }
     }
 }
 
@@ -46,7 +46,7 @@ pub fn measure(gait: &Gait, motion: &Motion) -> Vec<f32> {
     };
     let points = || gait.rhythm.beats.iter().map(|beat| &gait.path.0[beat.index]);
     let weight: f32 = points().map(|point| point.weight).sum();
-    let mean = |value: fn(&Point) -> f32| points().map(|point| point.weight * value(point)).sum::<f32>() / weight;
+    let mean = |value: fn(&TravelPoint) -> f32| points().map(|point| point.weight * value(point)).sum::<f32>() / weight;
     vec![
         swing(Upper::RightDepth),
         swing(Upper::LeftDepth),

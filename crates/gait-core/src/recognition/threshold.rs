@@ -42,7 +42,7 @@ const CONFIDENCE_DEVIATE: f32 = 1.96;
 
 /// The thresholds for one kind of walk at one site.
 #[derive(Debug, Default)]
-pub struct Calibration {
+pub struct Thresholds {
     tail: Tail,
     /// One walk of each subject against their others.
     pub own: Vec<Option<f32>>,
@@ -64,7 +64,7 @@ struct Tail {
     in_place_own: Option<f32>,
 }
 
-impl Calibration {
+impl Thresholds {
     /// For a gallery that may take `max_stranger_rate` of strangers for any of its subjects.
     pub fn of(gallery: &[Sittings], kind: WalkKind, max_stranger_rate: f64) -> Self {
         let own = crossing::own_scores(gallery);

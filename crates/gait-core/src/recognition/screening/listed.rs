@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::agreement::{self, Bars};
-use super::{Doubt, Offer, Rival, SAME_WALKER, Scale, compare, likeliest_other, needed_against_all};
+use super::{Doubt, Offer, OfferEvidence, Rival, SAME_WALKER, compare, likeliest_other, needed_against_all};
 use crate::recognition::{Enrolled, Params, Recogniser, Sample};
 
 /// No one is watching when a config is applied, so a listed walk gets little benefit of the doubt. About one stranger in
@@ -87,7 +87,7 @@ impl Screening {
     }
 
     fn check_agreement(&self, offer: &Offer) -> Finding {
-        let scale = Scale { gallery: &self.typical, offer };
+        let scale = OfferEvidence { gallery: &self.typical, offer };
         let mut doubts = vec![None; offer.offered.len()];
         let groups = agreement::group_by_walker(&scale, doubts.len(), SAME_WALKER);
         for (walk, doubt) in agreement::outsiders(&scale, groups, Bars { first: LISTED, later: LISTED }) {

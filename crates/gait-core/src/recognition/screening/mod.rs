@@ -53,7 +53,7 @@ pub fn screen_sitting(gallery: &Recogniser, offer: &Offer) -> Vec<Option<Doubt>>
         let alone = Recogniser::fit(gallery.params(), vec![Enrolled { id: offer.id.to_owned(), samples }]);
         return screen_sitting(&alone, offer);
     }
-    let scale = Scale { gallery, offer };
+    let scale = OfferEvidence { gallery, offer };
     let mut doubts = vec![None; offer.offered.len()];
     let mut groups = agreement::group_by_walker(&scale, doubts.len(), SAME_WALKER);
     groups.retain(|group| {
@@ -101,12 +101,12 @@ impl<'a> Offer<'a> {
 }
 
 /// Weighs one person's offered walks.
-struct Scale<'a> {
+struct OfferEvidence<'a> {
     gallery: &'a Recogniser,
     offer: &'a Offer<'a>,
 }
 
-impl Weigh for Scale<'_> {
+impl Weigh for OfferEvidence<'_> {
     fn has_trusted(&self) -> bool {
         !self.offer.trusted.is_empty()
     }

@@ -8,7 +8,7 @@ mod weights;
 
 use rayon::prelude::*;
 
-use super::cues::{CUES, Measures};
+use super::cues::{CUES, WalkMeasures};
 use super::features::Features;
 use super::prior::{Occasion, Prior};
 
@@ -17,7 +17,7 @@ pub const FEWEST_PEOPLE: usize = 100;
 
 /// One person's walks.
 #[derive(Debug, Clone)]
-pub struct TrainingPerson<W = Measures> {
+pub struct TrainingPerson<W = WalkMeasures> {
     /// Two walks such as an enrolment has.
     pub enrolment: [W; 2],
     /// Everyday walks in that same sitting.

@@ -9,7 +9,7 @@ use super::Site;
 use super::regression::{least_squares, newton_step, probabilities, weighted_scatter};
 use crate::recognition::algebra::{columns, excess, scatter, whitener, widen};
 use crate::recognition::evidence::usual_signs;
-use crate::recognition::model::{Centre, Levels, Model, Observation, Quality, robust_weight};
+use crate::recognition::model::{Centre, CueQuality, Levels, Model, Observation, robust_weight};
 use crate::recognition::prior::{Occasion, StoredMatrix, TermPrior};
 use crate::recognition::signs::{SignFactors, regressors};
 
@@ -27,7 +27,7 @@ const LEAST_SQUARE: f64 = 0.3;
 
 /// One cue of everyone's walks, less the mean of their site.
 #[derive(Default)]
-struct Walks {
+struct CueWalks {
     /// For each person: the mean of their enrolment, its two walks' difference over √2, and its regressors.
     means: Vec<DVector<f64>>,
     repeats: Vec<DVector<f64>>,
@@ -38,7 +38,7 @@ struct Walks {
     signs: Vec<DVector<f64>>,
 }
 
-impl Walks {
+impl CueWalks {
     fn add(&mut self, site: &Site, cue: usize, occasion: Occasion) {
         let shown = site.iter().filter_map(|person| {
             let [first, second] = person.enrolment.each_ref().map(|walk| walk.cue(cue).map(widen));
@@ -65,7 +65,7 @@ impl Walks {
         let centre = Centre { values: DVector::zeros(levels.walk.nrows()), people: f64::INFINITY };
         let model = Model::new(levels, &centre);
         let usable = |values: &DVector<f64>, walks, noise: f64| {
-            let quality = Quality { noise: noise as f32, usable_log_odds: f32::MAX };
+            let quality = CueQuality { noise: noise as f32, usable_log_odds: f32::MAX };
             Observation { values: values.clone().cast(), walks, quality }
         };
         DVector::from_fn(self.probes.len(), |at, _| {
@@ -76,7 +76,7 @@ impl Walks {
 }
 
 pub fn learn(cue: usize, occasion: Occasion, sites: &[Site]) -> TermPrior {
-    let mut walks = Walks::default();
+    let mut walks = CueWalks::default();
     sites.iter().for_each(|site| walks.add(site, cue, occasion));
     let matrix = |vectors: &[DVector<f64>]| DMatrix::from_columns(vectors);
     let walk = robust_covariance(&matrix(&walks.repeats), &DVector::repeat(walks.repeats.len(), 1.0));
