@@ -47,8 +47,10 @@ impl Walker {
     /// indoor pace, which is mostly slower, and no two strides are alike.
     pub fn indoors(person: &Person, day: u64, walk: u64) -> Self {
         let dice = &mut Dice::new(Purpose::Manner, &[person.seed]);
-        let (pace, restlessness) = (dice.between(0.74, 1.0), dice.between(0.3, 1.4));
-        Self { pace, restlessness, outfit: Outfit::indoors(person, day), ..Self::new(person, day, walk) }
+        let mut walker = Self::new(person, day, walk).pace(dice.between(0.74, 1.0));
+        walker.restlessness = dice.between(0.3, 1.4);
+        walker.outfit = Outfit::indoors(person, day);
+        walker
     }
 
     /// An approach in an [everyday outfit](Outfit::everyday), often with a load, at any pace and along any path. It

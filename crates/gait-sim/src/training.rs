@@ -32,7 +32,7 @@ pub fn train(people: u64, done: impl Fn() + Sync) -> Option<Prior> {
 }
 
 /// Learns from each person's walks in turn. A walk that was not acquired is `None`.
-pub fn learn_from(walked: Vec<[Option<WalkMeasures>; DAYS.len()]>) -> Option<Prior> {
+fn learn_from(walked: Vec<[Option<WalkMeasures>; DAYS.len()]>) -> Option<Prior> {
     let person = |[first, second, same_sitting, other_days @ ..]: [Option<WalkMeasures>; DAYS.len()]| {
         Some(TrainingPerson {
             enrolment: [first?, second?],
@@ -48,7 +48,7 @@ pub fn learn_from(walked: Vec<[Option<WalkMeasures>; DAYS.len()]>) -> Option<Pri
 }
 
 /// One person's walks. On a quarter of their later days they come to another door.
-pub fn scenes(seed: u64) -> [Scene; DAYS.len()] {
+fn scenes(seed: u64) -> [Scene; DAYS.len()] {
     let (home, sensor) = door(seed / SITE_PEOPLE);
     let (person, dice) = (Person::new(seed), &mut Dice::new(Purpose::Training, &[seed]));
     std::array::from_fn(|walk| {

@@ -103,8 +103,8 @@ pub struct Walker {
     pub slowdowns: Vec<Slowdown>,
     /// If set, they stop at the end of the route and stand there for this long.
     pub stay_s: Option<f32>,
-    pub(super) day: u64,
-    pub(super) walk: u64,
+    day: u64,
+    walk: u64,
 }
 
 impl Walker {

@@ -8,9 +8,7 @@ use std::sync::Arc;
 use gait_core::recognition::{Enrolled, Method, Params, Recogniser, Sample};
 use rayon::prelude::*;
 
-use super::enrol::{OnProgress, Plan, Report, Stock};
 use super::{Error, PackedWalk, Result, Store, Subject, Uid};
-use crate::StoreConfig;
 
 /// Walks read from the store at a time: enough to keep the cores busy, and few enough to hold.
 const BATCH: usize = 64;
@@ -110,12 +108,6 @@ fn measure(walk: &Uid, packed: Result<PackedWalk>, method: Method) -> Result<Opt
 }
 
 impl Store {
-    /// Makes the store agree with the config's subjects, as one change.
-    pub fn apply(&mut self, config: &StoreConfig, progress: OnProgress) -> Result<Report> {
-        let plan = Plan::new(config, Stock::take(self, config)?, Samples::default(), || &*self, progress)?;
-        plan.commit(self, config)
-    }
-
     /// Measures the walks that have not been, so that the next start or replay is quick.
     pub fn measure(&self, method: Method) -> Result<()> {
         Samples::default().update(|| self, &self.subjects()?, method).map(drop)

@@ -28,9 +28,9 @@ const LEG_REACH_COLUMNS: f32 = 6.0;
 const ACROSS_SHARE: f32 = 0.25;
 /// A row of fewer columns than this is a head or a neck, which need not be over the middle of the chest.
 const NARROWEST_TRUNK_COLUMNS: usize = 14;
-/// The flanks end this many columns from the centre: at least enough to leave a middle, at most a trunk's reach.
-const NEAREST_FLANK_COLUMNS: usize = 2;
-const FARTHEST_FLANK_COLUMNS: usize = 6;
+/// A trunk reaches between these many columns from its centre. Its front is measured over the inner half of that.
+const LEAST_REACH_COLUMNS: usize = 2;
+const MOST_REACH_COLUMNS: usize = 6;
 /// The columns just inside the outline, which are about an arm's width.
 const ARM_COLUMNS: usize = 3;
 /// The shoulders are looked for between these shares of stature, and this many columns out: clear of a head or a hood.
@@ -231,10 +231,9 @@ impl<'a> SurfaceRow<'a> {
         const MIDDLE: usize = COLUMNS / 2;
         let first = self.body.trailing_zeros() as usize;
         let end = (u64::BITS - self.body.leading_zeros()) as usize;
-        // The flanks lie a little inside the outline, or as far out as a trunk reaches.
         let centre = if end - first < NARROWEST_TRUNK_COLUMNS { (first + end) / 2 } else { MIDDLE };
-        let centre = centre.clamp(FARTHEST_FLANK_COLUMNS, COLUMNS - FARTHEST_FLANK_COLUMNS);
-        let reach = ((end - first) / 2).clamp(NEAREST_FLANK_COLUMNS, FARTHEST_FLANK_COLUMNS);
+        let centre = centre.clamp(MOST_REACH_COLUMNS, COLUMNS - MOST_REACH_COLUMNS);
+        let reach = ((end - first) / 2).clamp(LEAST_REACH_COLUMNS, MOST_REACH_COLUMNS);
         let front = self.depth_m(centre - reach / 2..centre + reach / 2);
         [
             front,

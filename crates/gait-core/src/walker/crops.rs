@@ -94,6 +94,9 @@ impl Crops {
 
     /// The walk so far.
     pub fn build_surfaces(&mut self, builder: &mut SurfaceBuilder) -> &Walk {
+        if self.crops.is_empty() {
+            return &self.walk;
+        }
         let courses_rad = self.courses_rad();
         while let Some(crop) = self.crops.pop_front() {
             let heading_rad = self.heading_rad(self.walk.surfaces.len(), &courses_rad);

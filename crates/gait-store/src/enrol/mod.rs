@@ -339,3 +339,11 @@ fn answers_for(config: &StoreConfig, path: &str) -> bool {
             Err(error) => error.kind() == std::io::ErrorKind::NotFound,
         }
 }
+
+impl Store {
+    /// Makes the store agree with the config's subjects, as one change.
+    pub fn apply(&mut self, config: &StoreConfig, progress: OnProgress) -> Result<Report> {
+        let plan = Plan::new(config, Stock::take(self, config)?, Samples::default(), || &*self, progress)?;
+        plan.commit(self, config)
+    }
+}

@@ -13,7 +13,7 @@ use super::features::Features;
 use super::prior::{Occasion, Prior};
 
 /// Fewer people cannot show the covariances of the larger cues.
-pub const FEWEST_PEOPLE: usize = 100;
+const FEWEST_PEOPLE: usize = 100;
 
 /// One person's walks.
 #[derive(Debug, Clone)]
