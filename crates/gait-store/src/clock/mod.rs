@@ -127,7 +127,7 @@ impl Clock {
     /// Takes in the date after `elapsed` of running time.
     ///
     /// A jump is believed once it has held for as long as it was large, or else for the log's `retention`. By then all
-    /// that was logged before it is due anyway.
+    /// that was logged before it is due anyway. One from a date that is itself on probation waits for that date.
     pub fn advance(&mut self, date: Timestamp, elapsed: SignedDuration, retention: SignedDuration) {
         let longest_probation = retention.max(WEEK);
         self.proven = shifted(self.proven, elapsed);
@@ -140,7 +140,8 @@ impl Clock {
         }
         self.misdated.take_if(|misdated| misdated.held >= longest_probation);
         self.observe(date);
-        for jump in self.jumps.extract_if(.., |jump| jump.held >= jump.size.min(longest_probation)) {
+        let believed = self.jumps.iter().take_while(|jump| jump.held >= jump.size.min(longest_probation)).count();
+        for jump in self.jumps.drain(..believed) {
             self.proven = shifted(self.proven, jump.size);
         }
         self.is_lost &= self.is_behind(date);

@@ -85,6 +85,14 @@ fn a_jump_ahead_deletes_nothing_and_is_forgotten_once_put_right() {
 }
 
 #[test]
+fn a_small_jump_from_a_false_date_is_not_believed_before_that_date_is() {
+    let mut door = Door::new();
+    door.set_date(2415);
+    door.set_date(2416);
+    assert_eq!(cutoff(door.run_for(1)), day(1 - RETENTION_DAYS));
+}
+
+#[test]
 fn a_date_that_goes_half_way_back_is_not_taken_for_a_correction() {
     let mut door = Door::new();
     door.start_on(60);
@@ -117,6 +125,8 @@ fn a_database_only_makes_a_door_more_careful() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), cases: 20_000, ..Default::default() })]
+
     /// Each step runs for some days, and then sets the date wrong by so many, with a restart or without.
     #[test]
     fn no_false_date_revives_an_expiry_or_hastens_retention(
